@@ -1,0 +1,36 @@
+"""The application factory."""
+
+from flask import Response
+from flask_openapi import OpenAPI
+
+from api import auth, openapi, problems, routes, wire
+from api.service import Service
+from core.discovery import modules_in
+from linsep import __version__
+from linsep.settings import Settings
+
+
+def create_app(settings: Settings) -> OpenAPI:
+    app = OpenAPI(
+        __name__,
+        info={"title": "linsep", "version": __version__},
+        security_schemes={"key": {"type": "http", "scheme": "bearer"}},
+        validation_error_model=problems.ProblemDocument,
+        validation_error_callback=problems.refuse_invalid,
+        doc_ui=False,
+    )
+    app.json, app.request_class = wire.Codec(app), wire.JsonRequest
+    app.config["MAX_CONTENT_LENGTH"] = settings.max_body_mb << 20
+    app.extensions["linsep"] = Service(settings)
+    app.before_request(auth.check_key)
+    app.after_request(_forbid_sniffing)
+    problems.register(app)
+    for resource in modules_in(routes):
+        app.register_api(resource.blueprint)
+    openapi.register(app)
+    return app
+
+
+def _forbid_sniffing(response: Response) -> Response:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

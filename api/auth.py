@@ -1,0 +1,47 @@
+"""Who is calling, and whether their role may."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from flask import current_app, g, request
+
+from api.problems import Problem
+from api.service import database
+from store import keys
+from store.errors import Missing
+from store.tables import Role
+
+ViewFunction = TypeVar("ViewFunction", bound=Callable[..., Any])
+RUNS_JOBS: tuple[Role, ...] = ("instructor", "user")
+
+
+def allow(*roles: Role) -> Callable[[ViewFunction], ViewFunction]:
+    """Open a `/v1` view to these roles. Without this, it is for admins alone."""
+
+    def mark(view: ViewFunction) -> ViewFunction:
+        vars(view)["roles"] = roles
+        return view
+
+    return mark
+
+
+def caller() -> keys.Caller:
+    return cast(keys.Caller, g.caller)
+
+
+def check_key() -> None:
+    """Runs before a request's body is read."""
+    if not request.path.startswith("/v1"):
+        return
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Problem(401, "send your key in the header `Authorization: Bearer KEY`")
+    g.caller = keys.authenticate(database(), secret.strip())
+    if g.caller is None:
+        raise Problem(401, "this key is unknown or has been revoked")
+    if request.endpoint is not None:
+        roles = getattr(current_app.view_functions[request.endpoint], "roles", ())
+        if caller().role not in ("admin", *roles):
+            raise Problem(403, f"a key with the role {caller().role} may not do this")
+    if "\0" in request.path:
+        raise Missing("thing")

@@ -1,0 +1,164 @@
+"""`/v1/jobs` and `/v1/batches`."""
+
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
+
+from flask_openapi import APIBlueprint
+
+from api.auth import RUNS_JOBS, allow, caller
+from api.intake import IDEMPOTENCY_KEY, once, requested_job
+from api.job_shapes import OFFERED, Batch, Job, JobList, ManyJobs, OneJob
+from api.openapi import json_body
+from api.service import database, service
+from api.wire import Answer, ById, Paging, Waiting
+from core.values import Name
+from store import intake, jobs
+from store.tables import UNFINISHED, Status
+
+blueprint = APIBlueprint("jobs", __name__, url_prefix="/v1", abp_tags=[{"name": "jobs"}])
+
+_EXAMPLES = {
+    f"{kind.name}: {title}": {"kind": kind.name, "params": params}
+    for kind in OFFERED
+    for title, params in kind.examples.items()
+}
+_BATCH_EXAMPLE = {"jobs": list(_EXAMPLES.values())[:3]}
+
+
+class JobFilters(Paging):
+    status: list[Status] = []
+    """Any of these."""
+    kind: list[Name] = []
+    """Any of these."""
+    tag: list[Name] = []
+    """All of these."""
+    batch: Name | None = None
+    created_after: datetime | None = None
+    """UTC unless it names an offset."""
+    created_before: datetime | None = None
+
+
+@blueprint.post(
+    "/jobs",
+    responses={200: Job, 202: Job},
+    request_body=json_body(OneJob, _EXAMPLES),
+    openapi_extensions={"x-headers": [IDEMPOTENCY_KEY]},
+)
+@allow(*RUNS_JOBS)
+def submit_job(body: OneJob, query: Waiting) -> Answer:
+    """Submit a job
+
+    The answer is 200 if the job ended within `wait` seconds, and otherwise 202.
+    """
+    new = requested_job(body.root)
+    job_id = intake.submit(database(), caller().id, new, once(body.model_dump()))
+    service().wake(new.lane)
+    service().waiters.wait(job_id, query.wait)
+    job = _job(job_id)
+    is_answer = query.wait > 0 and job["status"] not in UNFINISHED
+    return job, 200 if is_answer else 202, {"Location": f"/v1/jobs/{job_id}"}
+
+
+@blueprint.get("/jobs", responses={200: JobList})
+@allow(*RUNS_JOBS)
+def list_jobs(query: JobFilters) -> Answer:
+    """List jobs, newest first and without their results"""
+    page = jobs.page(
+        database(),
+        caller(),
+        statuses=query.status,
+        kinds=query.kind,
+        tags=query.tag,
+        batch_id=query.batch,
+        created_after=_seconds(query.created_after),
+        created_before=_seconds(query.created_before),
+        cursor=query.cursor,
+        limit=query.limit,
+    )
+    return JobList(**vars(page)).model_dump()
+
+
+@blueprint.get("/jobs/<id>", responses={200: Job})
+@allow(*RUNS_JOBS)
+def get_job(path: ById, query: Waiting) -> Answer:
+    """Get a job"""
+    job = _job(path.id)
+    if query.wait and job["status"] in UNFINISHED:
+        service().waiters.wait(path.id, query.wait)
+        return _job(path.id)
+    return job
+
+
+@blueprint.post("/jobs/<id>/cancel", responses={200: Job})
+@allow(*RUNS_JOBS)
+def cancel_job(path: ById) -> Answer:
+    """Cancel a job, keeping its finished shards"""
+    jobs.cancel(database(), caller(), path.id)
+    return _job(path.id)
+
+
+@blueprint.post("/jobs/<id>/retry", responses={200: Job})
+@allow(*RUNS_JOBS)
+def retry_job(path: ById) -> Answer:
+    """Resume a failed or cancelled job"""
+    jobs.retry(database(), caller(), path.id)
+    job = _job(path.id)
+    service().wake(job["lane"])
+    return job
+
+
+@blueprint.delete("/jobs/<id>", responses={204: None})
+@allow(*RUNS_JOBS)
+def delete_job(path: ById) -> Answer:
+    """Delete a job that has ended
+
+    A model that it trained stays.
+    """
+    jobs.remove(database(), caller(), path.id)
+    return "", 204
+
+
+@blueprint.post(
+    "/batches",
+    responses={200: Batch, 202: Batch},
+    request_body=json_body(ManyJobs, {"Several jobs": _BATCH_EXAMPLE}),
+    openapi_extensions={"x-headers": [IDEMPOTENCY_KEY]},
+)
+@allow(*RUNS_JOBS)
+def submit_batch(body: ManyJobs, query: Waiting) -> Answer:
+    """Submit several jobs, all or none"""
+    new = [requested_job(asked, f"jobs[{index}].") for index, asked in enumerate(body.jobs)]
+    batch_id = intake.submit_batch(database(), caller().id, new, once(body.model_dump()))
+    for lane in {job.lane for job in new}:
+        service().wake(lane)
+    batch = _batch(batch_id, query.wait)
+    is_answer = query.wait > 0 and batch["finished"]
+    return batch, 200 if is_answer else 202, {"Location": f"/v1/batches/{batch_id}"}
+
+
+@blueprint.get("/batches/<id>", responses={200: Batch})
+@allow(*RUNS_JOBS)
+def get_batch(path: ById, query: Waiting) -> Answer:
+    """Get a batch with all its jobs"""
+    return _batch(path.id, query.wait)
+
+
+def _job(job_id: str) -> dict[str, Any]:
+    return Job(**jobs.get(database(), caller(), job_id)).model_dump()
+
+
+def _batch(batch_id: str, wait: float) -> dict[str, Any]:
+    deadline = time.monotonic() + wait
+    while wait and (job_id := jobs.last_unfinished(database(), caller(), batch_id)):
+        if not service().waiters.wait(job_id, deadline - time.monotonic()):
+            break
+    members = [Job(**job) for job in jobs.of_batch(database(), caller(), batch_id)]
+    counts = Counter(job.status for job in members)
+    finished = counts.keys().isdisjoint(UNFINISHED)
+    return Batch(id=batch_id, finished=finished, counts=counts, jobs=members).model_dump()
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None

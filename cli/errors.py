@@ -1,0 +1,5 @@
+"""The error that the command line prints as one line."""
+
+
+class CommandError(Exception):
+    pass

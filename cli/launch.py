@@ -1,0 +1,140 @@
+"""What `serve`, `api`, `worker` and `migrate` check, start and print."""
+
+import logging
+import os
+import shlex
+import socket
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+from sqlalchemy.exc import ArgumentError
+
+from cli.errors import CommandError
+from cli.supervisor import Supervisor, exclusive
+from core.faults import faults_of
+from core.jobs.kind import LANES, Lane
+from linsep.settings import Settings, usable_cores
+from store import keys, schema
+from store.database import UNAVAILABLE, Database
+from store.errors import Conflict
+
+MAX_INTEGER_DIGITS = 20_000
+
+
+def read_settings(data_dir: Path | None) -> Settings:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    sys.set_int_max_str_digits(MAX_INTEGER_DIGITS)
+    try:
+        return Settings(data_dir=data_dir) if data_dir else Settings()
+    except ValidationError as error:
+        fault = faults_of(error, None)[0]
+        raise CommandError(f"LINSEP_{fault.field.upper()} {fault.message}") from None
+
+
+def migrate(settings: Settings) -> None:
+    with _database(settings) as database:
+        schema.migrate(database)
+
+
+def serve(settings: Settings, port: int, workers: int | None) -> None:
+    with exclusive(settings), _listen("127.0.0.1", port) as listener:
+        migrate(settings)
+        _install_admin_key(settings, keep_copy=True)
+        supervisor = Supervisor(settings)
+        _add_api(supervisor, settings, listener, processes=1)
+        supervisor.add_workers(_lane_sizes([], workers))
+        print(_welcome(settings, listener.getsockname()[1]), flush=True)
+        supervisor.run()
+
+
+def api(settings: Settings, host: str, port: int, processes: int) -> None:
+    with _listen(host, port) as listener:
+        _install_admin_key(settings, keep_copy=False)
+        supervisor = Supervisor(settings)
+        _add_api(supervisor, settings, listener, processes)
+        print(f"The API is at http://{host}:{listener.getsockname()[1]}", flush=True)
+        if settings.admin_key is None:
+            print(f"Its admin key is in {settings.admin_key_file}", flush=True)
+        supervisor.run()
+
+
+def worker(settings: Settings, lanes: Sequence[str], workers: int | None) -> None:
+    sizes = _lane_sizes(lanes, workers)
+    with _database(settings) as database:
+        schema.require_current(database)
+    supervisor = Supervisor(settings)
+    supervisor.add_workers(sizes)
+    print("Workers:", ", ".join(f"{size} {lane}" for lane, size in sizes.items()), flush=True)
+    supervisor.run()
+
+
+def _lane_sizes(named: Sequence[str], workers: int | None) -> dict[Lane, int]:
+    if unknown := set(named) - set(LANES):
+        raise CommandError(f"there is no lane {min(unknown)!r}; choose from {', '.join(LANES)}")
+    usual: dict[Lane, int] = {"quick": 2, "train": 1, "count": workers or usable_cores()}
+    return {lane: workers or usual[lane] for lane in LANES if lane in named} or usual
+
+
+def _add_api(
+    supervisor: Supervisor, settings: Settings, listener: socket.socket, processes: int
+) -> None:
+    from api.server import Server
+
+    supervisor.add("api", lambda: Server(settings, os.dup(listener.fileno()), processes).run())
+
+
+@contextmanager
+def _database(settings: Settings) -> Iterator[Database]:
+    try:
+        database = Database(settings)
+        yield database
+        database.engine.dispose()
+    except ArgumentError:
+        raise CommandError(
+            "LINSEP_DATABASE_URL should be postgresql://USER:PASSWORD@HOST/NAME"
+        ) from None
+    except Conflict as conflict:
+        raise CommandError(conflict) from None
+    except (*UNAVAILABLE, OSError) as error:
+        cause = str(getattr(error, "orig", error)).splitlines()[0]
+        raise CommandError(f"cannot use the database: {cause}") from None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise CommandError(
+            f"cannot listen on {host} port {port}: {cause}; choose another with --port"
+        ) from None
+
+
+def _install_admin_key(settings: Settings, *, keep_copy: bool) -> None:
+    """`serve` keeps even a given key in its file, so that other terminals can use it."""
+    given, file = settings.admin_key, settings.admin_key_file
+    with _database(settings) as database:
+        schema.require_current(database)
+        stored = file.read_text().strip() if file.exists() else ""
+        secret = given.get_secret_value().strip() if given else stored
+        secret = secret or keys.new_secret()
+        if secret != stored and (keep_copy or not given):
+            settings.private_data_dir()
+            file.touch(0o600)
+            file.write_text(f"{secret}\n")
+        keys.set_root(database, secret)
+
+
+def _welcome(settings: Settings, port: int) -> str:
+    url, key_file = f"http://127.0.0.1:{port}", shlex.quote(str(settings.admin_key_file))
+    return (
+        f"linsep is at {url}, with its API described at {url}/docs\n"
+        f"Its data and admin key are in {settings.data_dir}. Ctrl-C stops it. Try:\n\n"
+        f"curl '{url}/v1/jobs?wait=60' -H \"Authorization: Bearer $(cat {key_file})\" "
+        "-H 'Content-Type: application/json' "
+        """-d '{"kind": "threshold.count", "params": {"n": 4}}'\n"""
+    )

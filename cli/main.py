@@ -1,0 +1,34 @@
+"""The entry point: gathers the commands, and turns users' errors into one line each."""
+
+import sys
+
+import typer
+
+from cli import commands
+from cli.errors import CommandError
+from core.discovery import modules_in
+from core.errors import Refusal
+from linsep import __version__
+
+app = typer.Typer(
+    help="Exact threshold logic, region counting and neural networks, as a job service.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in modules_in(commands):
+    app.add_typer(group.app)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
+        print(f"linsep {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app()
+    except (CommandError, Refusal) as error:
+        sys.exit(f"linsep: {error}")

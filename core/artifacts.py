@@ -1,0 +1,33 @@
+"""Data sets and models as they are stored: a JSON summary and named arrays. No pickle."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linsep.codec import Json
+
+Shelf = Literal["dataset", "model"]
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Artifact:
+    summary: dict[str, Json]
+    """Small. It is what `GET` shows, and all that a cost estimate may read."""
+    arrays: Arrays
+
+
+def pack(arrays: Arrays) -> bytes:
+    """The arrays as an `.npz` file."""
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, **arrays)
+    return file.getvalue()
+
+
+def unpack(packed: bytes) -> Arrays:
+    with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
+        return dict(arrays)

@@ -1,0 +1,86 @@
+"""What a job kind declares. Validation, OpenAPI, dispatch and the command line derive from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from core.jobs.context import Context, Inputs
+from core.values import Strict
+from linsep.codec import Json
+
+Lane = Literal["quick", "train", "count"]
+LANES: tuple[Lane, ...] = ("quick", "train", "count")
+
+Params = TypeVar("Params", bound=Strict)
+
+
+class Kind(ABC, Generic[Params]):
+    """A kind of job. Its docstring describes it in OpenAPI."""
+
+    name: ClassVar[str]
+    params: type[Params]
+    results: ClassVar[tuple[type[BaseModel], ...]]
+    examples: ClassVar[Mapping[str, Json]]
+    """Parameters by title. Each must run as it stands, within a second or so."""
+    slow_lane: ClassVar[Lane] = "count"
+    """Where the job goes if it is not quick."""
+    version: ClassVar[int] = 1
+    """Raise it when results or shards change their meaning, so that old ones are not reused."""
+
+    @abstractmethod
+    def cost(self, params: Params, inputs: Inputs) -> float:
+        """Estimated core-seconds. This runs in the API: it is fast and imports no Numba.
+
+        Raises `Refusal` for whatever can be seen to be wrong without doing the work.
+        """
+
+    @abstractmethod
+    def run(self, params: Params, context: Context) -> BaseModel:
+        """Do the whole job in one step."""
+
+    def reusable(self, params: Params) -> bool:
+        """Whether the parameters alone decide the result, so that any key may be given it."""
+        return False
+
+
+@dataclass(frozen=True)
+class Shard:
+    definition: Json
+    seconds: float
+    """Estimated core-seconds, which weigh it in the job's progress."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of a ledger: a shard as it was counted, and its share of the totals."""
+
+    shard: Json
+    share: Json
+
+
+@dataclass(frozen=True)
+class Counted:
+    entry: Entry | None
+    rest: Sequence[Shard] = ()
+    """What is left of a shard that was too large, so that no step runs for long."""
+
+
+class Enumeration(Kind[Params]):
+    """A kind whose work divides into shards that are counted apart and added up."""
+
+    @abstractmethod
+    def plan(self, params: Params, context: Context) -> list[Shard]:
+        """The shards, in the order to run them. With none, `run` answers instead."""
+
+    @abstractmethod
+    def count(self, params: Params, shard: Shard, context: Context) -> Counted: ...
+
+    @abstractmethod
+    def merge(self, params: Params, entries: Iterable[Entry]) -> BaseModel:
+        """Add up a ledger. Raises `Refusal` unless its shards cover the work exactly once."""
+
+
+AnyKind = Kind[Any]

@@ -1,0 +1,62 @@
+"""Runs a job in this process, with no service."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from core.artifacts import Artifact, Shelf
+from core.errors import Refusal
+from core.jobs import steps
+from core.jobs.catalogue import KINDS
+from linsep import codec
+from linsep.codec import Json
+from linsep.limits import Limits
+
+
+@dataclass
+class MemoryContext:
+    limits: Limits = field(default_factory=Limits)
+    threads: int = 1
+    artifacts: dict[tuple[Shelf, str], Artifact] = field(default_factory=dict)
+    rows: list[dict[str, Json]] = field(default_factory=list)
+    on_progress: Callable[[float], None] = lambda _: None
+
+    def summary(self, shelf: Shelf, artifact_id: str) -> dict[str, Json] | None:
+        artifact = self.artifacts.get((shelf, artifact_id))
+        return artifact.summary if artifact else None
+
+    def load(self, shelf: Shelf, artifact_id: str) -> Artifact:
+        if (shelf, artifact_id) not in self.artifacts:
+            raise Refusal(f"there is no {shelf} {artifact_id!r}")
+        return self.artifacts[shelf, artifact_id]
+
+    def save_model(self, model: Artifact) -> str:
+        model_id = f"model-{len(self.artifacts)}"
+        self.artifacts["model", model_id] = model
+        return model_id
+
+    def emit(self, rows: Sequence[dict[str, Json]]) -> None:
+        self.rows.extend(rows)
+
+    def report(self, progress: float | None = None) -> None:
+        if progress is not None:
+            self.on_progress(progress)
+
+
+def run_job(kind_name: str, raw_params: Json, context: MemoryContext | None = None) -> Json:
+    """The result as the service would give it. Raises pydantic's `ValidationError` or `Refusal`."""
+    kind, context = KINDS[kind_name], context or MemoryContext()
+    params = kind.params.model_validate(raw_params)
+    steps.admit(kind, params, context)
+    advance = steps.start(kind, params, context)
+    if advance.result is None:
+        entries, shards, done = [advance.entry], deque(advance.shards), 0.0
+        while shards:
+            shard = shards.popleft()
+            advance = steps.count(kind, params, shard, context)
+            entries.append(advance.entry)
+            shards.extend(advance.shards)
+            done += shard.seconds if advance.entry else 0
+            context.report(done / (done + sum(left.seconds for left in shards) or 1))
+        advance = steps.merge(kind, params, filter(None, entries))
+    return codec.loads(codec.dumps(advance.result))

@@ -1,0 +1,1 @@
+"""Hyperplane arrangements: bounds, counts and lists of their regions."""

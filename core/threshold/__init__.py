@@ -1,0 +1,1 @@
+"""Boolean functions, separability and counts of threshold functions."""

@@ -1,0 +1,187 @@
+"""SIMD values for Numba kernels, on LLVM's portable vector types.
+
+A vector adds, multiplies, divides and combines bits lane by lane, with another vector or a scalar.
+A comparison gives an integer that has one bit per lane. `load` and `store` check no bounds: their
+callers guard every size.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+
+
+def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Vector) -> Any:
+    if isinstance(source, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    lane = context.cast(builder, value, source, vector.dtype)
+    first = builder.insert_element(empty, lane, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), vector.lanes)(None))
+
+
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    index = context.cast(builder, args[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [index]), context.get_value_type(vector).as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """`array[start : start + lanes]`, for a constant number of lanes."""
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args, vector), align=1)
+
+    return vector(array, start, lanes), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """`array[start : start + lanes] = vector`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args, vector), align=1)
+
+    return (types.void(array, start, vector), generate) if array.dtype == vector.dtype else None
+
+
+@intrinsic
+def load_column(_: Any, array: Any, start: Any, step: Any) -> Any:
+    """`array[start :: step][:8]`."""
+    vector = Vector(array.dtype, 8)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lane = context.get_value_type(array.dtype)
+        place = builder.bitcast(
+            _address(context, builder, signature, args, vector), lane.as_pointer()
+        )
+        stride = context.cast(builder, args[2], step, types.intp)
+        column = ir.Constant(context.get_value_type(vector), ir.Undefined)
+        for index in range(vector.lanes):
+            column = builder.insert_element(column, builder.load(place), ir.IntType(32)(index))
+            place = builder.gep(place, [stride])
+        return column
+
+    return vector(array, start, step), generate
+
+
+@intrinsic
+def pick(_: Any, vector: Any, indices: Any) -> Any:
+    """`vector[indices]`, for eight lanes."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        # LLVM does not find AVX2's one-instruction form from the portable loop below.
+        if vector.dtype == types.float32 and "+avx2" in context.codegen().magic_tuple()[2]:
+            return _call(builder, "llvm.x86.avx2.permps", *args)
+        picked = args[0]
+        for lane in map(ir.IntType(32), range(vector.lanes)):
+            value = builder.extract_element(args[0], builder.extract_element(args[1], lane))
+            picked = builder.insert_element(picked, value, lane)
+        return picked
+
+    return vector(vector, indices), generate
+
+
+def _lanewise(emit: Callable[[Any, Any, Any], Any], *, gives_bits: bool = False) -> Any:
+    """An operation on a vector and a second vector or scalar."""
+
+    @intrinsic
+    def operation(_: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            value = emit(builder, args[0], _broadcast(context, builder, args[1], right, left))
+            if gives_bits:
+                return builder.zext(builder.bitcast(value, ir.IntType(left.lanes)), ir.IntType(64))
+            return value
+
+        return (types.int64 if gives_bits else left)(left, right), generate
+
+    return operation
+
+
+def _define(symbol: Any, operation: Any) -> None:
+    @overload(symbol, jit_options={"forceinline": True})
+    def _(left: Any, right: Any) -> Any:
+        def apply(left: Any, right: Any) -> Any:
+            return operation(left, right)
+
+        return apply if isinstance(left, Vector) else None
+
+
+def _compare(symbol: str) -> Any:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        is_integer = isinstance(left.type.element, ir.IntType)
+        return (builder.icmp_signed if is_integer else builder.fcmp_ordered)(symbol, left, right)
+
+    return _lanewise(emit, gives_bits=True)
+
+
+def _unary(name: str, *flags: Any) -> Any:
+    @intrinsic
+    def operation(_: Any, value: Any) -> Any:
+        def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+            shape = args[0].type
+            lanes = f"v{shape.count}" if isinstance(value, Vector) else ""
+            lane = getattr(shape, "element", shape).intrinsic_name
+            return _call(builder, f"llvm.{name}.{lanes}{lane}", *args, *flags)
+
+        return value(value), generate
+
+    return operation
+
+
+def _blank(sign_test: str) -> Any:
+    def emit(builder: Any, value: Any, sign: Any) -> Any:
+        width = 32 if isinstance(value.type.element, ir.FloatType) else 64
+        words = ir.VectorType(ir.IntType(width), value.type.count)
+        chosen = builder.icmp_signed(sign_test, builder.bitcast(sign, words), words(None))
+        # A float with every bit set is a NaN.
+        blanked = builder.or_(builder.bitcast(value, words), builder.sext(chosen, words))
+        return builder.bitcast(blanked, value.type)
+
+    return _lanewise(emit)
+
+
+_define(operator.add, _lanewise(ir.IRBuilder.fadd))
+_define(operator.sub, _lanewise(ir.IRBuilder.fsub))
+_define(operator.mul, _lanewise(ir.IRBuilder.fmul))
+_define(operator.truediv, _lanewise(ir.IRBuilder.fdiv))
+_define(operator.or_, _lanewise(ir.IRBuilder.or_))
+_define(operator.eq, _compare("=="))
+_define(operator.gt, _compare(">"))
+_define(operator.lt, _compare("<"))
+
+fill = _lanewise(lambda _, __, scalar: scalar)
+"""`fill(like, scalar)`: the scalar in every lane."""
+larger = _lanewise(lambda b, old, new: b.select(b.fcmp_ordered(">", new, old), new, old))
+smaller = _lanewise(lambda b, old, new: b.select(b.fcmp_ordered("<", new, old), new, old))
+"""`larger(old, new)` and `smaller(old, new)` keep `old` where `new` is NaN."""
+unless_negative = _blank("<")
+if_negative = _blank(">=")
+"""`if_negative(value, sign)` is `value` where the sign bit of `sign` is set, and NaN elsewhere."""
+magnitude = _unary("fabs")
+bit_count = _unary("ctpop")
+lowest_bit = _unary("cttz", ir.IntType(1)(0))

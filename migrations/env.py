@@ -1,0 +1,12 @@
+"""Run by Alembic, inside the transaction that `store.schema` has begun."""
+
+from alembic import context
+
+from store.tables import Base
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=Base.metadata,
+    transactional_ddl=True,
+)
+context.run_migrations()

@@ -1,0 +1,1 @@
+"""SQL is the truth: the models, every query, and the job state machine."""

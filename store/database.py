@@ -1,0 +1,109 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Double, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from linsep.settings import Settings
+
+LOCK_SECONDS = 10
+
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, Timeout)
+"""What is raised while the database is down, full or too busy. Trying again later may work."""
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 on the database's clock, the only one that all hosts share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def insert_if_new(connection: Connection, table: Any) -> Any:
+    dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
+    return dialect.insert(table).on_conflict_do_nothing()
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.private_data_dir() / "linsep.db"))
+    url = make_url(settings.database_url.get_secret_value())
+    return url.set(drivername="postgresql+psycopg") if url.drivername == "postgres" else url
+
+
+class Database:
+    """Make one in each process: connections must not cross a fork."""
+
+    def __init__(self, settings: Settings) -> None:
+        url = database_url(settings)
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            url,
+            pool_size=8,
+            max_overflow=8,
+            pool_timeout=LOCK_SECONDS,
+            pool_pre_ping=not self._is_sqlite,
+            hide_parameters=True,
+            connect_args={"timeout": LOCK_SECONDS} if self._is_sqlite else {"connect_timeout": 3},
+        )
+        self._thread_lock = threading.Lock()
+        self._file_lock = FileLock(f"{url.database}.lock", timeout=LOCK_SECONDS, thread_local=False)
+        if self._is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Each statement sees what is committed as it starts."""
+        with self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed on leaving the block. Do not nest them."""
+        if not self._is_sqlite:
+            with self.engine.begin() as connection:
+                yield connection
+            return
+        # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
+        # Checkpoints run inside commits, so writers that take turns outside SQLite never race.
+        with self._writers_turn(), self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def _writers_turn(self) -> Iterator[None]:
+        if not self._thread_lock.acquire(timeout=LOCK_SECONDS):
+            raise Timeout(self._file_lock.lock_file)
+        try:
+            with self._file_lock.acquire(poll_interval=0.001):
+                yield
+        finally:
+            self._thread_lock.release()
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # `write` begins transactions itself
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,137 @@
+"""Accepting jobs: all of a request or none, once for each `Idempotency-Key`."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, insert, select
+
+from core.jobs.kind import Lane
+from linsep import codec
+from linsep.codec import Json
+from store.database import Database, Now, insert_if_new, new_id
+from store.errors import Conflict
+from store.tables import Job, JobBody, Receipt, Step, Tag
+from store.turns import next_turn
+
+
+@dataclass(frozen=True)
+class NewJob:
+    kind: str
+    version: int
+    params: Json
+    lane: Lane
+    seconds: float
+    tags: Sequence[str] = ()
+    reusable: bool = False
+    fresh: bool = False
+    lifetime: float | None = None
+    """Hides the job from its key, and has it deleted after this many seconds."""
+
+
+@dataclass(frozen=True)
+class Once:
+    """An `Idempotency-Key` and the fingerprint of the request that carried it."""
+
+    token: str
+    fingerprint: str
+
+
+def fingerprint(value: Json) -> str:
+    return hashlib.sha256(codec.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def submit(database: Database, key_id: str, job: NewJob, once: Once | None = None) -> str:
+    job_id = new_id()
+    with database.write() as connection:
+        if earlier := made_before(connection, key_id, once, job_id):
+            return earlier
+        add_jobs(connection, key_id, {job_id: job})
+    return job_id
+
+
+def submit_batch(database: Database, key_id: str, jobs: Sequence[NewJob], once: Once | None) -> str:
+    batch_id = new_id()
+    with database.write() as connection:
+        if earlier := made_before(connection, key_id, once, batch_id):
+            return earlier
+        add_jobs(connection, key_id, {new_id(): job for job in jobs}, batch_id)
+    return batch_id
+
+
+def made_before(connection: Connection, key_id: str, once: Once | None, made_id: str) -> str | None:
+    """The id that this request made earlier; or else None, and `made_id` is noted for next time."""
+    if once is None:
+        return None
+    receipt = {"key_id": key_id, "token": once.token, "fingerprint": once.fingerprint}
+    noted = insert_if_new(connection, Receipt).values(**receipt, made_id=made_id)
+    if connection.scalar(noted.returning(Receipt.made_id)):
+        return None
+    earlier = connection.execute(
+        select(Receipt.fingerprint, Receipt.made_id).filter_by(key_id=key_id, token=once.token)
+    ).one()
+    if earlier.fingerprint != once.fingerprint:
+        raise Conflict("this Idempotency-Key was used for a different request; send a new one")
+    return str(earlier.made_id)
+
+
+def add_jobs(
+    connection: Connection, key_id: str, jobs: dict[str, NewJob], batch_id: str | None = None
+) -> None:
+    now = connection.execute(select(Now())).scalar_one()
+    turns = {lane: next_turn(connection, key_id, lane) for lane in {j.lane for j in jobs.values()}}
+    prints = {
+        job_id: fingerprint([job.kind, job.version, job.params])
+        for job_id, job in jobs.items()
+        if job.reusable
+    }
+    wanted = {mark for job_id, mark in prints.items() if not jobs[job_id].fresh}
+    finished = {mark: _finished(connection, mark) for mark in sorted(wanted)}
+    rows, results = [], {}
+    for job_id, job in jobs.items():
+        source = None if job.fresh else finished.get(prints.get(job_id, ""))
+        results[job_id] = source.result if source else None
+        rows.append(
+            {
+                "id": job_id,
+                "key_id": key_id,
+                "batch_id": batch_id,
+                "kind": job.kind,
+                "version": job.version,
+                "lane": job.lane,
+                "planned_seconds": job.seconds,
+                "created_at": now,
+                "expires_at": job.lifetime and now + job.lifetime,
+                "fingerprint": prints.get(job_id),
+                "reused": source is not None,
+                "source_seq": source and source.seq,
+                "status": "succeeded" if source else "queued",
+                "turn": None if source else turns[job.lane],
+                "started_at": source and now,
+                "finished_at": source and now,
+            }
+        )
+        turns[job.lane] += 1
+    seqs = dict(connection.execute(insert(Job).returning(Job.id, Job.seq), rows).all())
+    bodies, steps, tags = [], [], []
+    for job_id, job in jobs.items():
+        of_job = {"job_seq": seqs[job_id]}
+        bodies.append({**of_job, "params": job.params, "result": results[job_id]})
+        tags += [{**of_job, "tag": tag} for tag in set(job.tags)]
+        if results[job_id] is None:
+            steps.append({**of_job, "phase": "start", "seconds": job.seconds})
+    for table, values in ((JobBody, bodies), (Step, steps), (Tag, tags)):
+        if values:
+            connection.execute(insert(table), values)
+
+
+def _finished(connection: Connection, mark: str) -> Any:
+    """A finished job with this fingerprint, locked against deletion until the new one is stored."""
+    return connection.execute(
+        select(Job.seq, JobBody.result)
+        .join(JobBody)
+        .where(Job.fingerprint == mark, Job.status == "succeeded", Job.source_seq.is_(None))
+        .limit(1)
+        .with_for_update(read=True, key_share=True, of=Job)
+    ).first()

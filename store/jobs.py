@@ -1,0 +1,173 @@
+"""Finding jobs, and what their owners can do to them."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    case,
+    delete,
+    exists,
+    func,
+    select,
+    type_coerce,
+    update,
+)
+
+from store import outlook, queue
+from store.database import Database, Now
+from store.errors import Conflict, Missing
+from store.keys import Caller
+from store.paging import Page, newest_first
+from store.tables import UNFINISHED, Job, JobBody, JsonText, LedgerEntry, RowChunk, Step, Tag
+from store.turns import enqueue
+
+LISTED_PARAMS_LENGTH = 2000
+_SMALL_PARAMS = case((func.length(JobBody.params) <= LISTED_PARAMS_LENGTH, JobBody.params))
+_WHOLE = select(Job, JobBody.params, JobBody.result).join(JobBody)
+_BRIEF = select(Job, type_coerce(_SMALL_PARAMS, JsonText).label("params")).join(JobBody)
+
+
+def _shown_to(caller: Caller) -> ColumnElement[bool]:
+    return caller.sees(Job.key_id) & Job.expires_at.is_(None)
+
+
+def find(connection: Connection, caller: Caller, job_id: str, *, lock: bool = False) -> Any:
+    """The job's own row. Raises `Missing`."""
+    query = select(Job).where(Job.id == job_id, _shown_to(caller))
+    if job := connection.execute(query.with_for_update() if lock else query).first():
+        return job
+    raise Missing("job")
+
+
+def get(database: Database, caller: Caller, job_id: str) -> dict[str, Any]:
+    return _whole(database, _WHOLE.where(Job.id == job_id, _shown_to(caller)), "job")[0]
+
+
+def of_batch(database: Database, caller: Caller, batch_id: str) -> list[dict[str, Any]]:
+    query = _WHOLE.where(Job.batch_id == batch_id, _shown_to(caller)).order_by(Job.seq)
+    return _whole(database, query, "batch")
+
+
+def _whole(database: Database, query: Select[*tuple[Any, ...]], what: str) -> list[dict[str, Any]]:
+    with database.read() as connection:
+        jobs = [dict(job) for job in connection.execute(query).mappings()]
+        if not jobs:
+            raise Missing(what)
+        _describe(connection, jobs)
+    return jobs
+
+
+def page(
+    database: Database,
+    caller: Caller,
+    *,
+    statuses: Sequence[str],
+    kinds: Sequence[str],
+    tags: Sequence[str],
+    batch_id: str | None,
+    created_after: float | None,
+    created_before: float | None,
+    cursor: str | None,
+    limit: int,
+) -> Page:
+    query, seq = _BRIEF.where(_shown_to(caller)), Job.seq
+    if statuses:
+        query = query.where(Job.status.in_(statuses))
+    if kinds:
+        query = query.where(Job.kind.in_(kinds))
+    if tags:
+        # Paging by the tag's own index finds a rare tag without reading every job.
+        query, seq = query.join(Tag).where(Tag.tag == tags[0]), Tag.job_seq
+    for tag in tags[1:]:
+        query = query.where(exists().where(Tag.job_seq == Job.seq, Tag.tag == tag).correlate(Job))
+    if batch_id is not None:
+        query = query.where(Job.batch_id == batch_id)
+    if created_after is not None:
+        query = query.where(Job.created_at > created_after)
+    if created_before is not None:
+        query = query.where(Job.created_at < created_before)
+    with database.read() as connection:
+        found = newest_first(connection, query, seq, cursor, limit)
+        _describe(connection, found.items)
+    return found
+
+
+def _describe(connection: Connection, jobs: list[dict[str, Any]]) -> None:
+    by_seq = {job["seq"]: job for job in jobs}
+    for job in jobs:
+        job["tags"] = []
+    tags = select(Tag.job_seq, Tag.tag).where(Tag.job_seq.in_(by_seq))
+    for job_seq, tag in sorted(connection.execute(tags)):
+        by_seq[job_seq]["tags"].append(tag)
+    outlook.add(connection, jobs)
+
+
+def unfinished_among(database: Database, job_ids: Collection[str]) -> set[str]:
+    with database.read() as connection:
+        found = connection.execute(select(Job.id, Job.status).where(Job.id.in_(job_ids)))
+        return {job_id for job_id, status in found if status in UNFINISHED}
+
+
+def last_unfinished(database: Database, caller: Caller, batch_id: str) -> str | None:
+    query = select(Job.id, Job.status).where(Job.batch_id == batch_id, _shown_to(caller))
+    with database.read() as connection:
+        found = connection.execute(query.order_by(Job.seq.desc())).all()
+    return next((job_id for job_id, status in found if status in UNFINISHED), None)
+
+
+def cancel(database: Database, caller: Caller, job_id: str) -> None:
+    with database.write() as connection:
+        job = find(connection, caller, job_id, lock=True)
+        if job.status in UNFINISHED:
+            queue.halt(connection, job.seq, "cancelled")
+        elif job.status != "cancelled":
+            raise Conflict(f"the job has already {job.status}, so it cannot be cancelled")
+
+
+def retry(database: Database, caller: Caller, job_id: str) -> None:
+    with database.write() as connection:
+        job = find(connection, caller, job_id, lock=True)
+        if job.status not in ("failed", "cancelled"):
+            raise Conflict(f"only a failed or cancelled job can be retried; this is {job.status}")
+        again = update(Job).values(status="queued", error=None, finished_at=None)
+        connection.execute(again.where(Job.seq == job.seq))
+        connection.execute(update(Step).filter_by(job_seq=job.seq).values(crashes=0))
+        enqueue(connection, job.seq, job.key_id, job.lane)
+
+
+def remove(database: Database, caller: Caller, job_id: str) -> None:
+    with database.write() as connection:
+        job = find(connection, caller, job_id, lock=True)
+        if job.status in UNFINISHED:
+            raise Conflict(f"the job is {job.status}; cancel it before deleting it")
+        erase(connection, job.seq)
+
+
+def erase(connection: Connection, job_seq: int) -> None:
+    """Delete a locked job. If others reused it, the first of them inherits its rows and ledger."""
+    borrowers = Job.source_seq == job_seq
+    heir = connection.scalar(select(Job.seq).where(borrowers).limit(1).with_for_update())
+    if heir is not None:
+        new_source = case((Job.seq != heir, heir))
+        connection.execute(update(Job).where(borrowers).values(source_seq=new_source))
+        for table in (LedgerEntry, RowChunk):
+            connection.execute(update(table).filter_by(job_seq=job_seq).values(job_seq=heir))
+    connection.execute(delete(Job).where(Job.seq == job_seq))
+
+
+def take_hidden(database: Database, job_id: str) -> Any:
+    """The status, result and error of a hidden job, which this deletes."""
+    outcome = select(Job.status, JobBody.result, Job.error).join(JobBody).where(Job.id == job_id)
+    with database.write() as connection:
+        job = connection.execute(outcome).one()
+        connection.execute(delete(Job).where(Job.id == job_id))
+    return job
+
+
+def remove_expired(database: Database) -> None:
+    """Delete the hidden jobs that an API process left behind as it died."""
+    with database.write() as connection:
+        connection.execute(delete(Job).where(Job.expires_at < Now()))

@@ -1,0 +1,1 @@
+"""Celery workers: they claim steps from SQL, compute them, and commit the outcome."""

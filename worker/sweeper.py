@@ -1,0 +1,58 @@
+"""Mends what crashes and lost messages leave. Each supervisor runs one; any number may."""
+
+import logging
+import signal
+import time
+from collections.abc import Mapping
+
+from linsep.settings import Settings
+from store import broker, jobs, queue, workers
+from store.database import UNAVAILABLE, Database
+
+log = logging.getLogger(__name__)
+
+
+class Sweeper:
+    def __init__(self, settings: Settings) -> None:
+        self.database, self._app = Database(settings), broker.celery_app(settings)
+        self._lease_seconds = settings.lease_seconds
+        self._announced: Mapping[str, str] = {}
+        self._announce_at = 0.0
+        self._dead: dict[str, str | None] = {}
+
+    def note_exit(self, worker_id: str, exit_code: int) -> None:
+        """A worker that was asked to stop costs its step no attempt."""
+        if exit_code in (0, -signal.SIGTERM):
+            self._dead[worker_id] = None
+        elif exit_code < 0:
+            self._dead[worker_id] = f"by {signal.Signals(-exit_code).name}"
+        else:
+            self._dead[worker_id] = f"with exit code {exit_code}"
+
+    def sweep(self, lanes: Mapping[str, str]) -> None:
+        """`lanes` gives the lane of each of this supervisor's living workers."""
+        try:
+            self._bury()
+            if expired := queue.release_expired(self.database):
+                log.warning("handed back %d steps whose leases ran out", expired)
+            if lanes != self._announced or time.monotonic() > self._announce_at:
+                workers.announce(self.database, lanes, self._lease_seconds)
+                jobs.remove_expired(self.database)
+                self._announced = lanes
+                self._announce_at = time.monotonic() + self._lease_seconds / 3
+            self._wake_idle(lanes)
+        except UNAVAILABLE as error:
+            log.warning("cannot sweep while the database is unavailable: %s", error)
+
+    def _bury(self) -> None:
+        for worker_id, crash in list(self._dead.items()):
+            queue.release_workers(self.database, [worker_id], crash)
+            workers.withdraw(self.database, [worker_id])
+            del self._dead[worker_id]
+
+    def _wake_idle(self, lanes: Mapping[str, str]) -> None:
+        """Only idle workers are woken, so messages do not pile up behind busy ones."""
+        busy = workers.busy(self.database)
+        for lane in {lane for worker_id, lane in lanes.items() if worker_id not in busy}:
+            if queue.has_work(self.database, lane):
+                broker.wake(self._app, lane)
