@@ -1,0 +1,66 @@
+"""Fixtures for both deployments. TEST_POSTGRESQL_URL and TEST_REDIS_URL name the servers."""
+
+import itertools
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from linsep.settings import Settings
+from store import schema
+from store.database import Database
+from tests.harness import Service, empty_postgresql
+
+DEPLOYMENTS = ["local", "production"]
+_redis_databases = itertools.cycle(range(2, 16))
+
+
+def server_url(name):
+    if url := os.environ.get(name):
+        return url
+    if os.environ.get("CI"):
+        pytest.fail(f"{name} must be set in CI")
+    pytest.skip(f"needs PostgreSQL and Redis: set {name}, or run .ci/run")
+
+
+@contextmanager
+def deployment_settings(deployment, redis_database):
+    if deployment == "local":
+        yield {}
+        return
+    broker_url = f"{server_url('TEST_REDIS_URL')}/{redis_database}"
+    with empty_postgresql(server_url("TEST_POSTGRESQL_URL")) as database_url:
+        yield {"database_url": database_url, "broker_url": broker_url}
+
+
+@pytest.fixture(params=DEPLOYMENTS)
+def deployment(request):
+    """The settings for an empty database and broker."""
+    with deployment_settings(request.param, next(_redis_databases)) as settings:
+        yield settings
+
+
+@pytest.fixture
+def database(deployment, tmp_path):
+    database = Database(Settings(data_dir=tmp_path, **deployment))
+    schema.migrate(database)
+    yield database
+    database.engine.dispose()
+
+
+@pytest.fixture(scope="session", params=DEPLOYMENTS)
+def service(request, tmp_path_factory):
+    """A running service that tests share. One that harms it starts its own instead."""
+    with (
+        deployment_settings(request.param, redis_database=1) as settings,
+        Service(tmp_path_factory.mktemp("service"), **settings) as running,
+    ):
+        yield running
+        assert "Traceback" not in running.logs(), running.logs()
+
+
+@pytest.fixture
+def api(service):
+    """A client of the shared service, with a user key that owns nothing yet."""
+    with service.key() as client:
+        yield client
