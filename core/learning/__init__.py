@@ -1,0 +1,1 @@
+"""Learners, the data that they learn from, and learning curves."""
