@@ -1,0 +1,81 @@
+"""How a data set's images are drawn, so that a picture from elsewhere can be drawn alike."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.learning.images.preprocess import Shape
+from core.values import Output
+
+SAMPLE = 200
+FAINT = 0.1
+"""Ink below this share of the strongest does not count towards a glyph's extent."""
+
+
+class Glyph(Output):
+    """The typical figure of a data set whose images each hold one, centred and of one size."""
+
+    side: int
+    """The longer side of the box around it, in pixels."""
+    centre_y: float
+    centre_x: float
+    stroke: float
+    """The width of its strokes, in pixels."""
+
+
+class Framing(Output):
+    """It is stored with a model as JSON."""
+
+    height: int
+    width: int
+    background: float
+    ink: float
+    glyph: Glyph | None
+
+
+def border(image: NDArray[Any]) -> NDArray[Any]:
+    """The pixels along the edges of the first two axes."""
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def extent(ink: NDArray[Any]) -> tuple[slice, slice]:
+    """The box around the ink of an image that is not blank."""
+    marked = ink > FAINT * ink.max()
+    rows, columns = np.flatnonzero(marked.any(axis=1)), np.flatnonzero(marked.any(axis=0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def centre(ink: NDArray[Any]) -> tuple[float, float]:
+    """The centre of mass, as (y, x)."""
+    height, width = ink.shape
+    y, x = ink.sum(axis=1) @ np.arange(height), ink.sum(axis=0) @ np.arange(width)
+    return float(y / ink.sum()), float(x / ink.sum())
+
+
+def stroke_width(ink: NDArray[Any]) -> float:
+    """Twice the ink's area over its outline's length, which is a long stroke's width."""
+    padded = np.zeros((ink.shape[0] + 2, ink.shape[1] + 2))
+    padded[1:-1, 1:-1] = ink
+    corner = padded[:-1, :-1]
+    return float(2 * ink.sum() / np.hypot(padded[1:, :-1] - corner, padded[:-1, 1:] - corner).sum())
+
+
+def framing_of(rows: NDArray[Any], shape: Shape) -> Framing:
+    """Measure raw flat images, before any preprocessing."""
+    images = rows[:: -(-len(rows) // SAMPLE)].reshape(-1, *shape).astype(np.float64)
+    background = float(np.median(border(np.moveaxis(images, 0, -1))))
+    ink = max(float(images.max()), float(images.min()), key=lambda end: abs(end - background))
+    glyph = _typical_glyph((images - background) / (ink - background or 1))
+    return Framing(height=shape[0], width=shape[1], background=background, ink=ink, glyph=glyph)
+
+
+def _typical_glyph(inks: NDArray[np.float64]) -> Glyph | None:
+    drawn = [ink.clip(0) for ink in inks if ink.max() > 0]
+    if not drawn or np.median(border(np.moveaxis(np.abs(inks), 0, -1)).mean(axis=0)) > 2 * FAINT:
+        return None
+    measures = [(max(ink[extent(ink)].shape), *centre(ink), stroke_width(ink)) for ink in drawn]
+    low, (side, y, x, stroke), high = np.quantile(measures, [0.1, 0.5, 0.9], axis=0)
+    if (high - low)[:3].max() > max(1.5, side / 8):
+        return None
+    return Glyph(side=round(side), centre_y=y, centre_x=x, stroke=stroke)
