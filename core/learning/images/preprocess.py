@@ -1,9 +1,11 @@
 """What is done to images before a model sees them. Importing this loads no Numba."""
 
+from collections.abc import Callable
 from math import isqrt
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -12,6 +14,8 @@ from core.values import Strict
 
 Shape = tuple[int, int]
 """An image's height and width."""
+Rows = NDArray[np.float32]
+BATCH = 256
 
 
 def square_shape(features: int) -> Shape | None:
@@ -28,16 +32,11 @@ class Preprocess(Strict):
     crop: int | None = Field(None, ge=1)
     """Keep only the central square with this side, in pixels."""
     shift: int = Field(0, ge=0, le=4)
-    """Also train on copies moved up, down, left and right by 1 to this many pixels."""
+    """In training, move images at random by up to this many pixels along each axis."""
 
     @property
     def active(self) -> bool:
         return self.deskew or self.crop is not None or self.shift > 0
-
-    @property
-    def copies(self) -> int:
-        """How many training rows `augment` makes of each image."""
-        return 1 + 4 * self.shift
 
     def shape_after(self, shape: Shape) -> Shape:
         """The shape that a model sees. Raises `Refusal` if the steps do not fit the images."""
@@ -48,30 +47,31 @@ class Preprocess(Strict):
             raise Refusal(f"{size}; shift by at most {min(shape) - 1}", "preprocess.shift")
         return shape if self.crop is None else (self.crop, self.crop)
 
-    def apply(self, rows: NDArray[Any], shape: Shape) -> NDArray[np.float32]:
+    def apply(self, rows: NDArray[Any], shape: Shape) -> Rows:
         """Flat images as a model tests and predicts on them, on the scale that they came in."""
-        return self._render(rows, shape, [(0, 0)])
+        images = self._render(rows, shape, margin=0)
+        return images.reshape(len(rows), images.shape[1] * images.shape[2])
 
-    def augment(self, rows: NDArray[Any], shape: Shape) -> NDArray[np.float32]:
-        """The rows of `apply`, then each shifted set of them: label with `np.tile(y, copies)`."""
-        steps = range(1, self.shift + 1)
-        moves = [move for s in steps for move in ((-s, 0), (s, 0), (0, -s), (0, s))]
-        return self._render(rows, shape, [(0, 0), *moves])
+    def shifter(self, rows: NDArray[Any], shape: Shape) -> Callable[[np.random.Generator], Rows]:
+        """Each call of it gives a new array: the rows of `apply`, each moved at random."""
+        images = self._render(rows, shape, margin=self.shift)
+        windows = sliding_window_view(images, self.shape_after(shape), axis=(1, 2))
 
-    def _render(
-        self, rows: NDArray[Any], shape: Shape, moves: list[tuple[int, int]]
-    ) -> NDArray[np.float32]:
+        def shifted(rng: np.random.Generator) -> Rows:
+            top, left = rng.integers(0, 2 * self.shift + 1, (2, len(images)))
+            moved: Rows = windows[np.arange(len(images)), top, left]
+            return moved.reshape(len(images), -1)
+
+        return shifted
+
+    def _render(self, rows: NDArray[Any], shape: Shape, margin: int) -> Rows:
         from core.learning.images.kernels.warp import render
 
-        height, width = self.shape_after(shape)
+        height, width = (side + 2 * margin for side in self.shape_after(shape))
         top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
         images = rows.reshape(len(rows), *shape)
-        out = np.empty((len(moves), len(rows), height, width), np.float32)
-        for start in range(0, len(rows), _BATCH):
-            batch = np.array(images[start : start + _BATCH], np.float32, order="C")
-            for copy, (down, right) in zip(out, moves, strict=True):
-                render(batch, self.deskew, top - down, left - right, copy[start : start + _BATCH])
-        return out.reshape(len(moves) * len(rows), height * width)
-
-
-_BATCH = 256
+        out = np.empty((len(rows), height, width), np.float32)
+        for start in range(0, len(rows), BATCH):
+            batch = np.array(images[start : start + BATCH], np.float32, order="C")
+            render(batch, self.deskew, top, left, out[start : start + BATCH])
+        return out
