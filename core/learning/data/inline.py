@@ -1,0 +1,120 @@
+"""A data set written into a job's parameters."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, GetPydanticSchema, WithJsonSchema, model_validator
+from pydantic_core import core_schema
+
+from core.errors import Refusal
+from core.learning.data.cells import GAPS, Cell, is_gap_among_numbers, number_in, text_of
+from core.learning.data.conform import values_for
+from core.learning.data.dataset import Dataset, Feature
+from core.learning.data.target import Target, rising
+from core.values import Name, Strict, to_fraction
+
+_LONGEST_CELL = 10_000
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        if len(value) > _LONGEST_CELL or "\0" in value:
+            raise ValueError(f"should be at most {_LONGEST_CELL} characters, none of them NUL")
+        value.encode()
+    elif isinstance(value, float | Decimal):
+        if not math.isfinite(value):
+            to_fraction(value)
+    elif value is not None and not isinstance(value, int):
+        raise ValueError("should be a number, a string, true, false or null")
+    return value
+
+
+RawCell = Annotated[
+    Any,
+    GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_cell)),
+    WithJsonSchema({"type": ["number", "string", "boolean", "null"]}),
+]
+"""A cell as the user wrote it. `list[list[RawCell]]` is the type of rows to predict."""
+
+
+class InlineDataset(Strict):
+    rows: list[list[RawCell]] = Field(min_length=1)
+    """Numbers (`0.1` and `"1/3"` are exact), text for categories, and null for a missing cell."""
+    labels: list[RawCell]
+    """One for each row: all numbers, all text, or all true and false."""
+    features: list[Name] | None = None
+    """The columns' names. By default x1, x2, …"""
+
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        width = len(self.rows[0])
+        if not width:
+            raise ValueError("rows[0] is empty; a row needs at least one value")
+        for index, row in enumerate(self.rows):
+            if len(row) != width:
+                raise ValueError(f"rows[{index}] has {len(row)} values, but rows[0] has {width}")
+        if len(self.labels) != len(self.rows):
+            raise ValueError(
+                f"there are {len(self.rows)} rows and {len(self.labels)} labels; "
+                "give one label for each row"
+            )
+        names = self.features
+        if names is not None and not len(names) == len(set(names)) == width:
+            raise ValueError(f"features should be {width} different names, one for each column")
+        return self
+
+    def dataset(self, field: str) -> Dataset:
+        features = self.typed_features(field)
+        return Dataset(
+            features, values_for(features, self.rows, f"{field}.rows"), self.target(field)
+        )
+
+    def typed_features(self, field: str) -> tuple[Feature, ...]:
+        return tuple(
+            Feature(
+                self.features[index] if self.features else f"x{index + 1}",
+                _categories(column, f"{field}.rows[{{}}][{index}]"),
+            )
+            for index, column in enumerate(zip(*self.rows, strict=True))
+        )
+
+    def target(self, field: str) -> Target:
+        kinds = [_kind(label) for label in self.labels]
+        for index, kind in enumerate(kinds):
+            if kind == "null":
+                raise Refusal("every row needs a label", f"{field}.labels[{index}]")
+            if kind != kinds[0]:
+                message = f"is {kind}, but labels[0] is {kinds[0]}; give labels of one kind"
+                raise Refusal(message, f"{field}.labels[{index}]")
+        if kinds[0] != "a number":
+            return Target.of_names("label", self.labels, f"{field}.labels")
+        numbers = np.array([number_in(label) for label in self.labels], np.float64)
+        for index in np.flatnonzero(~np.isfinite(numbers))[:1]:
+            raise Refusal("is too large for a label", f"{field}.labels[{index}]")
+        return Target.of_numbers("label", numbers)
+
+
+def _kind(label: Cell) -> str:
+    if isinstance(label, str | bool):
+        return "text" if isinstance(label, str) else "true or false"
+    return "null" if label is None else "a number"
+
+
+def _categories(column: Sequence[Cell], path: str) -> tuple[str, ...] | None:
+    """None for a column of numbers. `path` has a gap for the row's index."""
+    if str not in set(map(type, column)):
+        return None
+    texts = [cell for cell in dict.fromkeys(column) if isinstance(cell, str)]
+    words = [text for text in texts if number_in(text) is None and not is_gap_among_numbers(text)]
+    if not words:
+        return None
+    if any(_kind(cell) == "a number" for cell in column):
+        raise Refusal(
+            f"{words[0][:40]!r} is not a number, as others in its column are; "
+            "mend it, or write the whole column as strings if these are categories",
+            path.format(column.index(words[0])),
+        )
+    return tuple(sorted(set(map(text_of, column)) - GAPS, key=rising))

@@ -1,0 +1,171 @@
+"""The `dataset` of a job: a stored one's id, a built-in name, or rows and labels.
+
+`field` is always the parameter's path, such as `dataset` or `test`, for a `Refusal` to name.
+Rows to predict and test sets are fitted to a model's features by `conform.py`.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated
+
+from pydantic import Discriminator, Tag
+
+from core.errors import Refusal
+from core.jobs.context import Context, Inputs
+from core.learning.data import builtin
+from core.learning.data.builtin import BuiltIn
+from core.learning.data.cells import Cell, is_gap_among_numbers
+from core.learning.data.dataset import Dataset, Feature, features_from_json
+from core.learning.data.inline import InlineDataset
+from core.learning.data.target import Label, Target, labels_from_json
+from core.values import Name, to_fraction
+
+MAX_EXACT_CELLS = 2_000_000
+
+
+def _form(source: object) -> str | None:
+    if isinstance(source, str):
+        return "named"
+    return "inline" if isinstance(source, dict | InlineDataset) else None
+
+
+DatasetSource = Annotated[
+    Annotated[Name, Tag("named")] | Annotated[InlineDataset, Tag("inline")],
+    Discriminator(
+        _form,
+        custom_error_type="dataset",
+        custom_error_message='should be a data set\'s id, a built-in name such as "majority-11", '
+        'or {"rows": [[...]], "labels": [...]}',
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a cost estimate may know."""
+
+    rows: int
+    features: tuple[Feature, ...]
+    classes: tuple[Label, ...]
+    """Empty if the labels are measurements."""
+    numeric_target: bool
+    image_shape: tuple[int, ...] | None = None
+    integer_coded: bool = False
+
+
+@dataclass(frozen=True)
+class ExactDataset:
+    features: tuple[Feature, ...]
+    rows: list[list[Fraction]]
+    """A two-valued or built-in category stands as its code."""
+    labels: list[Label]
+    positive: list[bool]
+    """Whether each row is of the positive class: 1 of 0/1 and ±1, else the later of the two."""
+    classes: tuple[Label, ...]
+
+
+def built_in(source: DatasetSource, field: str) -> BuiltIn | None:
+    """The problem behind a built-in name, whose `sample` draws fresh rows. Otherwise None."""
+    return builtin.find(source, field) if isinstance(source, str) else None
+
+
+def describe(
+    source: DatasetSource, inputs: Inputs, field: str, *, sampled: bool = False
+) -> Description:
+    """Reads no stored arrays. `sampled` admits a built-in problem that is too large to list."""
+    if isinstance(source, InlineDataset):
+        features, target = source.typed_features(field), source.target(field)
+        return Description(len(source.rows), features, target.classes, target.numbers is not None)
+    if problem := built_in(source, field):
+        if not sampled:
+            _check_listable(problem, field)
+        numeric, coded = problem.classes == (0, 1), problem.integer_coded
+        return Description(problem.rows, problem.features, problem.classes, numeric, None, coded)
+    if (summary := inputs.summary("dataset", source)) is None:
+        raise Refusal(
+            f"there is no data set {source!r}; give the id that POST /v1/datasets answered, "
+            f"or one of {builtin.NAMES}",
+            field,
+        )
+    return Description(
+        summary["rows"],
+        features_from_json(summary),
+        labels_from_json(summary["classes"]),
+        summary["numeric_target"],
+        tuple(summary["image_shape"]) if summary["image_shape"] else None,
+    )
+
+
+def load(source: DatasetSource, context: Context, field: str, *, exact: bool = False) -> Dataset:
+    if isinstance(source, InlineDataset):
+        return source.dataset(field)
+    if problem := built_in(source, field):
+        _check_listable(problem, field)
+        return problem.dataset()
+    try:
+        return Dataset.from_artifact(context.load("dataset", source), exact=exact)
+    except Refusal as refusal:
+        raise Refusal(refusal.message, field) from None
+
+
+def load_exact(source: DatasetSource, context: Context, field: str) -> ExactDataset:
+    """Every digit of every cell. Refuses missing cells, and more than two classes."""
+    if isinstance(source, InlineDataset):
+        features, target = source.typed_features(field), source.target(field)
+        return _exact(features, _inline_rows(source, field), target, field)
+    size = describe(source, context, field)
+    if size.rows * len(size.features) > MAX_EXACT_CELLS:
+        raise Refusal(f"exact arithmetic takes at most {MAX_EXACT_CELLS:,} cells", field)
+    dataset = load(source, context, field, exact=True)
+    return _exact(dataset.features, _stored_rows(dataset, field), dataset.target, field)
+
+
+def _exact(
+    features: tuple[Feature, ...], rows: list[list[Fraction]], target: Target, field: str
+) -> ExactDataset:
+    positive = target.positive(field).tolist()
+    return ExactDataset(features, rows, target.labels(), positive, target.classes)
+
+
+def _inline_rows(source: InlineDataset, field: str) -> list[list[Fraction]]:
+    def exact(cell: Cell, row: int, column: int) -> Fraction:
+        try:
+            if cell is None or is_gap_among_numbers(cell):
+                raise ValueError("is missing, and exact arithmetic needs every cell")
+            return to_fraction(int(cell) if isinstance(cell, bool) else cell)
+        except ValueError as error:
+            raise Refusal(str(error), f"{field}.rows[{row}][{column}]") from None
+
+    return [[exact(cell, i, j) for j, cell in enumerate(row)] for i, row in enumerate(source.rows)]
+
+
+def _stored_rows(dataset: Dataset, field: str) -> list[list[Fraction]]:
+    if dataset.long_cells is None:
+        raise Refusal("this data set was too large for all its digits to be kept", field)
+    for feature in dataset.features:
+        if not dataset.integer_coded and len(feature.categories or ()) > 2:
+            raise Refusal(
+                f"{feature.name!r} holds categories, and exact arithmetic needs numbers; "
+                "upload the file again with that column under `ignore`",
+                field,
+            )
+    width, flat = len(dataset.features), dataset.values.ravel().tolist()
+    for position in (at for at, value in enumerate(flat) if math.isnan(value)):
+        row, name = position // width, dataset.features[position % width].name
+        message = f"row {row} (from 0) has no {name!r}, and exact arithmetic needs every cell"
+        raise Refusal(message, field)
+    shortest = {value: Fraction(repr(value)) for value in set(flat)}
+    cells = [shortest[value] for value in flat]
+    for position, text in dataset.long_cells.items():
+        cells[position] = to_fraction(text)
+    return [cells[start : start + width] for start in range(0, len(cells), width)]
+
+
+def _check_listable(problem: BuiltIn, field: str) -> None:
+    if problem.rows > builtin.MAX_LISTED_ROWS:
+        raise Refusal(
+            f"{problem.name} has 2^{len(problem.features)} rows; beyond 20 inputs only a "
+            "learning curve, which draws samples, can use it",
+            field,
+        )
