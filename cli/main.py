@@ -5,9 +5,8 @@ import sys
 import typer
 
 from cli import commands
-from cli.errors import CommandError
+from cli.errors import explain
 from core.discovery import modules_in
-from core.errors import Refusal
 from linsep import __version__
 
 app = typer.Typer(
@@ -30,5 +29,8 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 def main() -> None:
     try:
         app()
-    except (CommandError, Refusal) as error:
-        sys.exit(f"linsep: {error}")
+    except Exception as error:
+        if (explained := explain(error)) is None:
+            raise
+        print(f"linsep: {explained}", file=sys.stderr)
+        sys.exit(explained.code)

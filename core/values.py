@@ -72,7 +72,7 @@ Exact = Annotated[
     GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(to_fraction)),
     PlainSerializer(exact_text),
     WithJsonSchema({"type": ["number", "string"], "examples": ["1/3"]}, mode="validation"),
-    WithJsonSchema({"type": "string", "examples": ["3/10"]}, mode="serialization"),
+    WithJsonSchema({"type": "string", "format": "rational"}, mode="serialization"),
 ]
 """A rational: a JSON number or a string on the way in, always a string on the way out."""
 
@@ -80,7 +80,7 @@ Count = Annotated[
     int,
     BeforeValidator(lambda value: exact_integer(value) if isinstance(value, str) else value),
     PlainSerializer(exact_text),
-    WithJsonSchema({"type": "string", "pattern": "^-?[0-9]+$", "examples": ["104"]}),
+    WithJsonSchema({"type": "string", "format": "count", "pattern": "^-?[0-9]+$"}),
 ]
 """An integer in a result. It travels as a string, since JavaScript and jq round above 2^53."""
 

@@ -22,7 +22,7 @@ def loads(text: str | bytes) -> Json:
 def dumps(value: Json, *, sort_keys: bool = False, indent: int | None = None) -> str:
     return simplejson.dumps(
         value,
-        default=_as_text,
+        default=_plain,
         sort_keys=sort_keys,
         indent=indent,
         separators=(",", ": " if indent else ":"),
@@ -41,7 +41,9 @@ def exact_integer(text: str) -> int:
     return int(Decimal(text))
 
 
-def _as_text(value: object) -> str:
+def _plain(value: object) -> Json:
     if isinstance(value, Fraction):
         return exact_text(value)
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        return value.tolist()
     raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from linsep.limits import Limits
+from linsep.local import KEY_FILE, usual_data_dir
 
 
 def usable_cores() -> int:
@@ -17,7 +17,7 @@ def usable_cores() -> int:
 class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="LINSEP_", env_ignore_empty=True, frozen=True)
 
-    data_dir: Path = Field(default_factory=lambda: user_data_path("linsep"))
+    data_dir: Path = Field(default_factory=usual_data_dir)
     database_url: SecretStr | None = None
     broker_url: SecretStr | None = None
     admin_key: SecretStr | None = None
@@ -35,7 +35,7 @@ class Settings(BaseSettings, Limits):
 
     @property
     def admin_key_file(self) -> Path:
-        return self.data_dir / "admin.key"
+        return self.data_dir / KEY_FILE
 
     def private_data_dir(self) -> Path:
         """The data directory, made for its owner alone if it is new."""

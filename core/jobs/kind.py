@@ -23,6 +23,8 @@ class Kind(ABC, Generic[Params]):
     name: ClassVar[str]
     params: type[Params]
     results: ClassVar[tuple[type[BaseModel], ...]]
+    rows: ClassVar[tuple[type[BaseModel], ...]] = ()
+    """The shapes of the rows that it emits."""
     examples: ClassVar[Mapping[str, Json]]
     """Parameters by title. Each must run as it stands, within a second or so."""
     slow_lane: ClassVar[Lane] = "count"

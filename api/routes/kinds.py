@@ -1,0 +1,69 @@
+"""`/v1/kinds`: the catalogue."""
+
+import functools
+import inspect
+from typing import Any, Union
+
+from flask_openapi import APIBlueprint
+from pydantic import BaseModel, TypeAdapter
+
+from api.auth import RUNS_JOBS, allow
+from api.job_shapes import OFFERED
+from api.wire import Answer, ById, View
+from core.jobs.kind import AnyKind
+from store.errors import Missing
+
+blueprint = APIBlueprint("kinds", __name__, url_prefix="/v1", abp_tags=[{"name": "jobs"}])
+
+
+class KindBrief(View):
+    name: str
+    description: str
+    examples: dict[str, Any]
+    """Parameters by title."""
+
+
+class KindList(View):
+    items: list[KindBrief]
+
+
+class KindSchemas(KindBrief):
+    """JSON Schemas. Exact numbers are strings of the format `count` or `rational`."""
+
+    params_schema: dict[str, Any]
+    result_schema: dict[str, Any]
+    row_schema: dict[str, Any] | None
+
+
+@blueprint.get("/kinds", responses={200: KindList})
+@allow(*RUNS_JOBS)
+def list_kinds() -> Answer:
+    """List the kinds of job, with examples"""
+    return {"items": [_brief(kind) for kind in OFFERED]}
+
+
+@blueprint.get("/kinds/<id>", responses={200: KindSchemas})
+@allow(*RUNS_JOBS)
+def get_kind(path: ById) -> Answer:
+    """Describe a kind of job"""
+    for kind in OFFERED:
+        if kind.name == path.id:
+            return _described(kind)
+    raise Missing("kind of job")
+
+
+def _brief(kind: AnyKind) -> dict[str, Any]:
+    return {"name": kind.name, "description": inspect.getdoc(kind), "examples": kind.examples}
+
+
+@functools.cache
+def _described(kind: AnyKind) -> dict[str, Any]:
+    return _brief(kind) | {
+        "params_schema": kind.params.model_json_schema(),
+        "result_schema": _schema(kind.results),
+        "row_schema": _schema(kind.rows) if kind.rows else None,
+    }
+
+
+def _schema(shapes: tuple[type[BaseModel], ...]) -> dict[str, Any]:
+    return TypeAdapter(Union[shapes]).json_schema(mode="serialization")  # noqa: UP007

@@ -1,0 +1,76 @@
+"""What the commands that talk to a service share: its options, its client, and progress bars."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli.errors import CommandError, Exit
+
+if TYPE_CHECKING:
+    from linsep import Client, Job
+
+Url = Annotated[
+    str | None,
+    typer.Option(envvar="LINSEP_URL", help="The service. Its key is LINSEP_KEY, or the local one."),
+]
+KeyDir = Annotated[
+    Path | None, typer.Option("--data-dir", help="Where the local service keeps its admin key.")
+]
+
+
+def connect(url: str | None, data_dir: Path | None = None) -> "Client":
+    from linsep import Client
+    from linsep.local import LOCAL_URL, local_key
+
+    url = url or LOCAL_URL
+    if not url.startswith(("http://", "https://")):
+        raise CommandError(f"--url should start with http:// or https://, as in {LOCAL_URL}")
+    return Client(url, os.environ.get("LINSEP_KEY") or local_key(url, data_dir), retries=3)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
+    """Gives a function of the share done and a note. It draws only on a terminal, to stderr."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    console = Console(stderr=True)
+    label = TextColumn("{task.description}", markup=False)
+    note = TextColumn("{task.fields[note]}", markup=False)
+    columns = (label, BarColumn(), TaskProgressColumn(), note)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(title, total=1, note="")
+        yield lambda done, text: bar.update(task, completed=done, note=text)
+
+
+def follow(client: "Client", job: "Job", title: str = "") -> "Job":
+    """Wait with a progress bar. Raises `JobFailed`; Ctrl-C leaves the job running, and says so."""
+    from linsep import JobFailed
+
+    try:
+        with progress_bar(title or job.kind) as show:
+            job = client.wait(job, on_progress=lambda now: show(now.progress, _note(now)))
+    except KeyboardInterrupt:
+        where = f"{job.id} --url {shlex.quote(client.http.url)}"
+        raise CommandError(
+            f"the job goes on. Pick it up with `linsep jobs wait {where}`, "
+            f"or stop it with `linsep jobs cancel {where}`",
+            Exit.INTERRUPTED,
+        ) from None
+    if job.status != "succeeded":
+        raise JobFailed(job)
+    return job
+
+
+def _note(job: "Job") -> str:
+    if job.seconds_left is None:
+        return job.queued_because or ""
+    return f"about {timedelta(seconds=round(job.seconds_left))} left"

@@ -1,0 +1,232 @@
+"""The Python client.
+
+>>> with Client() as client:  # doctest: +SKIP
+...     client.run("threshold.count", {"n": 4})["functions"]
+1882
+"""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+from linsep import codec
+from linsep.codec import Json
+from linsep.decoding import decode
+from linsep.local import LOCAL_URL, local_key
+from linsep.transport import ApiError, LinsepError, Transport, Unreachable
+
+__all__ = ["ApiError", "Client", "Job", "JobFailed", "LinsepError", "Unreachable"]
+
+LONG_POLL_SECONDS, PROGRESS_SECONDS = 30.0, 0.5
+File = str | os.PathLike[str] | bytes
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    kind: str
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    seconds_left: float | None
+    queued_because: str | None
+    reused: bool
+    tags: list[str]
+    params: Any
+    result: Any
+    """Counts are `int` and rationals `Fraction`. None until it succeeds, and in lists."""
+    error: dict[str, Any] | None
+    json: dict[str, Any]
+    """The job as the service sent it."""
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+class JobFailed(LinsepError):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job.error["detail"] if job.error else f"the job was {job.status}")
+        self.job = job
+
+
+class Client:
+    """`url` and `key` default to LINSEP_URL and LINSEP_KEY, or else to the local `linsep serve`."""
+
+    def __init__(self, url: str | None = None, key: str | None = None, *, retries: int = 6) -> None:
+        url = url or os.environ.get("LINSEP_URL") or LOCAL_URL
+        if not (key := key or os.environ.get("LINSEP_KEY") or local_key(url)):
+            raise LinsepError(f"no key for {url}: give one, or set LINSEP_KEY")
+        self.http = Transport(url, key, retries)
+        self._kinds: dict[str, Json] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.http.close()
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        """Any route's JSON, or None if it has none. `options` are those of `Transport.send`."""
+        content = self.http.send(method, path, **options).content
+        return codec.loads(content) if content else None
+
+    def download(self, path: str) -> bytes:
+        return self.http.send("GET", path).content
+
+    def pages(self, path: str, **query: Any) -> Iterator[Any]:
+        """Every item of a paged route, fetched as it is needed."""
+        while True:
+            page = self.request("GET", path, query=query)
+            yield from page["items"]
+            if page["next_cursor"] is None:
+                return
+            query["cursor"] = page["next_cursor"]
+
+    def run(
+        self, kind: str, params: Mapping[str, Any], *, timeout: float | None = None, **options: Any
+    ) -> Any:
+        """Submit, wait, and return the result. Raises `JobFailed`; `options` are `submit`'s."""
+        patience = _Patience(timeout)
+        job = self.submit(kind, params, wait=patience.next_wait("the job"), **options)
+        job = self._wait(job, patience, None)
+        if job.status != "succeeded":
+            raise JobFailed(job)
+        return job.result
+
+    def submit(
+        self,
+        kind: str,
+        params: Mapping[str, Any],
+        *,
+        tags: Sequence[str] = (),
+        fresh: bool = False,
+        wait: float = 0,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        body = {"kind": kind, "params": params, "tags": tags, "fresh": fresh}
+        once = idempotency_key or True
+        return self._job(
+            self.request("POST", "/v1/jobs", json=body, query={"wait": wait}, once=once)
+        )
+
+    def wait(
+        self,
+        job: Job | str,
+        *,
+        timeout: float | None = None,
+        on_progress: Callable[[Job], None] | None = None,
+    ) -> Job:
+        """The job once it has ended. After `timeout` it raises TimeoutError; the job goes on."""
+        job = self.job(job) if isinstance(job, str) else job
+        return self._wait(job, _Patience(timeout), on_progress)
+
+    def batch(
+        self,
+        jobs: Sequence[Mapping[str, Any]],
+        *,
+        wait: bool = True,
+        timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> list[Job]:
+        """Submit `{"kind", "params"}` jobs, all or none, and return them in the same order."""
+        patience, once = _Patience(timeout), idempotency_key or True
+        query = {"wait": patience.next_wait("the batch") if wait else 0}
+        batch = self.request("POST", "/v1/batches", json={"jobs": jobs}, query=query, once=once)
+        while wait and not batch["finished"]:
+            query = {"wait": patience.next_wait(f"batch {batch['id']}")}
+            batch = self.request("GET", f"/v1/batches/{batch['id']}", query=query)
+        return [self._job(job) for job in batch["jobs"]]
+
+    def job(self, job: Job | str, *, wait: float = 0) -> Job:
+        return self._job(self.request("GET", _path(job), query={"wait": wait}))
+
+    def jobs(self, **filters: Any) -> Iterator[Job]:
+        """Newest first, by `status`, `kind`, `tag`, `batch`, `created_after`, `created_before`."""
+        return map(self._job, self.pages("/v1/jobs", **filters))
+
+    def cancel(self, job: Job | str) -> Job:
+        return self._job(self.request("POST", f"{_path(job)}/cancel", once=True))
+
+    def retry(self, job: Job | str) -> Job:
+        return self._job(self.request("POST", f"{_path(job)}/retry"))
+
+    def delete(self, job: Job | str) -> None:
+        self.request("DELETE", _path(job))
+
+    def rows(self, job: Job | str) -> Iterator[dict[str, Any]]:
+        """What a job lists: functions, regions or epochs."""
+        job = self.job(job) if isinstance(job, str) else job
+        schema = self._kind(job.kind)["row_schema"]
+        return (decode(row, schema) for row in self.pages(f"{_path(job)}/rows", limit=10_000))
+
+    def plot(self, job: Job | str, file_type: Literal["svg", "png"] = "svg") -> bytes:
+        return self.download(f"{_path(job)}/plot.{file_type}")
+
+    def upload(self, file: File, *, labels: File | None = None, **options: Any) -> dict[str, Any]:
+        """Store a data set. The answer has its `id` and shows how it was read."""
+        files = {"file": _named(file)} | ({} if labels is None else {"labels": _named(labels)})
+        return dict(decode(self.request("POST", "/v1/datasets", files=files, query=options)))
+
+    def predict(self, model_id: str, rows: Sequence[Sequence[Any]] | File) -> list[Any]:
+        """For rows of raw values (a NumPy array will do), or for a table or PNG file."""
+        given: dict[str, Any] = {"json": {"rows": rows}}
+        if isinstance(rows, str | os.PathLike | bytes):
+            given = {"files": {"file": _named(rows)}}
+        answer = self.request(
+            "POST", f"/v1/models/{quote(model_id, '')}/predict", once=True, **given
+        )
+        return list(decode(answer["predictions"]))
+
+    def _wait(
+        self, job: Job, patience: "_Patience", on_progress: Callable[[Job], None] | None
+    ) -> Job:
+        while not job.ended:
+            seconds = patience.next_wait(f"job {job.id}")
+            if on_progress:
+                on_progress(job)
+            job = self.job(job, wait=min(seconds, PROGRESS_SECONDS) if on_progress else seconds)
+        return job
+
+    def _job(self, sent: dict[str, Any]) -> Job:
+        plain = {field.name for field in fields(Job)} - {"params", "result", "json"}
+        values = {name: decode(sent[name]) for name in plain}
+        if (result := sent.get("result")) is not None:
+            result = decode(result, self._kind(sent["kind"])["result_schema"])
+        return Job(**values, params=sent["params"], result=result, json=sent)
+
+    def _kind(self, name: str) -> Json:
+        if name not in self._kinds:
+            self._kinds[name] = self.request("GET", f"/v1/kinds/{name}")
+        return self._kinds[name]
+
+
+class _Patience:
+    """Paces long polls: a busy service answers them at once, and must not be asked in a loop."""
+
+    def __init__(self, timeout: float | None) -> None:
+        self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        self._asked_at: float | None = None
+
+    def next_wait(self, what: str) -> float:
+        if self._asked_at is not None:
+            if time.monotonic() >= self._deadline:
+                raise TimeoutError(f"{what} has not ended yet")
+            time.sleep(max(self._asked_at + PROGRESS_SECONDS - time.monotonic(), 0))
+        self._asked_at = time.monotonic()
+        return round(min(max(self._deadline - self._asked_at, 0), LONG_POLL_SECONDS), 3)
+
+
+def _path(job: Job | str) -> str:
+    return f"/v1/jobs/{quote(job if isinstance(job, str) else job.id, '')}"
+
+
+def _named(file: File) -> tuple[str, bytes]:
+    return ("data", file) if isinstance(file, bytes) else (Path(file).name, Path(file).read_bytes())
