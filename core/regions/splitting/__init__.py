@@ -1,0 +1,1 @@
+"""Lists regions, each with an exact interior point, by splitting cones."""

@@ -1,0 +1,139 @@
+"""The double description method, on many cones at once.
+
+A cone is held by its extreme rays. A hyperplane with rays on both sides cuts it into two halves,
+neither empty; after the last hyperplane each cone is a region, and the sum of its rays lies inside
+it. Neighbouring cones share their rays, so each is computed once in a batch.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from core.regions.integers import Integers, dot, eliminate, holding, integers, largest, primitive
+from core.regions.splitting.kernel import Indices, crossing_edges, halves
+
+BATCH_MEMBERS = 1 << 17
+"""A batch whose cones have more rays than this in all is halved, which bounds time and memory."""
+
+
+class Regions(NamedTuple):
+    points: Integers
+    """A row per region: (x1, …, xd, q) with q > 0, for the point x / q."""
+    bounded: NDArray[np.bool_]
+    """Relative to the span of the normals."""
+
+
+class _Cones(NamedTuple):
+    rays: Integers
+    tight: Indices
+    starts: Indices
+    members: Indices
+
+    def part(self, first: int, last: int) -> "_Cones":
+        members = self.members[self.starts[first] : self.starts[last]]
+        used = np.zeros(len(self.rays), np.bool_)
+        used[members] = True
+        starts = self.starts[first : last + 1] - self.starts[first]
+        return _Cones(self.rays[used], self.tight[used], starts, (used.cumsum() - 1)[members])
+
+    def interior_points(self) -> Integers:
+        bound = largest(self.rays) * int(np.diff(self.starts).max())
+        return primitive(np.add.reduceat(holding(bound, self.rays)[self.members], self.starts[:-1]))
+
+
+def points_in_cone(
+    normals: ArrayLike, rays: ArrayLike, on_step: Callable[[], None] = lambda: None
+) -> Iterator[Integers]:
+    """An integer point inside each region of a simplicial cone, as rows, in batches.
+
+    The hyperplanes pass through the origin and have the integer `normals` (rows). The cone has the
+    linearly independent integer `rays` (rows); it may be of lower dimension than the space.
+    """
+    normals, rays = integers(normals), integers(rays)
+    members = np.arange(len(rays))[None]
+    for cones in _split(_simplicial(rays, members, len(normals)), normals, len(rays), on_step):
+        yield cones.interior_points()
+
+
+def regions_of(rows: ArrayLike, on_step: Callable[[], None] = lambda: None) -> Iterator[Regions]:
+    """The regions of the hyperplanes a·x = b, given as integer rows (a, b), in batches."""
+    normals = integers(rows).copy()
+    normals[:, -1] *= -1
+    # With one more coordinate q > 0 the regions are cones. Independent hyperplanes make orthants.
+    infinity = np.eye(1, normals.shape[1], normals.shape[1] - 1, dtype=np.int64)
+    axes, others = _axes(np.concatenate([infinity, normals]), on_step)
+    rank = len(axes)
+    orthants = product((0,), *((axis, axis + rank) for axis in range(1, rank)))
+    while batch := list(islice(orthants, max(BATCH_MEMBERS // rank, 1))):
+        start = _simplicial(np.concatenate([axes, -axes]), np.array(batch), len(others))
+        for cones in _split(start, others, rank, on_step):
+            is_finite = cones.rays[:, -1] > 0
+            bounded = np.logical_and.reduceat(is_finite[cones.members], cones.starts[:-1])
+            yield Regions(cones.interior_points(), bounded)
+
+
+def _axes(normals: Integers, on_step: Callable[[], None]) -> tuple[Integers, Integers]:
+    """Take a basis from the normals. Returns a ray for each of its members, and the other normals.
+
+    Each ray is positive on its own normal and zero on the rest of the basis.
+    """
+    vectors = np.eye(normals.shape[1], dtype=np.int64)
+    basis: list[int] = []
+    for index, normal in enumerate(normals):
+        on_step()
+        if (rank := len(basis)) == len(vectors):
+            break
+        values = dot(vectors, normal)
+        if len(free := np.flatnonzero(values[rank:])):
+            chosen = [rank + free[0]]
+            axis = vectors[chosen] * (1 if values[chosen][0] > 0 else -1)
+            rest = np.delete(vectors, chosen, axis=0), np.delete(values, chosen)
+            vectors = eliminate(*rest, axis, abs(values[chosen]))
+            vectors = np.concatenate([vectors[:rank], axis, vectors[rank:]])
+            basis.append(index)
+    return vectors[: len(basis)], np.delete(normals, basis, axis=0)
+
+
+def _simplicial(rays: Integers, members: Indices, hyperplanes: int) -> _Cones:
+    """A cone for each row of `members`. Ray i is on every wall but i mod the dimension."""
+    cones, dimension = members.shape
+    on_wall = np.zeros((len(rays), -(-(dimension + hyperplanes) // 64) * 64), np.bool_)
+    on_wall[:, :dimension] = np.arange(len(rays))[:, None] % dimension != np.arange(dimension)
+    tight = np.packbits(on_wall, axis=1, bitorder="little").view("<i8")
+    return _Cones(rays, tight, np.arange(cones + 1) * dimension, members.ravel())
+
+
+def _split(
+    start: _Cones, normals: Integers, dimension: int, on_step: Callable[[], None]
+) -> Iterator[_Cones]:
+    waiting = [(start, 0)]
+    while waiting:
+        on_step()
+        cones, done = waiting.pop()
+        count = len(cones.starts) - 1
+        if done == len(normals):
+            yield cones
+        elif len(cones.members) > BATCH_MEMBERS and count > 1:
+            waiting += [(cones.part(count // 2, count), done), (cones.part(0, count // 2), done)]
+        else:
+            waiting.append((_cut(cones, normals[done], dimension + done, dimension), done + 1))
+
+
+def _cut(cones: _Cones, normal: Integers, bit: int, dimension: int) -> _Cones:
+    rays, tight, starts, members = cones
+    values = dot(rays, normal)
+    sides = np.sign(values).astype(np.int8)
+    if sides.min() >= 0 or sides.max() <= 0:
+        return cones
+    edges, edge_starts = crossing_edges(starts, members, sides, tight, dimension)
+    edges, made = np.unique(edges, return_inverse=True)
+    above, below = np.divmod(edges, len(rays))
+    starts, members = halves(starts, members, sides, edge_starts, made + len(rays))
+    crossings = eliminate(rays[below], values[below], rays[above], values[above])
+    tight = np.concatenate([tight, tight[above] & tight[below]])
+    on_hyperplane = np.concatenate([sides == 0, np.ones(len(edges), np.bool_)])
+    tight[on_hyperplane, bit >> 6] |= np.int64(1) << (bit & 63)
+    return _Cones(np.concatenate([rays, crossings]), tight, starts, members)
