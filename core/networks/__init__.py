@@ -1,0 +1,1 @@
+"""Networks that are wired by hand: their description, evaluation, dynamics and construction."""
