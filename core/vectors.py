@@ -37,6 +37,11 @@ def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Vect
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), vector.lanes)(None))
 
 
+def _all_broadcast(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    pairs = zip(args, signature.args, strict=True)
+    return [_broadcast(context, builder, *pair, signature.return_type) for pair in pairs]
+
+
 def _call(builder: Any, name: str, *args: Any) -> Any:
     signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
@@ -67,6 +72,19 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args, vector), align=1)
 
     return (types.void(array, start, vector), generate) if array.dtype == vector.dtype else None
+
+
+@intrinsic
+def element(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]`, without Numba's test for indexing from the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = _address(context, builder, signature, args, Vector(array.dtype, 1))
+        return builder.load(
+            builder.bitcast(place, context.get_value_type(array.dtype).as_pointer())
+        )
+
+    return array.dtype(array, index), generate
 
 
 @intrinsic
@@ -104,6 +122,41 @@ def pick(_: Any, vector: Any, indices: Any) -> Any:
         return picked
 
     return vector(vector, indices), generate
+
+
+@intrinsic
+def multiply_add(_: Any, vector: Any, factor: Any, addend: Any) -> Any:
+    """`vector * factor + addend`, in one instruction where the processor has it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = args[0].type
+        name = f"llvm.fmuladd.v{shape.count}{shape.element.intrinsic_name}"
+        return _call(builder, name, *_all_broadcast(context, builder, signature, args))
+
+    return vector(vector, factor, addend), generate
+
+
+@intrinsic
+def where_greater(_: Any, vector: Any, bound: Any, chosen: Any, otherwise: Any) -> Any:
+    """`np.where(vector > bound, chosen, otherwise)`, for floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right, *choices = _all_broadcast(context, builder, signature, args)
+        return builder.select(builder.fcmp_ordered(">", left, right), *choices)
+
+    return vector(vector, bound, chosen, otherwise), generate
+
+
+@intrinsic
+def power_of_two(_: Any, exponents: Any) -> Any:
+    """`2 ** exponents`, for float32 lanes that hold whole numbers from -126 to 127."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(32), exponents.lanes)
+        biased = builder.add(builder.fptosi(args[0], words), words([127] * words.count))
+        return builder.bitcast(builder.shl(biased, words([23] * words.count)), args[0].type)
+
+    return (exponents(exponents), generate) if exponents.dtype == types.float32 else None
 
 
 def _lanewise(emit: Callable[[Any, Any, Any], Any], *, gives_bits: bool = False) -> Any:
@@ -183,5 +236,7 @@ unless_negative = _blank("<")
 if_negative = _blank(">=")
 """`if_negative(value, sign)` is `value` where the sign bit of `sign` is set, and NaN elsewhere."""
 magnitude = _unary("fabs")
+square_root = _unary("sqrt")
+nearest_whole = _unary("rint")
 bit_count = _unary("ctpop")
 lowest_bit = _unary("cttz", ir.IntType(1)(0))
