@@ -165,9 +165,9 @@ def test_activations_are_accurate_everywhere(activation):
     assert np.abs(outputs - ACTIVATIONS[activation](inputs.astype(float))).max() < 3e-7
 
 
-@pytest.mark.parametrize("optimiser", [SGD, NESTEROV, ADAM])
+@pytest.mark.parametrize("optimizer", [SGD, NESTEROV, ADAM])
 @pytest.mark.parametrize("name", ["tanh classification", "a small odd image"])
-def test_optimisers_follow_their_formulas(name, optimiser):
+def test_optimizers_follow_their_formulas(name, optimizer):
     architecture, start, examples = case(*CASES[name])
     rates, weights = [[0.02, 0.01], [0.03, 0.005]], dict(start)
     first, second = dict.fromkeys(start, 0), dict.fromkeys(start, 0)
@@ -175,17 +175,17 @@ def test_optimisers_follow_their_formulas(name, optimiser):
         rows = slice(0, 8) if step % 2 else slice(8, None)
         batch = Examples(examples.inputs[rows], examples.targets[rows])
         for key, slope in kernel_gradient(architecture, weights, batch).items():
-            if optimiser == ADAM:
+            if optimizer == ADAM:
                 first[key] = 0.8 * first[key] + 0.2 * slope
                 second[key] = 0.999 * second[key] + 0.001 * slope**2
                 root = np.sqrt(second[key] / (1 - 0.999**step))
                 move = first[key] / (1 - 0.8**step) / (root + 1e-8)
             else:
                 first[key] = 0.8 * first[key] + slope
-                move = slope + 0.8 * first[key] if optimiser == NESTEROV else first[key]
+                move = slope + 0.8 * first[key] if optimizer == NESTEROV else first[key]
             decay = 0.5 * weights[key] if key.startswith("weights") else 0
             weights[key] = (weights[key] - rate * (move + decay)).astype(np.float32)
-    found = stepped(architecture, start, examples, Rule(optimiser, 0.8, 0.5), rates, batch=8)
+    found = stepped(architecture, start, examples, Rule(optimizer, 0.8, 0.5), rates, batch=8)
     for key in weights:
         assert found[key] == pytest.approx(weights[key], abs=2e-5)
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from core.artifacts import Arrays
 from core.learning.learner import Task
 from core.learning.neural.kernels.layout import FIELD, LANES, Floats
 
@@ -118,6 +119,16 @@ class Architecture:
         for units in widths:
             layers.append(Dense(layers[-1].output_size if layers else prod(inputs), units))
         return cls(tuple(layers), activation, task)
+
+    @classmethod
+    def holding(
+        cls, weights: Arrays, inputs: Sequence[int], activation: Activation, task: Task
+    ) -> "Architecture":
+        """The architecture that stored weights came from."""
+        arrays = [weights[f"weights_{number + 1}"] for number in range(len(weights) // 2)]
+        filters = [array.shape[-1] for array in arrays if array.ndim > 2]
+        widths = [array.shape[-1] for array in arrays[len(filters) :]]
+        return cls.of(inputs, filters, widths, activation, task)
 
     @property
     def inputs(self) -> int:

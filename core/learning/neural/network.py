@@ -15,7 +15,7 @@ from core.learning.neural.kernels.layout import LANES, SPACING, Floats, Integers
 from core.learning.neural.kernels.passes import reflect_all, run_batches
 
 THREAD_PRODUCTS = 200_000
-"""A batch's forward multiplications for each thread. With fewer, waiting costs more than it saves."""
+"""A batch's forward multiplications for each thread. With fewer, threads mostly wait."""
 CALL_PRODUCTS = 3_000_000_000
 """Forward multiplications between two returns to Python: a quarter of a second's training."""
 

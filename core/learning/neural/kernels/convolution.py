@@ -114,7 +114,7 @@ def filter_place(layer: Record, row: int) -> int:
 def add_gradient(
     memory: Memory, layer: Record, start: int, partial: int, scratch: Scratch, passes_back: bool
 ) -> None:
-    """Add an image's gradient to a slice's, and its inputs' derivatives to the zeros in `deltas`."""
+    """Add an image's gradient to a slice's, and its inputs' derivatives to `deltas`."""
     down = layer.source_line
     for unit in range(layer.units):
         live = _list_live(memory, layer, start, unit, scratch)

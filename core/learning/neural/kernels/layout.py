@@ -98,7 +98,7 @@ class Scratch(NamedTuple):
 class Rule(NamedTuple):
     """How weights change."""
 
-    optimiser: int = SGD
+    optimizer: int = SGD
     momentum: float = 0.0
     weight_decay: float = 0.0
     smoothing: float = 0.0

@@ -8,7 +8,7 @@ which thread does what, so the result is the same to the last bit on any number 
 import numpy as np
 
 from core.jit import kernel
-from core.learning.neural.kernels import convolution, dense, optimiser, units
+from core.learning.neural.kernels import convolution, dense, optimizer, units
 from core.learning.neural.kernels.convolution import at
 from core.learning.neural.kernels.layout import Floats, Integers, Memory, Rule, Scratch, Work
 from core.learning.neural.kernels.team import called, claim, finish, inlined
@@ -98,9 +98,9 @@ def _update(
         convolution.block_gradient(memory, layer, block, rows, gradient)
     else:
         dense.block_gradient(memory, layer, block, rows, gradient)
-    optimiser.descend(memory, layer, block, gradient, rule, rate, corrections)
+    optimizer.descend(memory, layer, block, gradient, rule, rate, corrections)
     if block.layer:
-        optimiser.reflect(memory, layer, block)
+        optimizer.reflect(memory, layer, block)
 
 
 @kernel(_nrt=False)
@@ -128,7 +128,7 @@ def run_batches(
         finish(board, done, due)
         if not learning:
             continue
-        corrections, done = optimiser.adam_corrections(rule, work.steps_before + step + 1), 0
+        corrections, done = optimizer.adam_corrections(rule, work.steps_before + step + 1), 0
         for turn in range(blocks):
             task = (turn + int(seat * blocks)) % blocks
             if claim(board, task, 2 * step + 2):
@@ -142,4 +142,4 @@ def run_batches(
 def reflect_all(memory: Memory) -> None:
     for block in memory.blocks:
         if block.layer:
-            optimiser.reflect(memory, memory.layers[block.layer], block)
+            optimizer.reflect(memory, memory.layers[block.layer], block)

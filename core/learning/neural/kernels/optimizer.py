@@ -56,7 +56,7 @@ def descend(
     for row in range(block.rows):
         place, gradient = start + row * LANES, load(gradients, row * LANES, LANES)
         velocity = load(memory.velocities, place, LANES)
-        if rule.optimiser == ADAM:
+        if rule.optimizer == ADAM:
             velocity = multiply_add(velocity - gradient, rule.momentum, gradient)
             fresh = multiply_add(gradient * gradient, 1 - SQUARES_MOMENTUM, TINY * TINY**0.5)
             square = multiply_add(load(memory.squares, place, LANES), SQUARES_MOMENTUM, fresh)
@@ -64,7 +64,7 @@ def descend(
             direction = velocity * gain / (square_root(square) + floor)
         else:
             direction = velocity = multiply_add(velocity, rule.momentum, gradient)
-            if rule.optimiser == NESTEROV:
+            if rule.optimizer == NESTEROV:
                 direction = multiply_add(velocity, rule.momentum, gradient)
         store(memory.velocities, place, _flushed(velocity))
         weights = load(memory.weights, place, LANES)

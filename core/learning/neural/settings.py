@@ -1,0 +1,176 @@
+"""What `mlp` and `lenet` share: their training settings, estimates, `fit` and `predict`."""
+
+from abc import abstractmethod
+from dataclasses import asdict, dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from core.errors import Refusal
+from core.learning.learner import (
+    Estimate,
+    Fitted,
+    Learner,
+    Matrix,
+    Problem,
+    Session,
+    Shape,
+    Targets,
+)
+from core.learning.neural.architecture import Architecture
+from core.learning.neural.floorplan import Floorplan
+from core.learning.neural.recipe import Optimizer, Recipe, Schedule
+from linsep.codec import Json
+
+MAX_LAYERS = 1000
+Widths = Annotated[list[Annotated[int, Field(ge=1, le=100_000)]], Field(max_length=MAX_LAYERS)]
+
+PREDICTION_BATCH = 192
+MAX_BATCH_PRODUCTS = 10**11
+"""A step cannot be interrupted, and this many multiplications take several seconds."""
+SECONDS_PER_PRODUCT = 3e-11
+SECONDS_PER_UNIT = 2e-9
+SECONDS_PER_UPDATE = 1e-9
+SECONDS_PER_EPOCH = 5e-5
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a model type does about the settings that are left out."""
+
+    epochs: int
+    batch_size: int
+    adam_rate: float
+    sgd_rate: float
+    weight_decay: float
+    label_smoothing: float
+
+
+class NetworkLearner(Learner):
+    epochs: int | None = Field(None, ge=1, le=100_000)
+    """Passes over the training rows. The default falls as their number grows."""
+    batch_size: int | None = Field(None, ge=1)
+    """Rows for each step: by default 32, or 128 from 10,000 rows on."""
+    optimizer: Optimizer = "adam"
+    """`sgd` is gradient descent with momentum, and `nesterov` the same with Nesterov's."""
+    rate: float | None = Field(None, ge=1e-12, le=1e6)
+    """The learning rate at its peak. The default suits the optimizer and the layers."""
+    momentum: float = Field(0.9, ge=0, lt=1)
+    """For Adam, β₁. With `sgd`, 0 gives plain backpropagation."""
+    schedule: Schedule = "linear"
+    """How the rate falls, step by step: `linear` and `cosine` to 0, `exponential` to a hundredth."""
+    warmup: float | None = Field(None, ge=0, le=0.5)
+    """The share of all steps in which the rate first rises: by default 0.05, or 0 if `constant`."""
+    weight_decay: float | None = Field(None, ge=0, le=100)
+    """Each step shrinks the weights, but not the biases, by this times its rate."""
+    label_smoothing: float | None = Field(None, ge=0, lt=1)
+    """The share of a label's probability that is spread evenly over all classes."""
+    shuffle: bool = True
+    """Take the rows in a new random order in each epoch, instead of as listed."""
+    early_stopping: bool = False
+    """Stop once the validation loss no longer falls, and keep the weights that had the lowest."""
+    patience: int = Field(10, ge=1, le=100_000)
+    """Epochs without a lower loss that early stopping waits."""
+    validation_fraction: float | None = Field(None, ge=0, le=0.5)
+    """The share of the training rows to hold out and score after each epoch: by default 0.1 with
+    early stopping, and otherwise none."""
+
+    tasks = ("classification", "multilabel", "regression")
+
+    @abstractmethod
+    def architecture(self, shape: Shape) -> Architecture:
+        """Raises `Refusal` if the model does not suit the data."""
+
+    @abstractmethod
+    def defaults(self, shape: Shape, architecture: Architecture) -> Defaults: ...
+
+    def recipe(self, shape: Shape, architecture: Architecture) -> Recipe:
+        if self.label_smoothing and shape.task == "regression":
+            raise Refusal("a regression has no labels to smooth; leave it out", "label_smoothing")
+        usual, adam = self.defaults(shape, architecture), self.optimizer == "adam"
+        return Recipe(
+            epochs=self.epochs or usual.epochs,
+            batch_size=max(1, min(self.batch_size or usual.batch_size, shape.rows)),
+            optimizer=self.optimizer,
+            rate=self.rate or (usual.adam_rate if adam else usual.sgd_rate),
+            momentum=self.momentum,
+            schedule=self.schedule,
+            warmup=_given(self.warmup, 0 if self.schedule == "constant" else 0.05),
+            weight_decay=_given(self.weight_decay, usual.weight_decay if adam else 0),
+            label_smoothing=_given(self.label_smoothing, usual.label_smoothing),
+            shuffle=self.shuffle,
+            patience=self.patience if self.early_stopping else None,
+        )
+
+    def held_out(self, shape: Shape) -> float:
+        return _given(self.validation_fraction, 0.1 if self.early_stopping else 0)
+
+    def estimate(self, shape: Shape) -> Estimate:
+        architecture = self.architecture(shape)
+        recipe = self.recipe(shape, architecture)
+        if recipe.batch_size * architecture.products > MAX_BATCH_PRODUCTS:
+            most = MAX_BATCH_PRODUCTS // architecture.products
+            mend = f"use batches of at most {most:,} rows, or " if most else "use "
+            raise Refusal(f"one step would take too long; {mend}smaller layers", "batch_size")
+        plan = Floorplan(architecture, recipe.batch_size, threads=1)
+        forward = architecture.products * SECONDS_PER_PRODUCT + plan.stride * SECONDS_PER_UNIT
+        updates = recipe.steps(shape.rows) * plan.weight_size * SECONDS_PER_UPDATE
+        epoch = 2.5 * shape.rows * forward + updates + SECONDS_PER_EPOCH
+        # Beside the kernels' memory stand the first weights, the best, and a copy being made.
+        floats = sum(plan.sizes(learning=True).values()) + 4 * plan.weight_size
+        memory = 4 * floats + 48 * shape.rows + 4 * shape.rows * shape.outputs
+        return Estimate(recipe.epochs * epoch, forward, memory)
+
+    def fit(self, problem: Problem, session: Session) -> Fitted:
+        from core.learning.neural.training import train
+
+        shape = problem.shape
+        architecture = self.architecture(shape)
+        recipe = self.recipe(shape, architecture)
+        trained = train(architecture, recipe, problem, session)
+        details: dict[str, Json] = {
+            **asdict(recipe),
+            "stopped": "epochs" if trained.epochs == recipe.epochs else "early_stopping",
+            "epochs": trained.epochs,
+            "kept_epoch": trained.kept_epoch,
+            "validation_rows": len(problem.validation.inputs) if problem.validation else 0,
+            "layers": [list(layer.weight_shape) for layer in architecture.layers],
+            "activation": architecture.activation,
+            "parameters": architecture.parameters,
+            "task": shape.task,
+            "image": list(shape.image) if shape.image else None,
+        }
+        return Fitted(trained.weights, details)
+
+    def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
+        outputs = self._outputs(fitted, inputs, session)
+        if fitted.details["task"] == "regression":
+            return outputs
+        chosen = outputs > 0.5 if fitted.details["task"] == "multilabel" else outputs.argmax(axis=1)
+        return np.asarray(chosen, np.int32)
+
+    def probabilities(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix | None:
+        if fitted.details["task"] == "regression":
+            return None
+        return self._outputs(fitted, inputs, session)
+
+    def _outputs(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix:
+        from core.learning.neural.network import Network
+
+        details, (rows, width) = fitted.details, inputs.shape
+        architecture = Architecture.holding(
+            fitted.arrays, details["image"] or [width], details["activation"], details["task"]
+        )
+        # Large layers keep to the batch that the estimate allowed for.
+        small = architecture.products < 10**6
+        batch = min(rows, PREDICTION_BATCH if small else details["batch_size"])
+        with Network(architecture, fitted.arrays, batch, session.threads) as network:
+            answers = network.outputs(inputs, session.report)
+        if not np.isfinite(answers).all():
+            raise Refusal("a row's numbers are too large for the network to add up; mend them")
+        return answers
+
+
+def _given(setting: float | None, default: float) -> float:
+    return float(default if setting is None else setting)
