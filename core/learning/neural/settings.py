@@ -59,7 +59,7 @@ class NetworkLearner(Learner):
     momentum: float = Field(0.9, ge=0, lt=1)
     """For Adam, β₁. With `sgd`, 0 gives plain backpropagation."""
     schedule: Schedule = "linear"
-    """How the rate falls, step by step: `linear` and `cosine` to 0, `exponential` to a hundredth."""
+    """How the rate falls with each step: `linear` and `cosine` to 0, `exponential` to 1%."""
     warmup: float | None = Field(None, ge=0, le=0.5)
     """The share of all steps in which the rate first rises: by default 0.05, or 0 if `constant`."""
     weight_decay: float | None = Field(None, ge=0, le=100)
