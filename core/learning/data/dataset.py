@@ -11,6 +11,8 @@ from core.artifacts import Artifact
 from core.learning.data.target import Rows, Target
 from linsep.codec import Json
 
+MAX_EXACT_CELLS = 2_000_000
+
 Values = NDArray[Any]
 """Rows × features, C-ordered. float64, with NaN for a missing cell and 0, 1, … for a category;
 or uint8 for pixels, which are never missing."""

@@ -16,12 +16,10 @@ from core.jobs.context import Context, Inputs
 from core.learning.data import builtin
 from core.learning.data.builtin import BuiltIn
 from core.learning.data.cells import Cell, is_gap_among_numbers
-from core.learning.data.dataset import Dataset, Feature, features_from_json
+from core.learning.data.dataset import MAX_EXACT_CELLS, Dataset, Feature, features_from_json
 from core.learning.data.inline import InlineDataset
-from core.learning.data.target import Label, Target, labels_from_json
+from core.learning.data.target import Label, labels_from_json
 from core.values import Name, to_fraction
-
-MAX_EXACT_CELLS = 2_000_000
 
 
 def _form(source: object) -> str | None:
@@ -61,7 +59,8 @@ class ExactDataset:
     """A two-valued or built-in category stands as its code."""
     labels: list[Label]
     positive: list[bool]
-    """Whether each row is of the positive class: 1 of 0/1 and ±1, else the later of the two."""
+    """Whether each row is of the positive class: 1 of 0/1 and ±1, else the later of the two.
+    Empty if there are more classes."""
     classes: tuple[Label, ...]
 
 
@@ -109,22 +108,23 @@ def load(source: DatasetSource, context: Context, field: str, *, exact: bool = F
         raise Refusal(refusal.message, field) from None
 
 
-def load_exact(source: DatasetSource, context: Context, field: str) -> ExactDataset:
-    """Every digit of every cell. Refuses missing cells, and more than two classes."""
+def load_exact(
+    source: DatasetSource, context: Context, field: str, *, any_classes: bool = False
+) -> ExactDataset:
+    """Every digit of every cell. Refuses missing cells, and by default more than two classes."""
     if isinstance(source, InlineDataset):
         features, target = source.typed_features(field), source.target(field)
-        return _exact(features, _inline_rows(source, field), target, field)
-    size = describe(source, context, field)
-    if size.rows * len(size.features) > MAX_EXACT_CELLS:
-        raise Refusal(f"exact arithmetic takes at most {MAX_EXACT_CELLS:,} cells", field)
-    dataset = load(source, context, field, exact=True)
-    return _exact(dataset.features, _stored_rows(dataset, field), dataset.target, field)
-
-
-def _exact(
-    features: tuple[Feature, ...], rows: list[list[Fraction]], target: Target, field: str
-) -> ExactDataset:
-    positive = target.positive(field).tolist()
+        rows = _inline_rows(source, field)
+    else:
+        size = describe(source, context, field)
+        if size.rows * len(size.features) > MAX_EXACT_CELLS:
+            raise Refusal(f"exact arithmetic takes at most {MAX_EXACT_CELLS:,} cells", field)
+        dataset = load(source, context, field, exact=True)
+        features, target, rows = dataset.features, dataset.target, _stored_rows(dataset, field)
+    if any_classes:
+        target = target.as_classes(field)
+    many = any_classes and len(target.classes) > 2
+    positive = [] if many else target.positive(field).tolist()
     return ExactDataset(features, rows, target.labels(), positive, target.classes)
 
 
