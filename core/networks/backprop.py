@@ -1,7 +1,7 @@
 """Backpropagation through named units, a step at a time, in floating point."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,8 @@ from core.networks.activations import CURVES, LOW
 from core.networks.circuit import Circuit
 from core.networks.numbers import to_float
 from core.values import Exact, Strict
+
+MAX_HELD = 2_000_000
 
 WeightName = tuple[str | None, str]
 """A link's source and target. A bias has no source."""
@@ -74,6 +76,12 @@ def check(circuit: Circuit, lesson: Backprop, field: str = "backprop") -> None:
         is_logistic = unit.activation == "sigmoid"
         if lesson.loss == "cross_entropy" and not is_logistic and node in circuit.outputs:
             raise Refusal(f"needs sigmoid outputs, and {unit.name!r} is not one", f"{field}.loss")
+    held = 1 if lesson.batch == "online" else len(lesson.examples)
+    if held * (circuit.link_count + 4 * len(circuit.units)) > MAX_HELD:
+        raise Refusal(
+            f"a step may hold {MAX_HELD:,} gradients; use fewer examples, or a `train` job",
+            f"{field}.examples",
+        )
     if lesson.rate <= 0:
         raise Refusal("should be greater than 0", f"{field}.rate")
     if not 0 <= lesson.momentum <= 1:
@@ -101,7 +109,9 @@ def weights_of(circuit: Circuit) -> Weights:
     return weights
 
 
-def steps(circuit: Circuit, lesson: Backprop) -> Iterator[Step]:
+def steps(
+    circuit: Circuit, lesson: Backprop, report: Callable[[], None] = lambda: None
+) -> Iterator[Step]:
     """Every step of the lesson, from the circuit's own weights."""
     check(circuit, lesson)
     weights, count = weights_of(circuit), len(lesson.examples)
@@ -109,16 +119,24 @@ def steps(circuit: Circuit, lesson: Backprop) -> Iterator[Step]:
     size = 1 if lesson.batch == "online" else count
     for _ in range(lesson.epochs):
         for first in range(0, count, size):
-            taken = step(circuit, lesson, range(first, first + size), weights, changes)
+            taken = step(circuit, lesson, range(first, first + size), weights, changes, report)
             weights, changes = taken.weights, taken.changes
             yield taken
 
 
 def step(
-    circuit: Circuit, lesson: Backprop, examples: range, weights: Weights, before: Weights
+    circuit: Circuit,
+    lesson: Backprop,
+    examples: range,
+    weights: Weights,
+    before: Weights,
+    report: Callable[[], None] = lambda: None,
 ) -> Step:
     """One step from any weights, given the changes that the step `before` made."""
-    sweeps = [sweep(circuit, weights, lesson.examples[index], lesson.loss) for index in examples]
+    sweeps = []
+    for index in examples:
+        report()
+        sweeps.append(sweep(circuit, weights, lesson.examples[index], lesson.loss))
     share = 1 / len(sweeps) if lesson.batch == "mean" else 1
     rate, momentum = to_float(lesson.rate), float(lesson.momentum)
     gradient = {name: share * sum(one.gradient[name] for one in sweeps) for name in weights}

@@ -16,6 +16,7 @@ from core.errors import Refusal
 from core.networks.activations import CURVES, LOW
 from core.networks.circuit import SHORTEN, Circuit, Unit
 from core.networks.numbers import OVERFLOW, Number, Rational, bounded, common_denominator, plain
+from core.threshold.truth_tables import table_of
 
 Axes = Sequence[Sequence[Rational]]
 """The values of each input. The grid is their product, and the last input varies fastest."""
@@ -45,9 +46,9 @@ class Column(NamedTuple):
     def floats(self) -> NDArray[np.float64]:
         return _to_floats(self.numerators, self.denominator or 1)
 
-    def bits(self) -> str:
-        """1 where the value is positive."""
-        return ((self.numerators > 0).astype(np.uint8) + ord("0")).tobytes().decode()
+    def table(self, middle: float = 0) -> str:
+        """1 where the value is positive or, if it is rounded, above `middle`."""
+        return table_of(self.numerators > (0 if self.denominator else middle))
 
 
 class _Range(NamedTuple):

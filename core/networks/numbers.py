@@ -56,6 +56,6 @@ Value = Annotated[
     Number,
     GetPydanticSchema(lambda *_: core_schema.any_schema()),
     PlainSerializer(to_wire),
-    WithJsonSchema({"type": ["string", "number"], "examples": ["3/10", 0.7311]}),
+    WithJsonSchema({"anyOf": [{"type": "string", "format": "rational"}, {"type": "number"}]}),
 ]
 """A value in a result: a string if it is exact, a JSON number if it was rounded."""

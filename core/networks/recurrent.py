@@ -19,6 +19,7 @@ class Machine:
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
         self._first = first = len(circuit.inputs)
+        self._indices = {name: index for index, name in enumerate(circuit.unit_names)}
         oldest: dict[int, int] = {}
         for unit in circuit.units:
             for source, delay in zip(unit.sources, unit.delays, strict=True):
@@ -40,6 +41,12 @@ class Machine:
         ]
         self._keeps = [place[node, age - 1] for node, age in self.slots]
 
+    def index(self, name: str, field: str = "") -> int:
+        """A unit's place in a state."""
+        if name not in self._indices:
+            raise Refusal(f"there is no unit {name!r}", field)
+        return self._indices[name]
+
     def start(
         self, given: Sequence[Rational] | Mapping[str, Rational] | None = None, field: str = "start"
     ) -> State:
@@ -50,8 +57,8 @@ class Machine:
         units = self.circuit.units
         if given is None or isinstance(given, Mapping):
             named = given or {}
-            for name in sorted(named.keys() - set(self.circuit.unit_names)):
-                raise Refusal(f"there is no unit {name!r}", field)
+            for name in named:
+                self.index(name, field)
             given = [named.get(unit.name, LOW.get(unit.activation, 0)) for unit in units]
         if len(given) != len(units):
             raise Refusal(f"give one value for each of the {len(units)} units", field)
@@ -71,6 +78,10 @@ class Machine:
 
     def outputs(self, state: State) -> State:
         return tuple(state[node - self._first] for node in self.circuit.outputs)
+
+    def check_synchronous(self) -> None:
+        """Raises `Refusal` for a loop with no delay."""
+        _ = self.circuit.order
 
     def step(self, state: State, inputs: Sequence[Rational] = ()) -> State:
         """Every unit updates at once. A link with no delay carries this step's new value."""
@@ -103,18 +114,18 @@ class Machine:
             if (value := self._answer(index, present)) != state[index]
         }
 
-    def energy(self, state: State, inputs: Sequence[Rational] = ()) -> Rational | None:
+    def energy(self, state: State, inputs: Sequence[Rational] = ()) -> Fraction | None:
         """Hopfield's −½ Σ w_ij s_i s_j − Σ (input and bias of i) · s_i, if this is his network."""
         if not self._is_hopfield:
             return None
         present = self._present(state, inputs)
         outside = present[: self._first] + [0] * len(self.circuit.units)
         twice = sum(
-            Fraction(value) * Fraction(unit.net([known[source] for source in unit.sources]))
+            value * unit.net([known[source] for source in unit.sources])
             for unit, value in zip(self.circuit.units, self.values(state), strict=True)
             for known in (present, outside)
         )
-        return bounded(Fraction(-twice, 2), SHORTEN)
+        return Fraction(bounded(-Fraction(twice) / 2, SHORTEN))
 
     @cached_property
     def _is_hopfield(self) -> bool:

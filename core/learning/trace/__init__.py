@@ -1,0 +1,1 @@
+"""The perceptron rule, replayed in exact fractions under the conventions of any course."""
