@@ -1,33 +1,24 @@
 """Shards and estimates for any count over the faces of a fundamental cone."""
 
 import math
-import time
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
-from core.errors import Refusal
 from core.jobs.context import Context
-from core.jobs.kind import Counted, Entry, Shard
-from core.regions.cones.positions import FIRST, CutterOrder, Position, end_of, first_gap
+from core.jobs.kind import Entry
+from core.jobs.stretches import StretchCount
+from core.regions.cones.positions import FIRST, CutterOrder, Position, end_of
 from core.values import Output
-from linsep.codec import exact_integer, exact_text
 
 if TYPE_CHECKING:
     from core.regions.cones.sampling import Sampler
     from core.regions.cones.tree import Tree
 
 SECONDS_PER_REGION = 26e-9
-SHARD_SECONDS, SHORTEST_SHARD_SECONDS = 8.0, 0.1
-DEADLINE_SECONDS = 25.0
-"""A shard that runs this long hands the rest back, which bounds what a crash loses."""
-FEWEST_SHARDS, MOST_SHARDS = 64, 1024
-"""Of one split. Shards that are still too large are split again by the worker that takes them."""
 ESTIMATE_ROUNDS, ESTIMATE_SAMPLES = 16, 300
 ESTIMATE_SECONDS = 0.9
 """What an estimate is taken to cost: it belongs in the quick lane, however large its subject."""
@@ -39,7 +30,8 @@ class Approximate(Output):
 
     @classmethod
     def mean_of(cls, values: NDArray[np.float64]) -> "Approximate":
-        error = values.std(ddof=1) / math.sqrt(len(values))
+        scale = np.abs(values).max() or 1.0  # the squares of large counts would overflow
+        error = scale * (values / scale).std(ddof=1) / math.sqrt(len(values))
         return cls(value=float(values.mean()), standard_error=float(error))
 
 
@@ -52,49 +44,17 @@ class Estimate(Output):
     samples: int
 
 
-class _Stretch(Output):
-    start: Annotated[tuple[Annotated[int, Field(ge=0, le=1 << 12)], ...], Field(min_length=1)]
-    stop: Annotated[tuple[Annotated[int, Field(ge=0, le=1 << 12)], ...], Field(min_length=1)]
-
-
 @dataclass(frozen=True)
-class ConeCount:
+class ConeCount(StretchCount):
+    """A shard's share is the number of regions that it found in each face."""
+
     table: NDArray[np.int64]
     """Each hyperplane's value (column) on each ray of the cone (row)."""
     order: CutterOrder = "balance"
-
-    def plan(self, seconds: float, context: Context) -> list[Shard]:
-        return self._split(FIRST, end_of(len(self.table)), seconds, context)
-
-    def count(self, shard: Shard, context: Context) -> Counted:
-        """The share is the number of regions found in each face."""
-        stretch = _Stretch.model_validate(shard.definition)
-        start, stop = stretch.start, stretch.stop
-        if shard.seconds > 3 * SHARD_SECONDS:
-            parts = self._split(start, stop, shard.seconds, context)
-            if len(parts) > 1:
-                return Counted(None, parts)
-        regions: Counter[int] = Counter()
-        rest, deadline = [], time.monotonic() + DEADLINE_SECONDS
-        for face, found, reached in self._tree().count(start, stop):
-            regions[face] += found
-            context.report()
-            if time.monotonic() > deadline and reached < stop:
-                rest, stop = self._split(reached, stop, SHARD_SECONDS, context, parts=2), reached
-                break
-        share = {str(face): exact_text(found) for face, found in regions.items() if found}
-        return Counted(Entry(_definition(start, stop), share), rest)
+    deadline_seconds: float = 25.0
 
     def regions_by_face(self, entries: Iterable[Entry]) -> dict[int, int]:
-        regions: Counter[int] = Counter()
-        stretches = []
-        for entry in entries:
-            stretch = _Stretch.model_validate(entry.shard)
-            stretches.append((stretch.start, stretch.stop))
-            regions.update({int(face): exact_integer(found) for face, found in entry.share.items()})
-        if (gap := first_gap(stretches, end_of(len(self.table)))) is not None:
-            raise Refusal(f"the shards leave a gap or overlap at position {list(gap)}")
-        return regions
+        return {int(face): regions for face, regions in self.totals(entries).items()}
 
     def estimate(self, worth: NDArray[np.float64], context: Context) -> Estimate:
         """`worth[face]` is what one region in that face adds to the count."""
@@ -114,16 +74,21 @@ class ConeCount:
             samples=taken,
         )
 
-    def _split(
-        self, start: Position, stop: Position, seconds: float, context: Context, parts: int = 0
-    ) -> list[Shard]:
-        each = min(max(seconds / FEWEST_SHARDS, SHORTEST_SHARD_SECONDS), SHARD_SECONDS)
-        parts = parts or min(int(seconds / each), MOST_SHARDS)
-        if parts < 2:
-            return [Shard(_definition(start, stop), seconds)]
+    def _end(self) -> Position:
+        return end_of(len(self.table))
+
+    def _slices(
+        self, start: Position, stop: Position, context: Context
+    ) -> Iterator[tuple[Mapping[str, int], Position]]:
+        for face, found, reached in self._tree().count(start, stop):
+            yield {str(face): found}, reached
+
+    def _parts(
+        self, start: Position, stop: Position, seconds: float, parts: int, context: Context
+    ) -> Iterable[tuple[Position, Position, float]]:
         size = int(min(max(50 * seconds, 200), 20_000))  # about 2% of the work
         return [
-            Shard(_definition(part.start, part.stop), part.regions * SECONDS_PER_REGION)
+            (part.start, part.stop, part.regions * SECONDS_PER_REGION)
             for part in self._sampler(context).split(start, stop, size, parts)
         ]
 
@@ -136,7 +101,3 @@ class ConeCount:
         from core.regions.cones.sampling import Sampler
 
         return Sampler(self._tree(), seed=0, on_sample=context.report)
-
-
-def _definition(start: Position, stop: Position) -> dict[str, list[int]]:
-    return {"start": list(start), "stop": list(stop)}

@@ -52,7 +52,10 @@ def points_in_cone(
     The hyperplanes pass through the origin and have the integer `normals` (rows). The cone has the
     linearly independent integer `rays` (rows); it may be of lower dimension than the space.
     """
-    normals, rays = integers(normals), integers(rays)
+    rays = integers(rays)
+    normals = integers(normals).reshape(-1, rays.shape[1])
+    if not dot(rays, normals.T).any(axis=0).all():
+        return  # the cone lies in a hyperplane
     members = np.arange(len(rays))[None]
     for cones in _split(_simplicial(rays, members, len(normals)), normals, len(rays), on_step):
         yield cones.interior_points()
