@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from operator import mul
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from core.errors import Refusal
 from core.networks.activations import CURVES, LOW, ROUNDED
@@ -14,6 +14,8 @@ from core.networks.description import Activation, NetworkConventions
 from core.networks.numbers import Number, Rational, bounded, common_denominator, plain, to_float
 
 SHORTEN = "use shorter numbers, fewer linear and ReLU units in a row, or fewer steps"
+_SHORT_SUM = 32
+"""A longer sum of fractions could grow for minutes, so it is bounded before it is formed."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Unit:
             rounded_weights, rounded_offset = self.rounded
             return to_float(sum(map(mul, rounded_weights, map(to_float, arriving)), rounded_offset))
         weights, offset, scale = self.whole
+        if len(arriving) > _SHORT_SUM:
+            common_denominator(cast("Sequence[Rational]", arriving))
         total = sum(map(mul, weights, arriving), offset)
         return bounded(total if scale == 1 else Fraction(total, scale), SHORTEN)
 

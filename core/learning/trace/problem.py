@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 
 from core.errors import Refusal
 from core.learning.data.cells import quoted
 from core.learning.data.target import Label, check_two_classes
 from core.learning.trace.conventions import TraceConventions, TraceStart
 from core.learning.trace.rule import Vector, Weights
-from core.networks.numbers import Rational, plain
+from core.networks.numbers import Rational, common_denominator, plain
 
 _SIGNED = ({"-1", "1"}, {"-1", "+1"}, {"-", "+"})
 
@@ -34,6 +35,9 @@ def pose(
     """`labels` are indices into `classes`. Raises `Refusal` if the parts do not fit."""
     settled = settle(conventions, classes, len(rows))
     weights = starting_weights(start or TraceStart(), settled, len(rows[0]), len(classes))
+    # Every weight and score is made of these, so no sum can outgrow a few such denominators.
+    common_denominator(chain(*rows), "dataset")
+    common_denominator(chain(*weights), "start")
     return Problem([tuple(map(plain, row)) for row in rows], labels, settled, weights)
 
 
