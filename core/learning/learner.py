@@ -42,6 +42,8 @@ class Shape:
     """The number of classes (2 for a yes or no; some may have no training row), or of targets."""
     image: tuple[int, int] | None = None
     """Height and width, if each row is a grey image."""
+    augmented: bool = False
+    """Whether the problem comes with `augment`."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ class Column:
     name: str
     categories: tuple[str, ...] | None = None
     """In the `attributes` form, the names of a categorical input's values."""
+    centre: float = 0.0
+    scale: float = 1.0
+    """The learner sees (raw − centre) / scale."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,8 @@ class Learner(Strict):
     form: ClassVar[Form] = "vectors"
     tasks: ClassVar[tuple[Task, ...]] = ("classification",)
     """Any other is refused before `estimate` is called."""
+    needs_images: ClassVar[bool] = False
+    """If so, flat rows with a square number of values are taken as images, and others refused."""
 
     @abstractmethod
     def estimate(self, shape: Shape) -> Estimate:
@@ -154,3 +161,7 @@ class Learner(Strict):
     def probabilities(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix | None:
         """(rows, outputs), if the model gives them."""
         return None
+
+    def explain(self, fitted: Fitted, problem: Problem) -> dict[str, Json]:
+        """The `details` of a training job's result. Learning curves never ask for them."""
+        return fitted.details

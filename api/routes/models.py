@@ -1,0 +1,192 @@
+"""`/v1/models`: what `train` jobs have stored."""
+
+import base64
+from typing import Any, TypeVar
+
+import numpy as np
+from flask import request
+from flask_openapi import APIBlueprint
+from pydantic import BaseModel, ValidationError
+
+from api.auth import RUNS_JOBS, allow, caller
+from api.intake import compute
+from api.openapi import file_response
+from api.problems import Problem, refuse_invalid
+from api.routes.outputs import download
+from api.service import database
+from api.wire import Answer, ById, Flat, Paging, Time, View
+from core.artifacts import Arrays, pack
+from core.errors import Refusal
+from core.jobs.kinds import predict
+from core.learning.data.conform import Unseen
+from core.learning.history import HISTORY, epochs_from_array
+from core.learning.learner import Epoch, Task
+from core.learning.model import stored_plan
+from core.learning.scores import RegressionError
+from store import artifacts
+
+blueprint = APIBlueprint("models", __name__, url_prefix="/v1", abp_tags=[{"name": "models"}])
+MAX_JSON_NUMBERS = 2_000_000
+NPZ = "application/octet-stream"
+Shaped = TypeVar("Shaped", bound=BaseModel)
+
+
+class ModelBrief(View):
+    id: str
+    type: str
+    task: Task
+    train_accuracy: float | None
+    test_accuracy: float | None
+    epochs: int
+    created_at: Time
+
+
+class StoredModel(ModelBrief):
+    settings: dict[str, Any]
+    features: list[str]
+    """The order of the values in a row to predict."""
+    categories: dict[str, list[str]]
+    classes: list[Any]
+    targets: list[dict[str, Any]]
+    """Each output's `name` with its `classes`, or the `centre` and `scale` of its numbers."""
+    encoding: dict[str, str]
+    preprocess: dict[str, Any] | None
+    image_shape: list[int] | None
+    train_error: RegressionError | None
+    test_error: RegressionError | None
+    details: dict[str, Any]
+
+
+class ModelList(View):
+    items: list[ModelBrief]
+    next_cursor: str | None
+
+
+class ModelWeights(StoredModel):
+    inputs: list[str]
+    """What the model's inputs are, after encoding."""
+    arrays: dict[str, Any]
+    """The weights by name. An input is (value − `encoding.centre`) / `encoding.scale`, and the
+    value of a gap is `encoding.fill`."""
+
+
+class ModelHistory(View):
+    history: list[Epoch]
+
+
+class PredictQuery(Flat):
+    probabilities: bool = False
+    """Also give each class's probability, if the model has them."""
+    unseen: Unseen = "refuse"
+    """What to do with a category that the training set did not have."""
+
+
+_FILE = {"type": "string", "format": "binary", "description": "A table of rows, or a picture."}
+_ROWS_OR_FILE = {
+    "required": True,
+    "content": {
+        "application/json": {
+            "schema": predict.PredictRows.model_json_schema(),
+            "example": {"rows": [[5.1, 3.5, 1.4, 0.2]]},
+        },
+        "multipart/form-data": {
+            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+        },
+    },
+}
+
+
+@blueprint.get("/models", responses={200: ModelList})
+@allow(*RUNS_JOBS)
+def list_models(query: Paging) -> Answer:
+    """List your models, newest first"""
+    page = artifacts.page(database(), caller(), "model", query.cursor, query.limit)
+    return ModelList(**vars(page)).model_dump()
+
+
+@blueprint.get("/models/<id>", responses={200: StoredModel})
+@allow(*RUNS_JOBS)
+def get_model(path: ById) -> Answer:
+    """Describe a model"""
+    return StoredModel(**_described(path)).model_dump()
+
+
+@blueprint.delete("/models/<id>", responses={204: None})
+@allow(*RUNS_JOBS)
+def delete_model(path: ById) -> Answer:
+    """Delete a model"""
+    artifacts.remove(database(), caller(), "model", path.id)
+    return "", 204
+
+
+@blueprint.post(
+    "/models/<id>/predict", responses={200: predict.Predictions}, request_body=_ROWS_OR_FILE
+)
+@allow(*RUNS_JOBS)
+def predict_with_model(path: ById, query: PredictQuery) -> Answer:
+    """Predict from rows, a file of rows, or a picture
+
+    Values are raw: the model applies the encoding and preprocessing that it was trained with.
+    """
+    _described(path)
+    asked = query.model_dump()
+    if request.mimetype != "multipart/form-data":
+        asked |= _valid(predict.PredictRows, request.get_json()).model_dump(exclude_unset=True)
+    elif list(request.files) != ["file"] or request.form:
+        raise Refusal("send one part, named `file`, and put any options in the query", "file")
+    else:
+        asked["file"] = base64.b64encode(request.files["file"].read()).decode()
+    params = predict.PredictParams.model_construct(model=path.id, **asked)
+    return dict(compute(predict.KIND, params))
+
+
+@blueprint.get("/models/<id>/weights", responses={200: ModelWeights})
+@allow(*RUNS_JOBS)
+def get_weights(path: ById) -> Answer:
+    """Export a model's weights and encoding as JSON"""
+    described, arrays = _described(path), _weights(path)
+    if (size := sum(array.size for array in arrays.values())) > MAX_JSON_NUMBERS:
+        raise Problem(
+            409,
+            f"the model has {size:,} numbers, and JSON takes {MAX_JSON_NUMBERS:,}; "
+            f"download /v1/models/{path.id}/weights.npz",
+        )
+    lists = {name: array.tolist() for name, array in arrays.items()}
+    inputs = stored_plan(described).layout.names()
+    return StoredModel(**described).model_dump() | {"inputs": inputs, "arrays": lists}
+
+
+@blueprint.get("/models/<id>/weights.npz", responses={200: file_response(NPZ)})
+@allow(*RUNS_JOBS)
+def download_weights(path: ById) -> Answer:
+    """Export a model's weights and encoding for `numpy.load`"""
+    described = _described(path)
+    names = {"inputs": stored_plan(described).layout.names(), "classes": described["classes"]}
+    labels = {name: np.array(list(map(str, items)), np.str_) for name, items in names.items()}
+    return download(pack({**labels, **_weights(path)}), NPZ, f"{path.id}.npz")
+
+
+@blueprint.get("/models/<id>/history", responses={200: ModelHistory})
+@allow(*RUNS_JOBS)
+def get_history(path: ById) -> Answer:
+    """Get the curve of a model's training, with an entry for each epoch"""
+    if not _described(path)["epochs"]:
+        return {"history": []}
+    stored = artifacts.load(database(), caller(), "model", path.id).arrays[HISTORY]
+    return ModelHistory(history=epochs_from_array(stored)).model_dump()
+
+
+def _described(path: ById) -> dict[str, Any]:
+    return artifacts.get(database(), caller(), "model", path.id)
+
+
+def _weights(path: ById) -> Arrays:
+    arrays = artifacts.load(database(), caller(), "model", path.id).arrays
+    return {name: array for name, array in arrays.items() if name != HISTORY}
+
+
+def _valid(shape: type[Shaped], body: object) -> Shaped:
+    try:
+        return shape.model_validate(body)
+    except ValidationError as error:
+        refuse_invalid(error)

@@ -1,0 +1,113 @@
+"""The work behind `POST /v1/models/{id}/predict`. It cannot be submitted as a job."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field
+
+from core.errors import Refusal
+from core.jobs.context import Context, Inputs
+from core.jobs.kind import Kind
+from core.learning.data.conform import Unseen, values_for
+from core.learning.data.dataset import Values
+from core.learning.data.inline import RawCell
+from core.learning.learner import Session
+from core.learning.model import Model, stored_plan
+from core.values import Name, Output, Strict
+from linsep.codec import Json
+
+MAX_SECONDS = 40
+"""A prediction must end while its request still waits."""
+
+
+class PredictOptions(Strict):
+    probabilities: bool = False
+    """Also give each class's probability, if the model has them."""
+    unseen: Unseen = "refuse"
+    """What to do with a category that the training set did not have."""
+
+
+class PredictRows(PredictOptions):
+    rows: list[list[RawCell]] = Field(min_length=1)
+    """Raw values in the order of the model's `features`; an image is one flat row."""
+
+
+class PredictParams(PredictOptions):
+    model: Name
+    rows: list[list[RawCell]] | None = None
+    file: str | None = None
+    """In base64."""
+
+
+class Predictions(Output):
+    predictions: list[Any]
+    """For each row a label or a number, or a list of them if the model has several targets."""
+    classes: list[Any] | None
+    """What the columns of `probabilities` stand for."""
+    probabilities: list[list[float]] | None
+
+
+class Predict(Kind[PredictParams]):
+    """Applies a stored model to new rows."""
+
+    name = "predict"
+    params = PredictParams
+    results = (Predictions,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: PredictParams, inputs: Inputs) -> float:
+        if (summary := inputs.summary("model", params.model)) is None:
+            raise Refusal(f"there is no model {params.model!r}", "model")
+        return _seconds(summary, len(params.rows or ()), "rows", inputs)
+
+    def run(self, params: PredictParams, context: Context) -> Predictions:
+        artifact = context.load("model", params.model)
+        model, field = Model.from_artifact(artifact), "rows" if params.file is None else "file"
+        if params.file is None:
+            values = values_for(
+                model.encoder.layout.features, params.rows or [], field, params.unseen
+            )
+        else:
+            values = _read(base64.b64decode(params.file), model, artifact.summary, params, context)
+        _seconds(artifact.summary, len(values), field, context)
+        memory = context.limits.max_memory_mb * 2**20
+        session = Session(0, context.threads, memory, context.report)
+        inputs, chances = model.encoder.encode(values, field), None
+        if params.probabilities:
+            chances = model.learner.probabilities(model.fitted, inputs, session)
+            if chances is None:
+                message = f"this {model.learner.type} model gives no probabilities; leave it out"
+                raise Refusal(message, "probabilities")
+        goal = model.goal
+        columns = goal.classes[0] if goal.task == "classification" else goal.names
+        return Predictions(
+            predictions=goal.labels(model.answers(inputs, session)),
+            classes=None if chances is None else list(columns),
+            probabilities=None if chances is None else chances.tolist(),
+        )
+
+
+def _seconds(summary: Mapping[str, Json], rows: int, field: str, inputs: Inputs) -> float:
+    plan = stored_plan(summary)
+    row_seconds = plan.estimate(plan.shape.rows).predict_seconds
+    most = min(
+        int(MAX_SECONDS / row_seconds),
+        inputs.limits.max_memory_mb * 2**20 // (8 * plan.layout.width + 64 * plan.shape.outputs),
+    )
+    if rows > most:
+        raise Refusal(f"this model predicts at most {most:,} rows a request; send fewer", field)
+    return rows * row_seconds
+
+
+def _read(
+    file: bytes, model: Model, summary: Mapping[str, Json], params: PredictParams, context: Context
+) -> Values:
+    from core.learning.images.framing import Framing
+    from core.learning.images.picture import picture_row
+
+    return picture_row(file, Framing.model_validate(summary["framing"]))[None]
+
+
+KIND = Predict()

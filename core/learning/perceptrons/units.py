@@ -1,0 +1,70 @@
+"""One layer of units on one row. `weights` has a row for each unit, with its bias last."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.jit import helper, kernel
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+
+
+@helper(_nrt=False, fastmath={"reassoc", "contract"}, forceinline=True)
+def net_inputs(weights: Floats, inputs: Floats, row: int, nets: Floats) -> None:
+    """w·x + b for each unit. Training and prediction share it, so that they round alike."""
+    width = inputs.shape[1]
+    for unit in range(len(nets)):
+        total = 0.0
+        for column in range(width):
+            total += weights[unit, column] * inputs[row, column]
+        nets[unit] = total + weights[unit, width]
+
+
+@helper(_nrt=False, forceinline=True)
+def strongest(nets: Floats) -> int:
+    """The unit with the largest net input; of equals, the first."""
+    best = 0
+    for unit in range(1, len(nets)):
+        if nets[unit] > nets[best]:
+            best = unit
+    return best
+
+
+@helper(_nrt=False, forceinline=True)
+def wanted(targets: Integers, row: int, unit: int, units: int) -> int:
+    """The unit's desired output. `targets` has a column for each unit, or one of classes."""
+    return int(targets[row, unit] if targets.shape[1] == units else targets[row, 0] == unit)
+
+
+@helper(_nrt=False, forceinline=True)
+def is_wrong(nets: Floats, targets: Integers, row: int) -> bool:
+    if targets.shape[1] != len(nets):
+        return bool(strongest(nets) != targets[row, 0])
+    wrong = False
+    for unit in range(len(nets)):
+        wrong |= (nets[unit] >= 0) != targets[row, unit]
+    return wrong
+
+
+@helper(_nrt=False)
+def sigmoid_loss(net: float, target: int, squared: bool) -> float:
+    """½(y − h)², or the cross-entropy in a form that cannot overflow."""
+    if squared:
+        return 0.5 * (target - 1 / (1 + math.exp(-net))) ** 2
+    return max(net, 0.0) - net * target + math.log1p(math.exp(-abs(net)))
+
+
+@helper(_nrt=False)
+def sigmoid_descent(net: float, target: int, squared: bool) -> float:
+    """Minus the derivative of `sigmoid_loss` by the net input."""
+    output = 1 / (1 + math.exp(-net))
+    return (target - output) * (output * (1 - output) if squared else 1.0)
+
+
+@kernel(_nrt=False)
+def all_net_inputs(weights: Floats, inputs: Floats, nets: Floats) -> None:
+    for row in range(len(inputs)):
+        net_inputs(weights, inputs, row, nets[row])
