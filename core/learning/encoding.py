@@ -87,6 +87,14 @@ class Layout:
         one_hot = np.repeat(self.spans > 1, self.spans)
         return np.where(one_hot & ~np.isnan(expanded), expanded == codes, expanded)
 
+    def leaves_unscaled(self, values: Values) -> bool:
+        """Whether the rows of a table keep their numbers, whichever of them are trained on."""
+        if self.form == "attributes" or self.encoding.scale == "none" or not self.numeric.any():
+            return True
+        return self.encoding.scale == "auto" and bool(
+            _statistics(self, values)[3][self.numeric].all()
+        )
+
     def blocks(self, rows: int) -> list[slice]:
         step = 1 + _BLOCK_CELLS // self.width
         return [slice(start, start + step) for start in range(0, rows, step)]
@@ -121,11 +129,6 @@ class Encoder:
 
     def arrays(self) -> Arrays:
         return {"fill": self.fill, "centre": self.centre, "scale": self.scale}
-
-    @property
-    def changes_nothing(self) -> bool:
-        """Whether rows with no gap are left at the values that they have."""
-        return not self.centre.any() and bool((self.scale == 1).all())
 
     def columns(self) -> tuple[Column, ...]:
         layout, names = self.layout, self.layout.names()

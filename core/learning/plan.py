@@ -9,6 +9,7 @@ from core.errors import Refusal
 from core.jobs.context import Context, Inputs
 from core.learning.data import source
 from core.learning.data.conform import conformed
+from core.learning.data.dataset import Dataset
 from core.learning.data.source import DatasetSource, Description
 from core.learning.encoding import Encoding, Layout
 from core.learning.goal import AskedTask, Goal, Table, goal_of, input_features, table_of, task_for
@@ -136,15 +137,20 @@ def load_tables(
     target = replace(target, classes=()) if regression else target.as_classes("dataset")
     dataset = replace(dataset, target=target)
     goal = goal_of(dataset, plan.shape.task, params.extra_targets)
-    table = table_of(dataset, goal, "dataset")
+    return goal, table_of(dataset, goal, "dataset"), *load_test(params, dataset, goal, context)
+
+
+def load_test(
+    params: LearningParams, training: Dataset, goal: Goal, context: Context
+) -> tuple[Table | None, Goal]:
     if params.test is None:
-        return goal, table, None, goal
+        return None, goal
     test = source.load(params.test, context, "test")
-    if not regression:
+    if goal.task != "regression":
         test = replace(test, target=test.target.as_classes("test"))
-    test = conformed(test, dataset, "test")
+    test = conformed(test, training, "test")
     seen = replace(goal, classes=(test.target.classes,)) if goal.task == "classification" else goal
-    return goal, table, table_of(test, goal, "test"), seen
+    return table_of(test, goal, "test"), seen
 
 
 def _layout(learner: Learner, field: str, params: LearningParams, data: Description) -> Layout:

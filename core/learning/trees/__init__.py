@@ -1,0 +1,1 @@
+"""The textbook's decision-tree learner."""
