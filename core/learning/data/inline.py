@@ -35,7 +35,7 @@ def _cell(value: object) -> object:
 RawCell = Annotated[
     Any,
     GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_cell)),
-    WithJsonSchema({"type": ["number", "string", "boolean", "null"]}),
+    WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}),
 ]
 """A cell as the user wrote it. `list[list[RawCell]]` is the type of rows to predict."""
 
@@ -110,7 +110,9 @@ def _categories(column: Sequence[Cell], path: str) -> tuple[str, ...] | None:
     texts = [cell for cell in dict.fromkeys(column) if isinstance(cell, str)]
     words = [text for text in texts if number_in(text) is None and not is_gap_among_numbers(text)]
     if not words:
-        return None
+        has_numbers = any(number_in(cell) is not None for cell in column)
+        if has_numbers or GAPS.issuperset(map(text_of, texts)):
+            return None
     if any(_kind(cell) == "a number" for cell in column):
         raise Refusal(
             f"{words[0][:40]!r} is not a number, as others in its column are; "

@@ -18,6 +18,8 @@ Rows = NDArray[np.integer[Any]] | NDArray[np.bool_] | slice
 MAX_CLASSES = 1000
 _FEW_CLASSES = 20
 _ROWS_PER_CLASS = 10
+_SIGNS = {"-": -1, "−": -1, "–": -1, "+": 1}
+_NEGATIVE = ("0", "-1", "-", "−", "–", "false", "no")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Target:
             return self
         distinct, codes = np.unique(self.numbers, return_inverse=True)
         _check_class_count(self.name, len(distinct), field)
-        classes = tuple(map(_plain, distinct.tolist()))
+        classes = tuple(map(plain, distinct.tolist()))
         return replace(self, classes=classes, codes=codes.astype(np.int32))
 
     def take(self, rows: Rows) -> "Target":
@@ -77,7 +79,7 @@ class Target:
     def labels(self) -> list[Label]:
         """Each row's label, as the user gave it."""
         if self.numbers is not None:
-            return list(map(_plain, self.numbers.tolist()))
+            return list(map(plain, self.numbers.tolist()))
         return [self.classes[code] for code in self.codes.tolist()]
 
     def positive(self, field: str) -> NDArray[np.bool_]:
@@ -86,9 +88,6 @@ class Target:
         if len(self.classes) == 2:
             return self.codes.astype(np.bool_)
         return np.full(len(self.codes), str(self.classes[0]).lower() not in _NEGATIVE)
-
-
-_NEGATIVE = ("0", "-1", "false", "no")
 
 
 def check_two_classes(classes: Sequence[Label], field: str) -> None:
@@ -105,11 +104,12 @@ def labels_from_json(labels: Sequence[Label | Decimal]) -> tuple[Label, ...]:
 def rising(label: Label) -> tuple[bool, float, str, str]:
     """The order of classes and categories: numbers by value, then text by the alphabet."""
     text = str(label)
-    number = number_in(text)
+    number = _SIGNS.get(text) or number_in(text)
     return number is None, number or 0, text.casefold(), text
 
 
-def _plain(number: float) -> int | float:
+def plain(number: float) -> int | float:
+    """3 rather than 3.0."""
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
