@@ -1,0 +1,159 @@
+"""`/v1/datasets`."""
+
+import threading
+from typing import Any
+
+from flask import request
+from flask_openapi import APIBlueprint
+from pydantic import ValidationError
+
+from api.auth import RUNS_JOBS, allow, caller
+from api.problems import Problem, refuse_invalid
+from api.service import database, service
+from api.wire import Answer, ById, Flat, Paging, Time, View
+from core.artifacts import Artifact
+from core.faults import Fault
+from core.learning.data.files.options import Reading, ReadOptions
+from core.learning.data.files.reader import read_dataset
+from core.learning.data.preview import preview
+from store import artifacts
+
+blueprint = APIBlueprint("datasets", __name__, url_prefix="/v1", abp_tags=[{"name": "datasets"}])
+
+_FILES = ("file", "labels")
+_LISTS = ("ignore", "keep", "categorical", "missing")
+_LARGE_BYTES = 1 << 20
+# Reading holds the GIL, so two large files at once would double the memory and gain no time.
+_large_turn, _small_turns = threading.Semaphore(1), threading.Semaphore(2)
+_BINARY = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "properties": dict.fromkeys(_FILES, _BINARY), "required": ["file"]}
+_UPLOAD = {
+    "description": "`labels` is for a `file` that holds only features, as in an IDX pair.",
+    "required": True,
+    "content": {"multipart/form-data": {"schema": _FORM}, "application/octet-stream": {}},
+}
+
+
+class UploadOptions(ReadOptions, Flat):
+    pass
+
+
+class StoredDataset(View):
+    id: str
+    created_at: Time
+    name: str | None = None
+    """The name of the uploaded file."""
+    rows: int
+    features: list[str]
+    """Their names, in the order of a row to predict."""
+    categories: dict[str, list[str]]
+    """The values of each feature that is not a number."""
+    target: str
+    classes: list[Any]
+    """Of two, the second is the positive one. Empty if the labels are measurements."""
+    class_counts: list[int]
+    numeric_target: bool
+    """Whether regression is possible."""
+    missing_cells: int
+    image_shape: list[int] | None
+    reading: Reading | None = None
+    preview: list[list[Any]] = []
+    """The first rows as they were read, each followed by its label. Empty if they are wide."""
+
+
+class DatasetList(View):
+    items: list[StoredDataset]
+    next_cursor: str | None
+
+
+@blueprint.post("/datasets", responses={201: StoredDataset}, request_body=_UPLOAD)
+@allow(*RUNS_JOBS)
+def upload_dataset(query: UploadOptions) -> Answer:
+    """Upload a data set
+
+    CSV or TSV, xlsx, JSON rows, ARFF, libsvm, .npz or IDX, compressed or not. The answer shows how
+    the file was read, and the options correct that.
+    """
+    options, is_small = _options(query), (request.content_length or _LARGE_BYTES) < _LARGE_BYTES
+    name, data, labels = _uploaded()
+    with _small_turns if is_small else _large_turn:
+        dataset, reading = read_dataset(data, options, service().limits, labels)
+        stored = dataset.to_artifact()
+        shown = {"name": name, "reading": reading.model_dump(), "preview": preview(dataset)}
+        stored = Artifact(stored.summary | shown, stored.arrays)
+        dataset_id = artifacts.save(database(), caller(), "dataset", stored)
+    return _view(dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"}
+
+
+@blueprint.get("/datasets", responses={200: DatasetList})
+@allow(*RUNS_JOBS)
+def list_datasets(query: Paging) -> Answer:
+    """List your data sets, newest first"""
+    page = artifacts.page(database(), caller(), "dataset", query.cursor, query.limit)
+    return DatasetList(**vars(page)).model_dump()
+
+
+@blueprint.get("/datasets/<id>", responses={200: StoredDataset})
+@allow(*RUNS_JOBS)
+def get_dataset(path: ById) -> Answer:
+    """Get a data set's summary"""
+    return _view(path.id)
+
+
+@blueprint.delete("/datasets/<id>", responses={204: None})
+@allow(*RUNS_JOBS)
+def delete_dataset(path: ById) -> Answer:
+    """Delete a data set
+
+    Models that were trained on it stay. A queued job that needs it fails.
+    """
+    artifacts.remove(database(), caller(), "dataset", path.id)
+    return "", 204
+
+
+def _view(dataset_id: str) -> dict[str, Any]:
+    return StoredDataset(**artifacts.get(database(), caller(), "dataset", dataset_id)).model_dump()
+
+
+def _is_form() -> bool:
+    """Only multipart, since `curl --data-binary` calls any file a URL-encoded form."""
+    return request.mimetype == "multipart/form-data"
+
+
+def _options(query: UploadOptions) -> ReadOptions:
+    """They may also stand beside the file, as with `curl -F target=species`."""
+    form = request.form if _is_form() else None
+    if not form:
+        return query
+    if misplaced := next((name for name in _FILES if name in form), None):
+        raise _invalid(misplaced, f"should be a file; with curl, write -F {misplaced}=@PATH")
+    beside = {name: form.getlist(name) if name in _LISTS else form[name] for name in form}
+    try:
+        return ReadOptions.model_validate(beside | query.model_dump(exclude_unset=True))
+    except ValidationError as error:
+        refuse_invalid(error)
+
+
+def _uploaded() -> tuple[str | None, bytes, bytes | None]:
+    """The file's name, its content, and that of the labels."""
+    if not _is_form():
+        if not (data := request.get_data(cache=False)):
+            raise _invalid("file", "is required; with curl, write -F file=@PATH")
+        return None, data, None
+    files = request.files
+    if "file" not in files:
+        raise _invalid("file", "is required; with curl, write -F file=@PATH")
+    for field in files:
+        if field not in _FILES or len(files.getlist(field)) > 1:
+            raise _invalid(field[:80], "is one file too many; send `file`, and perhaps `labels`")
+    name = "".join(filter(str.isprintable, files["file"].filename or ""))[:200]
+    # A browser sends an unused file input as a part without a name.
+    return (
+        name or None,
+        files["file"].read(),
+        labels.read() if (labels := files.get("labels")) else None,
+    )
+
+
+def _invalid(field: str, message: str) -> Problem:
+    return Problem.invalid(Fault(field=field, message=message))

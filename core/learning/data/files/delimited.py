@@ -1,0 +1,64 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from core.errors import Refusal
+from core.learning.data.files.options import SEPARATORS
+from core.learning.data.files.table import Row
+from core.learning.data.files.text import lines_of
+
+_EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
+_SAMPLE_LINES = 40
+_SAMPLE_WIDTH = 2000
+
+
+class Delimited:
+    def __init__(self, text: str, separator: str | None, skipped: int) -> None:
+        import clevercsv  # slow to import, and most processes never need it
+
+        hint = _EXCEL_HINT.match(text)
+        self.text, self._first_line = text, 2 if hint else 1
+        separator = separator or (hint[1] if hint else None)
+        lines = islice(lines_of(text), min(max(skipped, bool(hint)), len(text)), None)
+        filled = (line.strip(" \n") for line in lines if line.strip() and line[0] != "#")
+        # Titles would mislead, so the later half of a long sample stands for the file.
+        sample = list(islice(filled, 2 * _SAMPLE_LINES))[-_SAMPLE_LINES:]
+        dialect = clevercsv.Detector().detect(
+            "\n".join(line[:_SAMPLE_WIDTH] for line in sample) or "0",
+            delimiters=[separator] if separator else list(SEPARATORS.values()),
+        )
+        if dialect is None and separator is None:
+            message = f"cannot be told from the file; give one of {', '.join(SEPARATORS)}"
+            raise Refusal(message, "separator")
+        self.separator: str = separator or (dialect and dialect.delimiter) or ","
+        self._quote = "'" if dialect and dialect.quotechar == "'" else '"'
+
+    def rows(self) -> Iterator[Row]:
+        reader = csv.reader(
+            lines_of(self.text),
+            delimiter=self.separator,
+            quotechar=self._quote,
+            skipinitialspace=True,
+        )
+        line = 1
+        try:
+            for cells in reader:
+                if reader.line_num > line and self._swallows_rows(cells):
+                    raise csv.Error
+                if line >= self._first_line:
+                    yield line, cells
+                line = reader.line_num + 1
+        except csv.Error:
+            message = (
+                f"row {line} opens a quote that it does not close, or has a huge cell; mend it"
+            )
+            raise Refusal(message, "file") from None
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        """Whether the lines within a quoted cell look like rows of the table."""
+        inner = [line for cell in cells for line in cell.split("\n")[1:] if line]
+        full = sum(line.count(self.separator) >= max(len(cells) - 1, 1) for line in inner)
+        return self.separator != " " and 2 * full > len(inner)

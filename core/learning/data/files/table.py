@@ -1,0 +1,47 @@
+"""Named columns of text cells: what every kind of table is turned into."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from core.learning.data.files.options import Reading
+
+Row = tuple[int, list[str]]
+"""A row's number in its file, from 1, and its cells."""
+Rows = Callable[[], Iterator[Row]]
+
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    """All different. A column without a name is called x1, x2, … by its position."""
+    rows: Rows
+    """Each call starts afresh. Every row has a cell for each name, as yet untrimmed."""
+    reading: Reading
+    unnamed: frozenset[int] = frozenset()
+    declared: Mapping[int, tuple[str, ...] | None] = field(default_factory=dict)
+    """Columns whose type the file states: their categories, or None for numbers."""
+    quoted: frozenset[int] = frozenset()
+    """Columns that the file stores as text, although it could store numbers."""
+
+
+def tidy(cell: str) -> str:
+    """Without padding and invisible marks, and with each accent spelt in one way."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ")
+    return cell.strip()
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    copies: dict[str, int] = {}
+    for position, cell in enumerate(header, 1):
+        name = stem = " ".join(tidy(cell).split())[:200] or f"x{position}"
+        while name in names:
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem} ({copies[stem]})"
+        names[name] = None
+    return list(names)
