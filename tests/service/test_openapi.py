@@ -1,0 +1,26 @@
+import re
+
+import httpx
+from jsonschema import Draft202012Validator
+from openapi_spec_validator import validate
+
+
+def test_the_document_is_valid_and_its_page_needs_no_network(service):
+    with httpx.Client(base_url=service.url) as anyone:
+        validate(anyone.get("/openapi.json").json())
+        assets = re.findall(r'(?:src|href)="([^"]+)"', anyone.get("/docs").text)
+        assert len(assets) == 3
+        assert all(path.startswith("/") and anyone.get(path).is_success for path in assets)
+
+
+def test_every_example_job_succeeds_with_an_answer_of_the_documented_shape(api):
+    document = api.get("/openapi.json").json()
+    body = document["paths"]["/v1/jobs"]["post"]["requestBody"]["content"]["application/json"]
+    shape = Draft202012Validator({"$ref": "#/components/schemas/Job", **document})
+    jobs = [api.submit(**example["value"], fresh=True) for example in body["examples"].values()]
+    for job in map(api.finish, jobs):
+        assert job["status"] == "succeeded", job
+        shape.validate(job)
+    assert {job["kind"] for job in jobs} == {
+        k["name"] for k in api.get("/v1/kinds").json()["items"]
+    }

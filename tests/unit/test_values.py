@@ -1,0 +1,63 @@
+import random
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+
+from core.spreadsheets import cell
+from core.values import to_fraction
+from linsep import codec
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        (codec.loads("0.1"), Fraction(1, 10)),
+        (codec.loads("1e-30"), Fraction(1, 10**30)),
+        (codec.loads("123456789012345678901234567890"), 123456789012345678901234567890),
+        (" −1 / 3 ", Fraction(-1, 3)),
+        ("1.5/-2", Fraction(-3, 4)),
+        (".5", Fraction(1, 2)),
+    ],
+)
+def test_numbers_are_read_exactly(given, meant):
+    assert to_fraction(given) == meant
+
+
+@pytest.mark.parametrize(
+    "given", ["1/0", "", "nan", "1_0", "1,5", True, None, [1], Decimal("1e999999"), "9" * 4001]
+)
+def test_anything_else_is_refused(given):
+    with pytest.raises(ValueError, match=r"number|zero"):
+        to_fraction(given)
+
+
+def test_random_text_is_a_number_that_python_agrees_with_or_a_value_error():
+    rng, accepted = random.Random(0), 0
+    for _ in range(5000):
+        text = "".join(rng.choices("0123456789+-./e ", k=rng.randint(1, 5)))
+        try:
+            value = to_fraction(text)
+        except ValueError:
+            continue
+        top, _, bottom = text.partition("/")
+        assert value == Fraction(top) / Fraction(bottom or 1)
+        accepted += 1
+    assert accepted > 1000
+
+
+@pytest.mark.parametrize("text", ["NaN", "[Infinity]", "[" * 100_000, "1e99999999999999999999"])
+def test_the_codec_refuses_what_it_cannot_keep(text):
+    with pytest.raises(ValueError, match=r"."):
+        codec.loads(text)
+
+
+def test_the_codec_loses_no_digit():
+    text = '{"a":0.1000000000000000000000001,"b":[100000000000000000000001]}'
+    assert codec.dumps(codec.loads(text)) == text
+    assert codec.exact_integer(codec.exact_text(-(7**9000))) == -(7**9000)
+
+
+def test_spreadsheet_cells_keep_text_as_text_and_numbers_as_numbers():
+    given = ["=1+1", " @x", "-2+3", "-3/4", "-7", -7, None, [1, 2]]
+    assert list(map(cell, given)) == ["'=1+1", "' @x", "'-2+3", "-3/4", "-7", "-7", "", "[1,2]"]
