@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from flask import current_app, g, request
 
 from api.problems import Problem
-from api.service import database
+from api.service import database, service
 from store import keys
 from store.errors import Missing
 from store.tables import Role
@@ -39,6 +39,10 @@ def check_key() -> None:
     g.caller = keys.authenticate(database(), secret.strip())
     if g.caller is None:
         raise Problem(401, "this key is unknown or has been revoked")
+    if wait := service().meter.charge(caller().id):
+        most = service().limits.max_requests_per_minute
+        detail = f"a key may make {most} requests a minute (LINSEP_MAX_REQUESTS_PER_MINUTE)"
+        raise Problem(429, detail, retry_after=wait)
     if request.endpoint is not None:
         roles = getattr(current_app.view_functions[request.endpoint], "roles", ())
         if caller().role not in ("admin", *roles):

@@ -1,5 +1,6 @@
 """From a valid request to a job in the store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from flask import request
@@ -52,20 +53,20 @@ def requested_job(asked: JobRequest, prefix: str = "") -> intake.NewJob:
     return replace(job, tags=asked.tags, fresh=asked.fresh, reusable=kind.reusable(asked.params))
 
 
-def once(content: Json) -> intake.Once | None:
+def once(content: Callable[[], Json]) -> intake.Once | None:
     """The request's `Idempotency-Key`, if it has one, bound to this route and content."""
     if not (token := request.headers.get("Idempotency-Key")):
         return None
     if len(token) > MAX_TOKEN_LENGTH or not token.isprintable():
         message = f"should be at most {MAX_TOKEN_LENGTH} printable characters"
         raise Problem.invalid(Fault(field="Idempotency-Key", message=message))
-    return intake.Once(token, intake.fingerprint([request.path, content]))
+    return intake.Once(token, intake.fingerprint([request.path, content()]))
 
 
 def compute(kind: AnyKind, params: Strict) -> Json:
     """Have a worker compute a route's answer, as a hidden job that leaves nothing behind."""
     job = replace(new_job(kind, params), lifetime=2 * MAX_WAIT_SECONDS)
-    job_id = intake.submit(database(), caller().id, job)
+    job_id = intake.submit(database(), caller().id, job, None, service().limits.max_queued_jobs)
     service().wake(job.lane)
     service().waiters.wait(job_id, MAX_WAIT_SECONDS)
     outcome = jobs.take_hidden(database(), job_id)

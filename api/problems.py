@@ -15,7 +15,7 @@ from core.faults import Fault, faults_of
 from core.values import Output
 from linsep import codec
 from store.database import UNAVAILABLE
-from store.errors import Conflict, Missing
+from store.errors import Conflict, Crowded, Missing
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 2
@@ -32,9 +32,16 @@ class ProblemDocument(Output):
 
 
 class Problem(Exception):
-    def __init__(self, status: int, detail: str, faults: Sequence[Fault] = ()) -> None:
+    def __init__(
+        self,
+        status: int,
+        detail: str,
+        faults: Sequence[Fault] = (),
+        retry_after: int = RETRY_SECONDS,
+    ) -> None:
         super().__init__(detail)
         self.status, self.detail, self.faults = status, detail, faults
+        self.retry_after = retry_after
 
     @classmethod
     def invalid(cls, *faults: Fault) -> "Problem":
@@ -49,7 +56,7 @@ class Problem(Exception):
         if self.status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         if self.status in (429, 503):
-            response.headers["Retry-After"] = str(RETRY_SECONDS)
+            response.headers["Retry-After"] = str(self.retry_after)
         return response
 
 
@@ -76,9 +83,15 @@ def _as_problem(error: Exception) -> Problem:
         return Problem.invalid(Fault(field=error.field, message=error.message))
     if isinstance(error, Missing | Conflict):
         return Problem(404 if isinstance(error, Missing) else 409, str(error))
+    if isinstance(error, Crowded):
+        return Problem(429, str(error))
     if isinstance(error, RequestEntityTooLarge):
-        limit = service().limits.max_body_mb
-        return Problem(413, f"a request may have at most {limit} MB (LINSEP_MAX_BODY_MB)")
+        limits = service().limits
+        return Problem(
+            413,
+            f"JSON may have {limits.max_json_mb} MB (LINSEP_MAX_JSON_MB), and an upload "
+            f"{limits.max_body_mb} MB (LINSEP_MAX_BODY_MB)",
+        )
     if isinstance(error, HTTPException):
         return Problem(error.code or 500, error.description or error.name)
     if isinstance(error, UNAVAILABLE):

@@ -6,6 +6,7 @@ from typing import cast
 
 from flask import current_app
 
+from api.meter import Meter
 from api.waiting import Waiters
 from linsep.settings import Settings
 from store import broker
@@ -18,6 +19,7 @@ class Service:
         self.database = Database(settings)
         self.celery = broker.celery_app(settings)
         self.waiters = Waiters(self.database, settings.max_waiting_clients)
+        self.meter = Meter(settings.max_requests_per_minute)
         self._sender = ThreadPoolExecutor(1, "waker")
         self._to_wake: set[str] = set()
         self._lock = threading.Lock()

@@ -2,16 +2,20 @@
 
 import functools
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Annotated, Any
 
 from flask import Request, Response
 from flask.json.provider import JSONProvider
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from api.problems import Problem
+from api.service import service
 from linsep import codec
 
 MAX_WAIT_SECONDS = 60
+MAX_NESTING = 200
 
 # Flask's own alias holds forward references, which flask-openapi cannot resolve.
 Answer = Response | dict[str, Any] | tuple[Any, int] | tuple[Any, int, dict[str, str]]
@@ -31,14 +35,29 @@ class JsonRequest(Request):
     def get_json(self, *_: Any, **__: Any) -> Any:
         """Whatever the Content-Type, since `curl -d` calls everything a form."""
         if self.parsed_json is None:
+            most = service().limits.max_json_mb << 20
+            self.max_content_length = most + 1  # a chunked body is cut off there, with no error
+            if len(sent := self.get_data(cache=False)) > most:
+                raise RequestEntityTooLarge
             try:
-                body = codec.loads(self.get_data(cache=False).decode("utf-8-sig"))
+                body = codec.loads(sent.decode("utf-8-sig"))
             except ValueError as error:
                 raise Problem(400, f"the body is not valid JSON: {error}") from None
             if not isinstance(body, dict):
                 raise Problem(400, "the body should be a JSON object")
+            if _nests_too_deeply(body):
+                raise Problem(400, f"JSON may nest {MAX_NESTING} deep")
             self.parsed_json = body
         return self.parsed_json
+
+
+def _nests_too_deeply(body: dict[str, Any]) -> bool:
+    level: list[Any] = [body]
+    for _ in range(MAX_NESTING):
+        inner = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
+        if not (level := [item for item in inner if type(item) in (dict, list)]):
+            return False
+    return True
 
 
 class Flat(BaseModel):

@@ -1,6 +1,5 @@
 """What `serve`, `api`, `worker` and `migrate` check, start and print."""
 
-import logging
 import os
 import shlex
 import socket
@@ -12,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError
 
+from cli import logs
 from cli.errors import CommandError
 from cli.supervisor import Supervisor, exclusive
 from core.faults import faults_of
@@ -25,17 +25,18 @@ MAX_INTEGER_DIGITS = 20_000
 
 
 def read_settings(data_dir: Path | None) -> Settings:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     sys.set_int_max_str_digits(MAX_INTEGER_DIGITS)
     try:
-        return Settings(data_dir=data_dir) if data_dir else Settings()
+        settings = Settings(data_dir=data_dir) if data_dir else Settings()
     except ValidationError as error:
         fault = faults_of(error, None)[0]
         raise CommandError(f"LINSEP_{fault.field.upper()} {fault.message}") from None
+    logs.configure(settings)
+    return settings
 
 
 def migrate(settings: Settings) -> None:
-    with _database(settings) as database:
+    with open_database(settings) as database:
         schema.migrate(database)
 
 
@@ -63,7 +64,7 @@ def api(settings: Settings, host: str, port: int, processes: int) -> None:
 
 def worker(settings: Settings, lanes: Sequence[str], workers: int | None) -> None:
     sizes = _lane_sizes(lanes, workers)
-    with _database(settings) as database:
+    with open_database(settings) as database:
         schema.require_current(database)
     supervisor = Supervisor(settings)
     supervisor.add_workers(sizes)
@@ -87,7 +88,7 @@ def _add_api(
 
 
 @contextmanager
-def _database(settings: Settings) -> Iterator[Database]:
+def open_database(settings: Settings) -> Iterator[Database]:
     try:
         database = Database(settings)
         yield database
@@ -117,7 +118,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _install_admin_key(settings: Settings, *, keep_copy: bool) -> None:
     """`serve` keeps even a given key in its file, so that other terminals can use it."""
     given, file = settings.admin_key, settings.admin_key_file
-    with _database(settings) as database:
+    with open_database(settings) as database:
         schema.require_current(database)
         stored = file.read_text().strip() if file.exists() else ""
         secret = given.get_secret_value().strip() if given else stored

@@ -9,6 +9,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -115,7 +116,7 @@ class Supervisor:
 
     def _start(self, child: _Child) -> None:
         self._sweeper.database.engine.dispose()
-        child.id, child.started_at = new_id(), time.monotonic()
+        child.id, child.started_at = f"{new_id()}@{socket.gethostname()}", time.monotonic()
         child.process = multiprocessing.get_context("fork").Process(target=self._be, args=(child,))
         # Held back until the child has its own handlers; else it would pass one on to us.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)

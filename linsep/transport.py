@@ -29,6 +29,8 @@ class ApiError(LinsepError):
         is_problem = "problem+json" in response.headers.get("Content-Type", "")
         problem = response.json() if is_problem else {}
         self.status = response.status_code
+        wait = response.headers.get("Retry-After", "")
+        self.retry_after = int(wait) if wait.isdecimal() else 0
         self.detail: str = problem.get("detail", f"{self.status} {response.reason_phrase}")
         self.errors: list[dict[str, str]] = problem.get("errors", [])
         super().__init__(self.detail)
@@ -76,8 +78,8 @@ class Transport:
             except ApiError as error:
                 if error.status not in _TRY_AGAIN or not (may_repeat or error.status == 429):
                     raise
-                pause = max(pause, 1.0)
-            time.sleep(min(pause, 8))
+                pause = max(pause, error.retry_after)
+            time.sleep(min(pause, 60))
         return self._attempt(request)
 
     def _attempt(self, request: httpx.Request) -> httpx.Response:

@@ -1,9 +1,10 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import secrets
+import select
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -16,7 +17,15 @@ from linsep.settings import Settings
 
 LOCK_SECONDS = 10
 
-UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, Timeout)
+_POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
+
+UNAVAILABLE = (
+    exc.OperationalError,
+    exc.InterfaceError,
+    exc.InternalError,
+    exc.TimeoutError,
+    Timeout,
+)
 """What is raised while the database is down, full or too busy. Trying again later may work."""
 
 
@@ -64,14 +73,18 @@ class Database:
             pool_size=8,
             max_overflow=8,
             pool_timeout=LOCK_SECONDS,
-            pool_pre_ping=not self._is_sqlite,
             hide_parameters=True,
-            connect_args={"timeout": LOCK_SECONDS} if self._is_sqlite else {"connect_timeout": 3},
+            connect_args={"timeout": LOCK_SECONDS} if self._is_sqlite else _POSTGRESQL_TIMEOUTS,
+            # Transactions are begun by `write` alone, which spares each read two round trips.
+            isolation_level="AUTOCOMMIT",
         )
         self._thread_lock = threading.Lock()
         self._file_lock = FileLock(f"{url.database}.lock", timeout=LOCK_SECONDS, thread_local=False)
         if self._is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
+        else:
+            event.listen(self.engine, "connect", _configure_postgresql)
+            event.listen(self.engine, "checkout", _refuse_if_closed)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -80,16 +93,21 @@ class Database:
             yield connection
 
     @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every statement sees the same state, however long they take."""
+        with self.engine.begin() as connection:
+            level = "" if self._is_sqlite else "ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            connection.exec_driver_sql(f"BEGIN {level}")
+            yield connection
+
+    @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed on leaving the block. Do not nest them."""
-        if not self._is_sqlite:
-            with self.engine.begin() as connection:
-                yield connection
-            return
         # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
         # Checkpoints run inside commits, so writers that take turns outside SQLite never race.
-        with self._writers_turn(), self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        turn = self._writers_turn() if self._is_sqlite else nullcontext()
+        with turn, self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
             yield connection
 
     @contextmanager
@@ -104,6 +122,20 @@ class Database:
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:
-    connection.isolation_level = None  # `write` begins transactions itself
     for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _configure_postgresql(connection: Any, _: object) -> None:
+    """A process that is paused in mid-transaction must not hold its locks for ever."""
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{3 * LOCK_SECONDS}s'")
+    connection.execute(f"SET lock_timeout = '{LOCK_SECONDS}s'")
+    connection.commit()
+
+
+def _refuse_if_closed(connection: Any, *_: object) -> None:
+    """A server speaks to an idle connection only to close it, so no ping is needed to find out."""
+    poller = select.poll()
+    poller.register(connection.fileno(), select.POLLIN)
+    if poller.poll(0):
+        raise exc.DisconnectionError

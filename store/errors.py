@@ -10,3 +10,7 @@ class Missing(Exception):
 
 class Conflict(Exception):
     """It is in the wrong state for this."""
+
+
+class Crowded(Exception):
+    """The key has too much waiting already."""

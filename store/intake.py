@@ -1,6 +1,7 @@
 """Accepting jobs: all of a request or none, once for each `Idempotency-Key`."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,11 @@ from linsep.codec import Json
 from store.database import Database, Now, insert_if_new, new_id
 from store.errors import Conflict
 from store.tables import Job, JobBody, Receipt, Step, Tag
-from store.turns import next_turn
+from store.turns import turns_for
+
+_NOW = select(Now())
+_ADD_JOBS = insert(Job).returning(Job.id, Job.seq)
+_ADD_PARTS = (insert(JobBody), insert(Step), insert(Tag))
 
 
 @dataclass(frozen=True)
@@ -42,21 +47,25 @@ def fingerprint(value: Json) -> str:
     return hashlib.sha256(codec.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def submit(database: Database, key_id: str, job: NewJob, once: Once | None = None) -> str:
+def submit(
+    database: Database, key_id: str, job: NewJob, once: Once | None, most_queued: int
+) -> str:
     job_id = new_id()
     with database.write() as connection:
         if earlier := made_before(connection, key_id, once, job_id):
             return earlier
-        add_jobs(connection, key_id, {job_id: job})
+        add_jobs(connection, key_id, {job_id: job}, most_queued)
     return job_id
 
 
-def submit_batch(database: Database, key_id: str, jobs: Sequence[NewJob], once: Once | None) -> str:
+def submit_batch(
+    database: Database, key_id: str, jobs: Sequence[NewJob], once: Once | None, most_queued: int
+) -> str:
     batch_id = new_id()
     with database.write() as connection:
         if earlier := made_before(connection, key_id, once, batch_id):
             return earlier
-        add_jobs(connection, key_id, {new_id(): job for job in jobs}, batch_id)
+        add_jobs(connection, key_id, {new_id(): job for job in jobs}, most_queued, batch_id)
     return batch_id
 
 
@@ -77,10 +86,17 @@ def made_before(connection: Connection, key_id: str, once: Once | None, made_id:
 
 
 def add_jobs(
-    connection: Connection, key_id: str, jobs: dict[str, NewJob], batch_id: str | None = None
+    connection: Connection,
+    key_id: str,
+    jobs: dict[str, NewJob],
+    most_queued: int,
+    batch_id: str | None = None,
 ) -> None:
-    now = connection.execute(select(Now())).scalar_one()
-    turns = {lane: next_turn(connection, key_id, lane) for lane in {j.lane for j in jobs.values()}}
+    now = connection.execute(_NOW).scalar_one()
+    turns = {
+        lane: turns_for(connection, key_id, lane, wanted, most_queued)
+        for lane, wanted in Counter(job.lane for job in jobs.values()).items()
+    }
     prints = {
         job_id: fingerprint([job.kind, job.version, job.params])
         for job_id, job in jobs.items()
@@ -113,7 +129,7 @@ def add_jobs(
             }
         )
         turns[job.lane] += 1
-    seqs = dict(connection.execute(insert(Job).returning(Job.id, Job.seq), rows).all())
+    seqs = dict(connection.execute(_ADD_JOBS, rows).all())
     bodies, steps, tags = [], [], []
     for job_id, job in jobs.items():
         of_job = {"job_seq": seqs[job_id]}
@@ -121,9 +137,9 @@ def add_jobs(
         tags += [{**of_job, "tag": tag} for tag in set(job.tags)]
         if results[job_id] is None:
             steps.append({**of_job, "phase": "start", "seconds": job.seconds})
-    for table, values in ((JobBody, bodies), (Step, steps), (Tag, tags)):
+    for statement, values in zip(_ADD_PARTS, (bodies, steps, tags), strict=True):
         if values:
-            connection.execute(insert(table), values)
+            connection.execute(statement, values)
 
 
 def _finished(connection: Connection, mark: str) -> Any:

@@ -133,8 +133,9 @@ def retry(database: Database, caller: Caller, job_id: str) -> None:
         if job.status not in ("failed", "cancelled"):
             raise Conflict(f"only a failed or cancelled job can be retried; this is {job.status}")
         again = update(Job).values(status="queued", error=None, finished_at=None)
+        fresh_start = update(Step).where(Step.attempts > 0).values(crashes=0, attempts=1)
         connection.execute(again.where(Job.seq == job.seq))
-        connection.execute(update(Step).filter_by(job_seq=job.seq).values(crashes=0))
+        connection.execute(fresh_start.filter_by(job_seq=job.seq))
         enqueue(connection, job.seq, job.key_id, job.lane)
 
 
@@ -149,7 +150,8 @@ def remove(database: Database, caller: Caller, job_id: str) -> None:
 def erase(connection: Connection, job_seq: int) -> None:
     """Delete a locked job. If others reused it, the first of them inherits its rows and ledger."""
     borrowers = Job.source_seq == job_seq
-    heir = connection.scalar(select(Job.seq).where(borrowers).limit(1).with_for_update())
+    first = select(Job.seq).where(borrowers).order_by(Job.seq).limit(1)
+    heir = connection.scalar(first.with_for_update())
     if heir is not None:
         new_source = case((Job.seq != heir, heir))
         connection.execute(update(Job).where(borrowers).values(source_seq=new_source))

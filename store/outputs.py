@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, select
 
 from core.jobs.kind import Entry
 from linsep.codec import Json
-from store.database import Database
+from store.database import Database, insert_if_new
 from store.jobs import find
 from store.keys import Caller
 from store.queue import Claim, still_holds
@@ -23,7 +23,7 @@ def holder(database: Database, caller: Caller, job_id: str) -> int:
 
 
 def append_rows(database: Database, held: Claim, start: int, rows: Sequence[Json]) -> bool:
-    """False if the step is no longer this worker's."""
+    """False if the step is no longer this worker's. Doing it twice does no harm."""
     parts = {first: rows[first : first + CHUNK_ROWS] for first in range(0, len(rows), CHUNK_ROWS)}
     chunks = [
         {"job_seq": held.job_seq, "stop": start + first + len(part), "rows": part}
@@ -31,7 +31,7 @@ def append_rows(database: Database, held: Claim, start: int, rows: Sequence[Json
     ]
     with database.write() as connection:
         if (is_held := still_holds(connection, held)) and chunks:
-            connection.execute(insert(RowChunk), chunks)
+            connection.execute(insert_if_new(connection, RowChunk), chunks)
     return is_held
 
 

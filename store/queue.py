@@ -1,14 +1,25 @@
-"""The life of a step: claimed under a lease, then committed by the token's holder or handed back.
+"""The life of a step: claimed under a lease, then committed by the token's holder.
 
 Every transition locks the job's row first, so that two last shards cannot each see the other
 unfinished, and no two transactions wait for each other.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Text,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    type_coerce,
+    update,
+)
 
 from core.artifacts import Artifact
 from core.jobs.steps import Advance
@@ -18,8 +29,47 @@ from store.database import Database, Now, new_id
 from store.tables import Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
 from store.turns import enqueue, has_free_step, next_turn
 
-MAX_CRASHES = 3
-_FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
+FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
+
+# Every job runs these, and building a statement costs more than running it.
+_JOB, _HELD = bindparam("job"), (Step.id == bindparam("step")) & (Step.token == bindparam("held"))
+_WAITING = (Job.lane == bindparam("lane"), Job.turn.is_not(None))
+_HAS_WORK = select(Job.seq).where(*_WAITING).limit(1)
+_PARAMS = select(type_coerce(JobBody.params, Text)).where(JobBody.job_seq == Job.seq)
+_NEXT_JOB = (
+    select(Job.seq, Job.id, Job.key_id, Job.lane, Job.kind, Job.version, Job.core_seconds)
+    .add_columns(_PARAMS.scalar_subquery())
+    .where(*_WAITING)
+    .order_by(Job.turn, Job.seq)
+    .limit(1)
+    .with_for_update(skip_locked=True, of=Job)
+)
+_FIRST_FREE = select(Step.id).where(Step.job_seq == _JOB, Step.token.is_(None)).order_by(Step.id)
+_TAKE_STEP = (
+    update(Step)
+    .where(Step.id == _FIRST_FREE.limit(1).scalar_subquery())
+    .values(attempts=Step.attempts + 1, claimed_at=Now(), lease_until=Now() + bindparam("lease"))
+    .returning(Step.id, Step.phase, Step.definition, Step.seconds, Step.attempts)
+)
+_RUN_JOB = (
+    update(Job)
+    .where(Job.seq == _JOB)
+    .values(status="running", started_at=func.coalesce(Job.started_at, Now()))
+)
+_LOCK = select(Job.key_id, Job.lane).where(Job.seq == _JOB).with_for_update()
+_DROP_STEP = delete(Step).where(_HELD)
+_SET_RESULT = update(JobBody).where(JobBody.job_seq == _JOB)
+_ACCOUNT = (
+    update(Job)
+    .where(Job.seq == _JOB)
+    .values(
+        planned_seconds=Job.planned_seconds + bindparam("added"),
+        done_seconds=Job.done_seconds + bindparam("done"),
+        shard_wall_seconds=Job.shard_wall_seconds + bindparam("wall"),
+        core_seconds=Job.core_seconds + bindparam("core"),
+    )
+)
+_SUCCEED = _ACCOUNT.values(status="succeeded", finished_at=Now())
 
 
 @dataclass(frozen=True)
@@ -30,15 +80,18 @@ class Claim:
     lane: str
     kind: str
     version: int
-    step_id: int
+    core_seconds: float
+    """What the job has used so far."""
+    params_text: str
     token: str
+    step_id: int
     phase: Phase
     definition: Json
     seconds: float
 
     @property
-    def is_held(self) -> ColumnElement[bool]:
-        return (Step.id == self.step_id) & (Step.token == self.token)
+    def proof(self) -> dict[str, Any]:
+        return {"step": self.step_id, "held": self.token}
 
 
 @dataclass(frozen=True)
@@ -49,59 +102,36 @@ class Spent:
 
 def has_work(database: Database, lane: str) -> bool:
     with database.read() as connection:
-        waiting = exists().where(Job.lane == lane, Job.turn.is_not(None))
-        return bool(connection.scalar(select(waiting)))
+        return connection.scalar(_HAS_WORK, {"lane": lane}) is not None
 
 
 def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -> Claim | None:
     """Take a step of the job whose turn it is, and send that job to the back of the queue."""
     token = new_id()
     with database.write() as connection:
-        job = connection.execute(
-            select(Job.seq, Job.id, Job.key_id, Job.lane, Job.kind, Job.version)
-            .where(Job.lane == lane, Job.turn.is_not(None))
-            .order_by(Job.turn, Job.seq)
-            .limit(1)
-            .with_for_update(skip_locked=True)
-        ).first()
-        if job is None:
+        if (job := connection.execute(_NEXT_JOB, {"lane": lane}).first()) is None:
             return None
-        free = select(func.min(Step.id)).where(Step.job_seq == job.seq, Step.token.is_(None))
-        step = connection.execute(
-            update(Step)
-            .where(Step.id == free.scalar_subquery())
-            .values(token=token, worker_id=worker_id, attempts=Step.attempts + 1)
-            .values(claimed_at=Now(), lease_until=Now() + lease_seconds)
-            .returning(Step.id, Step.phase, Step.definition, Step.seconds, Step.attempts)
-        ).one()
+        taken = {"job": job.seq, "token": token, "worker_id": worker_id, "lease": lease_seconds}
+        step = connection.execute(_TAKE_STEP, taken).one()
         more = step.phase == "shard" and has_free_step(connection, job.seq)
-        connection.execute(
-            update(Job)
-            .where(Job.seq == job.seq)
-            .values(status="running", started_at=func.coalesce(Job.started_at, Now()))
-            .values(turn=next_turn(connection, job.key_id, lane) if more else None)
-        )
+        turn = next_turn(connection, job.key_id, lane) if more else None
+        connection.execute(_RUN_JOB, {"job": job.seq, "turn": turn})
         if step.phase == "start" and step.attempts > 1:
             connection.execute(delete(RowChunk).where(RowChunk.job_seq == job.seq))
-    return Claim(*job, step.id, token, step.phase, step.definition, step.seconds)
-
-
-def params_of(database: Database, held: Claim) -> Json:
-    with database.read() as connection:
-        return connection.scalar(select(JobBody.params).where(JobBody.job_seq == held.job_seq))
+    return Claim(*job, token, step.id, step.phase, step.definition, step.seconds)
 
 
 def renew(database: Database, held: Claim, progress: float, lease_seconds: float) -> bool:
     """Extend the lease. False means that the step must stop: cancelling takes the token away."""
     renewal = update(Step).values(lease_until=Now() + lease_seconds, progress=progress)
     with database.write() as connection:
-        return bool(connection.execute(renewal.where(held.is_held)).rowcount)
+        return bool(connection.execute(renewal.where(_HELD), held.proof).rowcount)
 
 
 def still_holds(connection: Connection, held: Claim) -> bool:
     """Once true, it stays so until the transaction ends."""
-    _lock(connection, held.job_seq)
-    return bool(connection.scalar(select(exists().where(held.is_held))))
+    lock(connection, held.job_seq)
+    return bool(connection.scalar(select(exists().where(_HELD)), held.proof))
 
 
 def finish(
@@ -109,22 +139,20 @@ def finish(
 ) -> bool:
     """Commit a step, unless its token has been taken away."""
     with database.write() as connection:
-        _lock(connection, held.job_seq)
-        if not connection.execute(delete(Step).where(held.is_held)).rowcount:
+        lock(connection, held.job_seq)
+        if not connection.execute(_DROP_STEP, held.proof).rowcount:
             return False
         for model_id, model in models.items():
             artifacts.add(connection, "model", held.key_id, model_id, model)
         if advance.entry:
             entry = {"job_seq": held.job_seq, **asdict(advance.entry)}
             connection.execute(insert(LedgerEntry), entry)
-        changes = _accounts(held, advance, spent)
         if advance.result is None:
             _add_next_steps(connection, held, advance)
+            connection.execute(_ACCOUNT, _accounts(held, advance, spent))
         else:
-            changes |= {"status": "succeeded", "finished_at": Now()}
-            body = update(JobBody).where(JobBody.job_seq == held.job_seq)
-            connection.execute(body.values(result=advance.result))
-        connection.execute(update(Job).where(Job.seq == held.job_seq).values(changes))
+            connection.execute(_SET_RESULT, {"job": held.job_seq, "result": advance.result})
+            connection.execute(_SUCCEED, _accounts(held, advance, spent))
     return True
 
 
@@ -133,12 +161,12 @@ def _accounts(held: Claim, advance: Advance, spent: Spent) -> dict[str, Any]:
     done = held.seconds
     if advance.shards:
         done = spent.core_seconds if advance.entry else 0.0
-    added = done + sum(shard.seconds for shard in advance.shards) - held.seconds
     return {
-        "planned_seconds": Job.planned_seconds + added,
-        "done_seconds": Job.done_seconds + done,
-        "shard_wall_seconds": Job.shard_wall_seconds + (spent.wall_seconds if done else 0.0),
-        "core_seconds": Job.core_seconds + spent.core_seconds,
+        "job": held.job_seq,
+        "added": done + sum(shard.seconds for shard in advance.shards) - held.seconds,
+        "done": done,
+        "wall": spent.wall_seconds if done else 0.0,
+        "core": spent.core_seconds,
     }
 
 
@@ -163,41 +191,9 @@ def halt(connection: Connection, job_seq: int, status: Status, error: Json = Non
     ended = update(Job).values(status=status, error=error, turn=None, finished_at=Now())
     connection.execute(ended.where(Job.seq == job_seq))
     held = update(Step).where(Step.job_seq == job_seq, Step.token.is_not(None))
-    connection.execute(held.values(_FREE))
+    connection.execute(held.values(FREE))
 
 
-def release_expired(database: Database) -> int:
-    """Hand back the steps of workers that have gone silent, at no cost to them."""
-    return _release(database, Step.lease_until < Now(), crash=None)
-
-
-def release_workers(database: Database, worker_ids: Sequence[str], crash: str | None = None) -> int:
-    """Hand back the steps of workers known to be dead. `crash` says how, if it counts as one."""
-    return _release(database, Step.lease_until.is_not(None) & Step.worker_id.in_(worker_ids), crash)
-
-
-def _release(database: Database, which: ColumnElement[bool], crash: str | None) -> int:
-    with database.read() as connection:
-        job_seqs = set(connection.scalars(select(Step.job_seq).where(which)))
-    released = 0
-    for job_seq in job_seqs:
-        with database.write() as connection:
-            job = _lock(connection, job_seq)
-            freed = update(Step).where(Step.job_seq == job_seq, which).values(_FREE)
-            freed = freed.values(crashes=Step.crashes + int(crash is not None))
-            crashes = connection.scalars(freed.returning(Step.crashes)).all()
-            released += len(crashes)
-            if crashes and max(crashes) >= MAX_CRASHES:
-                detail = (
-                    f"its worker died {MAX_CRASHES} times on the same step, last {crash}; "
-                    "it may need more memory than the machine has"
-                )
-                halt(connection, job_seq, "failed", {"detail": detail, "field": None})
-            elif crashes:
-                enqueue(connection, job_seq, job.key_id, job.lane)
-    return released
-
-
-def _lock(connection: Connection, job_seq: int) -> Any:
-    query = select(Job.key_id, Job.lane).where(Job.seq == job_seq)
-    return connection.execute(query.with_for_update()).first()
+def lock(connection: Connection, job_seq: int) -> Any:
+    """The job's key and lane, or None if it has been deleted."""
+    return connection.execute(_LOCK, {"job": job_seq}).first()

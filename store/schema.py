@@ -24,6 +24,7 @@ def migrate(database: Database, revision: str = "head") -> None:
     """In one transaction, so that a failure leaves the database as it was."""
     with database.write() as connection:
         if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         if not _is_current(connection):
             command.upgrade(alembic_config(connection), revision)

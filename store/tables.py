@@ -22,7 +22,7 @@ from store.database import Now
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Phase = Literal["start", "shard", "merge"]
-Role = Literal["admin", "instructor", "user", "grader", "student"]
+Role = Literal["admin", "instructor", "user", "grader", "student", "monitor"]
 
 
 class JsonText(TypeDecorator[Any]):

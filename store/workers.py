@@ -30,6 +30,12 @@ def alive(connection: Connection) -> Counter[str]:
     return Counter(connection.scalars(select(Worker.lane).where(Worker.alive_until >= Now())))
 
 
+def on_host(database: Database, host: str) -> int:
+    with database.read() as connection:
+        living = select(Worker.id).where(Worker.alive_until >= Now())
+        return len(connection.scalars(living.where(Worker.id.endswith(f"@{host}"))).all())
+
+
 def busy(database: Database) -> set[str | None]:
     with database.read() as connection:
         return set(connection.scalars(select(Step.worker_id).where(Step.lease_until.is_not(None))))

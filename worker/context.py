@@ -13,6 +13,7 @@ from store import artifacts, keys, outputs
 from store.database import Database, new_id
 from store.errors import Missing
 from worker.heartbeat import Pulse
+from worker.outages import patiently
 
 
 @dataclass
@@ -44,7 +45,8 @@ class SqlContext:
         return model_id
 
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
-        if not outputs.append_rows(self.database, self.pulse.held, self.rows_emitted, rows):
+        held = self.pulse.held
+        if not patiently(lambda: outputs.append_rows(self.database, held, self.rows_emitted, rows)):
             raise Interrupted
         self.rows_emitted += len(rows)
 

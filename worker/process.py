@@ -2,7 +2,10 @@
 
 import importlib
 import os
+import resource
+import sys
 
+import psutil
 from threadpoolctl import threadpool_limits
 
 from core.jobs.kind import Lane
@@ -11,6 +14,8 @@ from store import broker
 from worker.runner import Runner
 
 COUNT_NICENESS = 10
+LIBRARIES_MB, THREAD_MB = 512, 128
+"""What libraries loaded later, and each thread's stack and BLAS buffers, reserve."""
 
 
 def preload() -> None:
@@ -24,6 +29,7 @@ def work(settings: Settings, lane: Lane, worker_id: str) -> None:
         os.nice(COUNT_NICENESS)
     threads = usable_cores() if lane == "train" else 1
     threadpool_limits(threads)
+    _cap_memory(settings.max_memory_mb, threads)
     app = broker.celery_app(settings)
     app.set_current()
     runner = Runner(settings, lane, worker_id, threads, wake=lambda: broker.wake(app, lane))
@@ -34,7 +40,7 @@ def work(settings: Settings, lane: Lane, worker_id: str) -> None:
 
     # The solo pool takes no message while it works, and a crash is its supervisor's to mend.
     consumer = app.WorkController(
-        hostname=f"{lane}@{worker_id}",
+        hostname=worker_id,
         queues=[broker.queue_name(lane)],
         pool_cls="solo",
         concurrency=1,
@@ -43,3 +49,13 @@ def work(settings: Settings, lane: Lane, worker_id: str) -> None:
         without_heartbeat=True,
     )
     consumer.start()
+
+
+def _cap_memory(job_mb: int, threads: int) -> None:
+    """So that a runaway job gets a MemoryError, rather than the machine running out."""
+    if sys.platform == "linux":
+        room = 2 * job_mb + LIBRARIES_MB + THREAD_MB * threads
+        cap = psutil.Process().memory_info().data + (room << 20)
+        current, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if current == resource.RLIM_INFINITY or cap < current:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))

@@ -9,11 +9,13 @@ from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from core.jobs.context import Interrupted
 from core.jobs.kind import Shard
+from linsep import codec
 from linsep.settings import Settings
 from store import outputs, queue
 from store.database import UNAVAILABLE, Database
 from worker.context import SqlContext
-from worker.heartbeat import Heartbeat
+from worker.heartbeat import Heartbeat, Pulse
+from worker.outages import patiently
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ class Runner:
         self._lane, self._worker_id, self._threads, self._wake = lane, worker_id, threads, wake
         self._limits, self._lease_seconds = settings.limits, settings.lease_seconds
         self._database = Database(settings)
-        self._heartbeat = Heartbeat(self._database, self._lease_seconds)
+        self._heartbeat = Heartbeat(self._database, self._lease_seconds, self._limits)
 
     def drain(self) -> None:
         """A worker that finds more than it can take wakes another, which does the same."""
@@ -42,35 +44,45 @@ class Runner:
 
     def _perform(self, held: queue.Claim) -> bool:
         """Returns whether the step made new shards."""
+        about = {"job_id": held.job_id, "kind": held.kind, "step": held.phase}
         with self._heartbeat.keeping(held) as pulse:
-            context = SqlContext(self._database, pulse, self._limits, self._threads)
-            began, used = time.monotonic(), time.process_time()
             try:
-                advance = self._compute(held, context)
-                spent = queue.Spent(time.monotonic() - began, time.process_time() - used)
-                queue.finish(self._database, held, advance, context.models, spent)
-                return bool(advance.shards)
+                return self._complete(held, pulse, about)
             except Interrupted:
-                log.info("job %s was cancelled, or its step taken over", held.job_id)
+                log.info("step cancelled or taken over", extra=about)
+                return False
             except UNAVAILABLE:
                 raise
             except Refusal as refusal:
-                queue.fail(self._database, held, refusal.message, refusal.path)
+                cause: tuple[str, str | None] = refusal.message, refusal.path
             except MemoryError:
-                queue.fail(self._database, held, "the job ran out of memory; ask for less")
+                most = self._limits.max_memory_mb
+                cause = f"it needs more memory than its {most} MB (LINSEP_MAX_MEMORY_MB)", None
             except Exception as error:
-                log.exception("job %s failed", held.job_id)
-                detail = f"linsep met an internal error ({type(error).__name__}); its log has more"
-                queue.fail(self._database, held, detail)
+                log.exception("internal error", extra=about)
+                cause = f"linsep met an internal error ({type(error).__name__}); see its log", None
+            log.info("job failed", extra=about)
+            patiently(lambda: queue.fail(self._database, held, *cause))
         return False
+
+    def _complete(self, held: queue.Claim, pulse: Pulse, about: dict[str, str]) -> bool:
+        context = SqlContext(self._database, pulse, self._limits, self._threads)
+        began, used = time.monotonic(), time.process_time()
+        advance = self._compute(held, context)
+        spent = queue.Spent(time.monotonic() - began, time.process_time() - used)
+        if patiently(lambda: queue.finish(self._database, held, advance, context.models, spent)):
+            details = about | {"seconds": round(spent.wall_seconds, 3)}
+            if advance.result is None:
+                log.debug("step finished", extra=details)
+            else:
+                log.info("job succeeded", extra=details)
+        return bool(advance.shards)
 
     def _compute(self, held: queue.Claim, context: SqlContext) -> steps.Advance:
         kind = KINDS.get(held.kind)
         if kind is None or kind.version != held.version:
             raise Refusal("another version of linsep accepted this job; submit it again")
-        if (stored := queue.params_of(self._database, held)) is None:
-            raise Interrupted
-        params = kind.params.model_validate(stored)
+        params = kind.params.model_validate(codec.loads(held.params_text))
         if held.phase == "start":
             return steps.start(kind, params, context)
         if held.phase == "shard":

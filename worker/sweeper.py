@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 
 from linsep.settings import Settings
-from store import broker, jobs, queue, workers
+from store import broker, jobs, queue, recovery, workers
 from store.database import UNAVAILABLE, Database
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ class Sweeper:
         self.database, self._app = Database(settings), broker.celery_app(settings)
         self._lease_seconds = settings.lease_seconds
         self._announced: Mapping[str, str] = {}
-        self._announce_at = 0.0
+        self._announce_at = self._forgive_until = 0.0
         self._dead: dict[str, str | None] = {}
 
     def note_exit(self, worker_id: str, exit_code: int) -> None:
@@ -33,7 +33,9 @@ class Sweeper:
         """`lanes` gives the lane of each of this supervisor's living workers."""
         try:
             self._bury()
-            if expired := queue.release_expired(self.database):
+            if time.monotonic() > self._forgive_until and (
+                expired := recovery.release_expired(self.database)
+            ):
                 log.warning("handed back %d steps whose leases ran out", expired)
             if lanes != self._announced or time.monotonic() > self._announce_at:
                 workers.announce(self.database, lanes, self._lease_seconds)
@@ -43,10 +45,12 @@ class Sweeper:
             self._wake_idle(lanes)
         except UNAVAILABLE as error:
             log.warning("cannot sweep while the database is unavailable: %s", error)
+            # Nobody could renew a lease meanwhile. Give the living time to do so.
+            self._forgive_until = time.monotonic() + self._lease_seconds / 3
 
     def _bury(self) -> None:
         for worker_id, crash in list(self._dead.items()):
-            queue.release_workers(self.database, [worker_id], crash)
+            recovery.release_workers(self.database, [worker_id], crash)
             workers.withdraw(self.database, [worker_id])
             del self._dead[worker_id]
 

@@ -53,7 +53,9 @@ def submit_job(body: OneJob, query: Waiting) -> Answer:
     The answer is 200 if the job ended within `wait` seconds, and otherwise 202.
     """
     new = requested_job(body.root)
-    job_id = intake.submit(database(), caller().id, new, once(body.model_dump()))
+    job_id = intake.submit(
+        database(), caller().id, new, once(body.model_dump), service().limits.max_queued_jobs
+    )
     service().wake(new.lane)
     service().waiters.wait(job_id, query.wait)
     job = _job(job_id)
@@ -130,7 +132,9 @@ def delete_job(path: ById) -> Answer:
 def submit_batch(body: ManyJobs, query: Waiting) -> Answer:
     """Submit several jobs, all or none"""
     new = [requested_job(asked, f"jobs[{index}].") for index, asked in enumerate(body.jobs)]
-    batch_id = intake.submit_batch(database(), caller().id, new, once(body.model_dump()))
+    batch_id = intake.submit_batch(
+        database(), caller().id, new, once(body.model_dump), service().limits.max_queued_jobs
+    )
     for lane in {job.lane for job in new}:
         service().wake(lane)
     batch = _batch(batch_id, query.wait)

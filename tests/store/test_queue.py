@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from core.jobs.kind import Entry, Shard
 from core.jobs.steps import Advance
-from store import intake, jobs, keys, outputs, queue, workers
+from store import intake, jobs, keys, outputs, queue, recovery, workers
 from store.errors import Conflict
 from store.tables import Job, Key
 
@@ -21,7 +21,9 @@ def _root(database):
 
 
 def submit(database, key_id=ADMIN.id, once=None, **options):
-    return intake.submit(database, key_id, intake.NewJob("k", 1, {}, "count", 9, **options), once)
+    return intake.submit(
+        database, key_id, intake.NewJob("k", 1, {}, "count", 9, **options), once, 50
+    )
 
 
 def claim(database, worker="w", lease=60):
@@ -66,9 +68,9 @@ def test_racing_workers_take_each_shard_once_and_leave_one_merge(database):
 def test_only_the_holder_of_the_newest_token_commits(database):
     job_id = sharded(database, 1)
     paused = claim(database, lease=-1)
-    assert queue.release_expired(database) == 1
+    assert recovery.release_expired(database) == 1
     successor = claim(database)
-    assert queue.release_expired(database) == 0
+    assert recovery.release_expired(database) == 0
     assert not queue.renew(database, paused, 0.5, 60)
     assert not outputs.append_rows(database, paused, 0, [{"late": 1}])
     queue.fail(database, paused, "too late")
@@ -81,7 +83,7 @@ def test_three_crashes_fail_a_job_and_stops_cost_nothing(database):
     job_id = submit(database)
     for crash in [None, None, None, "by SIGKILL", "by SIGKILL", None, "by SIGSEGV"]:
         assert claim(database)
-        queue.release_workers(database, ["w"], crash)
+        recovery.release_workers(database, ["w"], crash)
     job = jobs.get(database, ADMIN, job_id)
     assert job["status"] == "failed"
     assert "died 3 times" in job["error"]["detail"]
@@ -103,7 +105,7 @@ def test_a_retry_keeps_finished_shards(database):
 def test_a_step_that_starts_again_starts_its_rows_again(database):
     job_id = submit(database)
     outputs.append_rows(database, claim(database), 0, [{"try": 1}] * 3)
-    queue.release_workers(database, ["w"])
+    recovery.release_workers(database, ["w"])
     outputs.append_rows(database, claim(database), 0, [{"row": n} for n in range(4500)])
     holder = outputs.holder(database, ADMIN, job_id)
     rows = [row["row"] for chunk in outputs.row_chunks(database, holder, 1999) for row in chunk]

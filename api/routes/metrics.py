@@ -1,0 +1,69 @@
+"""`/v1/metrics`, for Prometheus. The figures come from SQL, so any API process gives the same."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+import numpy as np
+from flask import Response
+from flask_openapi import APIBlueprint
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from api.auth import allow
+from api.openapi import file_response
+from api.service import database
+from api.wire import Answer
+from core.jobs.kind import LANES
+from store import statistics
+from store.tables import UNFINISHED
+
+blueprint = APIBlueprint("metrics", __name__, url_prefix="/v1", abp_tags=[{"name": "health"}])
+QUANTILES = (0.5, 0.9, 0.99)
+
+
+@blueprint.get("/metrics", responses={200: file_response("text/plain")})
+@allow("monitor")
+def metrics() -> Answer:
+    """Queue depth and age, leases, workers and durations"""
+    return Response(generate_latest(_Collector()), content_type=CONTENT_TYPE_LATEST)
+
+
+class _Collector:
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        now = statistics.gather(database())
+        jobs = dict.fromkeys(product(LANES, UNFINISHED), 0)
+        jobs |= {(row.lane, row.status): row.jobs for row in now.unfinished}
+        yield _gauge("jobs", "Jobs that have not ended.", ["lane", "status"], jobs)
+        ages = {row.lane: row.age for row in now.unfinished if row.status == "queued"}
+        yield _by_lane("queue_age_seconds", "How long the oldest queued job has waited.", ages)
+        yield _by_lane("leases", "Steps that workers hold.", {r.lane: r.held for r in now.leases})
+        ages = {row.lane: row.age for row in now.leases}
+        yield _by_lane("lease_age_seconds", "How long the oldest step has been held.", ages)
+        yield _by_lane("workers", "Living worker processes.", now.workers)
+        among = f"Of the last {statistics.RECENT_JOBS} jobs that ran"
+        ends = Counter((job.lane, job.status) for job in now.recent)
+        yield _gauge("recent_jobs", f"{among}, how they ended.", ["lane", "status"], ends)
+        for name, column in (("wait", "waited"), ("run", "ran")):
+            quantiles = {
+                (lane, str(quantile)): np.quantile(seconds, quantile)
+                for lane in LANES
+                if (seconds := [getattr(job, column) for job in now.recent if job.lane == lane])
+                for quantile in QUANTILES
+            }
+            described = f"{among}, how long they {column}."
+            yield _gauge(f"job_{name}_seconds", described, ["lane", "quantile"], quantiles)
+
+
+def _by_lane(name: str, described: str, values: Mapping[str, float]) -> GaugeMetricFamily:
+    return _gauge(name, described, ["lane"], {(lane,): values.get(lane, 0) for lane in LANES})
+
+
+def _gauge(
+    name: str, described: str, labels: list[str], values: Mapping[Any, Any]
+) -> GaugeMetricFamily:
+    gauge = GaugeMetricFamily(f"linsep_{name}", described, labels=labels)
+    for label_values, value in values.items():
+        gauge.add_metric(label_values, value)
+    return gauge

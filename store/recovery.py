@@ -1,0 +1,54 @@
+"""Hands back the steps of workers that have died, stopped or gone silent."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, select, update
+
+from store import queue
+from store.database import Database, Now
+from store.tables import Step
+from store.turns import enqueue
+
+MAX_CRASHES = 3
+MAX_SILENCES = 20
+"""A step is blamed for lost leases only when it has gone round many workers."""
+
+
+def release_expired(database: Database) -> int:
+    verdict = f"it was started {MAX_SILENCES} times, and its worker stopped answering again"
+    return _release(database, Step.lease_until < Now(), Step.attempts >= MAX_SILENCES, verdict)
+
+
+def release_workers(database: Database, worker_ids: Sequence[str], crash: str | None = None) -> int:
+    """For workers known to be dead. `crash` says how, if that counts against the step."""
+    verdict = (
+        f"its worker died {MAX_CRASHES} times on the same step, last {crash}; "
+        "it may need more memory than the machine has"
+    )
+    theirs = Step.lease_until.is_not(None) & Step.worker_id.in_(worker_ids)
+    return _release(database, theirs, Step.crashes >= MAX_CRASHES, verdict, int(crash is not None))
+
+
+def _release(
+    database: Database,
+    which: ColumnElement[bool],
+    is_hopeless: ColumnElement[bool],
+    verdict: str,
+    crashes: int = 0,
+) -> int:
+    with database.read() as connection:
+        job_seqs = set(connection.scalars(select(Step.job_seq).where(which)))
+    freeing = update(Step).where(which).values({**queue.FREE, "crashes": Step.crashes + crashes})
+    released = 0
+    for job_seq in job_seqs:
+        with database.write() as connection:
+            job = queue.lock(connection, job_seq)
+            freed = connection.scalars(
+                freeing.filter_by(job_seq=job_seq).returning(is_hopeless)
+            ).all()
+            if any(freed):
+                queue.halt(connection, job_seq, "failed", {"detail": verdict, "field": None})
+            elif freed:
+                enqueue(connection, job_seq, job.key_id, job.lane)
+            released += len(freed)
+    return released
