@@ -71,7 +71,7 @@ Exact = Annotated[
     Fraction,
     GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(to_fraction)),
     PlainSerializer(exact_text),
-    WithJsonSchema({"type": ["number", "string"], "examples": ["1/3"]}, mode="validation"),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}, mode="validation"),
     WithJsonSchema({"type": "string", "format": "rational"}, mode="serialization"),
 ]
 """A rational: a JSON number or a string on the way in, always a string on the way out."""
