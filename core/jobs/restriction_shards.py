@@ -9,7 +9,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +19,14 @@ from core.jobs.cone_shards import ESTIMATE_ROUNDS, Approximate, Estimate
 from core.jobs.context import Context
 from core.jobs.kind import Entry
 from core.jobs.stretches import StretchCount
-from core.regions.cones.positions import Position
+from core.regions.cones.positions import FIRST, Position
 from core.regions.factors import Factor, multiply
 from core.regions.restriction.forecast import HUGE, Forecast
 from core.regions.restriction.work import memory_bytes
 from linsep.limits import Limits
+
+if TYPE_CHECKING:
+    from core.regions.restriction.walk import Walk
 
 DEADLINE_SECONDS = 10.0
 SAMPLING_SECONDS = 1.0
@@ -50,7 +53,7 @@ class RestrictionCount(StretchCount):
 
     def check_memory(self, limits: Limits) -> None:
         for factor in self._walked:
-            needed = memory_bytes(*factor.vectors.shape) >> 20
+            needed = math.ceil(memory_bytes(*factor.vectors.shape) / 2**20)
             if needed > limits.max_memory_mb:
                 raise Refusal(
                     f"this needs about {needed:,} MB, and the limit is {limits.max_memory_mb:,}; "
@@ -70,7 +73,7 @@ class RestrictionCount(StretchCount):
     def whole(self, context: Context) -> Totals:
         """Count everything in this process."""
         totals: Counter[str] = Counter()
-        for found, _ in self._slices((0,), self._end(), context):
+        for found, _ in self._slices(FIRST, self._end(), context):
             totals.update(found)
         return self._add_up(totals)
 
@@ -79,22 +82,22 @@ class RestrictionCount(StretchCount):
 
     def estimate(self, context: Context) -> Estimate:
         """Each round samples every factor, and times the kernel at one of the places found."""
-        counts, seconds = np.ones(ESTIMATE_ROUNDS), np.zeros(ESTIMATE_ROUNDS)
-        counts *= min(math.prod(factor.generic_regions() for factor in self._generic), HUGE)
-        taken = 0
-        for factor in self._walked:
-            from core.regions.restriction.walk import Walk
-
-            forecast = Forecast(factor.vectors, context.report)
-            walk = Walk(factor.vectors, context.report)
-            allowance = SAMPLING_SECONDS / ESTIMATE_ROUNDS / len(self._walked)
-            size = min(forecast.affordable(allowance), DESCENTS_PER_ROUND)
-            for turn in range(ESTIMATE_ROUNDS):
+        forecasts = [Forecast(factor.vectors, context.report) for factor in self._walked]
+        allowance = SAMPLING_SECONDS / max(len(forecasts), 1)
+        affordable = [forecast.affordable(allowance) for forecast in forecasts]
+        rounds = min([ESTIMATE_ROUNDS, *(3 * descents for descents in affordable)])
+        known = min(math.prod(factor.generic_regions() for factor in self._generic), HUGE)
+        counts, seconds, taken = np.full(rounds, float(known)), np.zeros(rounds), 0
+        for factor, forecast, most in zip(self._walked, forecasts, affordable, strict=True):
+            walk, size = _walk(factor, context), min(-(-most // rounds), DESCENTS_PER_ROUND)
+            for turn in range(rounds):
                 descents = forecast.sample(*forecast.whole, size)
                 regions = factor.regions(1 + sum(descent.nodes for descent in descents) / size)
                 counts[turn] = min(float(counts[turn]) * regions, HUGE)
-                rate = walk.seconds_per_product(descents[size // 2].path or (0,))
-                seconds[turn] += rate * sum(descent.products for descent in descents) / size
+                if rate := walk.seconds_per_product(descents[size // 2].path or FIRST):
+                    seconds[turn] += rate * sum(descent.products for descent in descents) / size
+                else:
+                    seconds[turn] += sum(forecast.shares_of_seconds(descents))
                 taken += size
         return estimate_of(counts, seconds, taken)
 
@@ -132,9 +135,7 @@ class RestrictionCount(StretchCount):
         self, start: Position, stop: Position, context: Context
     ) -> Iterator[tuple[Mapping[str, int], Position]]:
         for number, first, last in self._between(start, stop):
-            from core.regions.restriction.walk import Walk
-
-            walk = Walk(self._walked[number].vectors, context.report)
+            walk = _walk(self._walked[number], context)
             branches = range(first[0] + 1, last[0] + 1) if self._increments else ()
             for begin, end in pairwise([first, *((branch,) for branch in branches), last]):
                 for found in walk.slices(begin, end):
@@ -166,6 +167,12 @@ class RestrictionCount(StretchCount):
         bounds = list(pairwise([*cuts.items(), (stop, total)]))
         random.Random(0).shuffle(bounds)
         return [(first, last, until - since) for (first, since), (last, until) in bounds]
+
+
+def _walk(factor: Factor, context: Context) -> "Walk":
+    from core.regions.restriction.walk import Walk
+
+    return Walk(factor.vectors, context.report)
 
 
 def estimate_of(counts: NDArray[np.float64], seconds: NDArray[np.float64], taken: int) -> Estimate:

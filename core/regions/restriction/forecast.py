@@ -55,7 +55,7 @@ class Forecast:
 
     def affordable(self, seconds: float) -> int:
         """How many descents take about this long."""
-        each = (self._width - 2) * (1e-4 + self._size * (1e-6 + 4e-9 * self._width))
+        each = (self._width - 2) * (1.5e-4 + self._size * (1.5e-6 + 4e-9 * self._width))
         return max(int(seconds / each), 1)
 
     def seconds(self, allowance: float) -> float:
@@ -63,7 +63,7 @@ class Forecast:
         bound = self._bound() * PRODUCTS_PER_NODE * SECONDS_PER_PRODUCT * self._primes
         if bound < NEGLIGIBLE_SECONDS:
             return bound
-        return sum(self.shares_of_seconds(self._quick_sample(allowance)))
+        return sum(self.shares_of_seconds(self._quick_sample(min(allowance, bound / 100))))
 
     def nodes(self, allowance: float) -> float:
         """Of the whole walk: the bound for general position if that is small, else a sample."""
@@ -72,6 +72,7 @@ class Forecast:
         return 1 + float(np.mean([descent.nodes for descent in self._quick_sample(allowance)]))
 
     def shares_of_seconds(self, descents: list[Descent]) -> list[float]:
+        """Each descent's part in the estimate of the time."""
         is_degenerate = np.mean([descent.coinciding for descent in descents]) > DEGENERATE_SHARE
         rate = SECONDS_PER_PRODUCT * (self._primes if is_degenerate else 1) / len(descents)
         return [descent.products * rate for descent in descents]

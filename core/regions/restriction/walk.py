@@ -12,7 +12,7 @@ from core.regions.cones.positions import Position
 from core.regions.integers import Integers
 from core.regions.restriction import kernel
 from core.regions.restriction.field import Field
-from core.regions.restriction.work import PREFIX_FROM, SECONDS_PER_PRODUCT
+from core.regions.restriction.work import PREFIX_FROM
 
 SLICE_PRODUCTS = 30_000_000
 """About a twentieth of a second, shared among the primes."""
@@ -38,8 +38,9 @@ class Walk:
         self._mixed: dict[int, kernel.Words] = {}
         self._primes = modular.primes_needed(vectors, modular.LARGE_BITS)
         # Each slice first descends to its start, which must stay a small part of it.
-        descent = size * width**2 + (width**4 // 6 if width > PREFIX_FROM else 0)
-        self._budget = min(max(SLICE_PRODUCTS // self._primes, 4 * descent), kernel.MAX_BUDGET)
+        self._descent = size * width**2 + (width**4 // 6 if width > PREFIX_FROM else 0)
+        budget = max(SLICE_PRODUCTS // self._primes, 4 * self._descent)
+        self._budget = min(budget, kernel.MAX_BUDGET)
 
     def slices(self, start: Position, stop: Position) -> Iterator[Slice]:
         """Walk the paths from `start` up to `stop`. Neither is empty; neither has to exist."""
@@ -48,14 +49,15 @@ class Walk:
             start = found.reached
             yield found
 
-    def seconds_per_product(self, start: Position) -> float:
-        """Time a short slice, with all the primes that it needs."""
-        stop = (len(self._vectors),)
+    def seconds_per_product(self, start: Position) -> float | None:
+        """Time a short slice, with all the primes that it needs, if a short one can tell."""
+        stop, budget = (len(self._vectors),), SLICE_PRODUCTS // 5 // self._primes
+        if self._descent > budget // 10:
+            return None
         self.slice(start, stop, 0)  # compiles, and mixes
         began = time.thread_time()
-        products = self.slice(start, stop, self._budget // 10).products
-        seconds = time.thread_time() - began
-        return seconds / products if products > self._budget // 1000 else SECONDS_PER_PRODUCT
+        products = self.slice(start, stop, budget).products
+        return (time.thread_time() - began) / products if products > budget // 10 else None
 
     def slice(self, start: Position, stop: Position, budget: int) -> Slice:
         return modular.proved(
