@@ -27,7 +27,7 @@ def sigmoid(net: float) -> float:
 
 
 def _sigmoids(nets: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 1 / (1 + np.exp(np.minimum(-nets, 709.0)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-nets, 709.0))))
 
 
 CURVES: dict[Activation, Curve] = {

@@ -1,0 +1,25 @@
+AND = {"rows": [[0, 0], [0, 1], [1, 0], [1, 1]], "labels": [0, 0, 0, 1]}
+
+
+def test_traces_the_perceptron_rule_and_lists_its_steps(api):
+    job = api.finish(api.submit("perceptron.trace", {"dataset": AND, "rate": 0.1}))
+    assert (job["result"]["bias"], job["result"]["weights"]) == ("3/10", ["1/5", "1/10"])
+    assert len(api.get(f"/v1/jobs/{job['id']}/rows.csv").text.splitlines()) == 1 + 24
+
+
+def test_runs_the_network_that_it_constructed(api):
+    built = api.result("network.construct", {"bump": {}, "activation": "step"})
+    asked = {"network": built["network"], "inputs": [[0, 0], [0, 2]]}
+    evaluations = api.result("network.run", asked)["evaluations"]
+    assert [one["outputs"] for one in evaluations] == [["1"], ["0"]]
+
+
+def test_finds_an_oscillators_cycle(api):
+    result = api.result("network.simulate", {"network": {"layers": [{"recurrent": [[-1]]}]}})
+    assert result["cycle"] == [["0"], ["1"]]
+
+
+def test_a_bad_link_is_refused_by_its_path(api):
+    network = {"units": [{"name": "y"}], "links": [{"from": "x", "to": "y", "weight": 1}]}
+    field, _ = api.refusal("network.run", {"network": network})
+    assert field == "params.network.links[0].from"
