@@ -22,10 +22,9 @@ Axes = Sequence[Sequence[Rational]]
 """The values of each input. The grid is their product, and the last input varies fastest."""
 Report = Callable[[float], None]
 
-_EXACT_IN_DOUBLES = 2**53
+_BITS_IN_A_DOUBLE = 53
 _BLOCK_BYTES = 128 << 20
 _BLOCK_POINTS = 8192
-_LONG_PRODUCTS_PER_REPORT = 2_000_000
 
 
 class Column(NamedTuple):
@@ -56,14 +55,43 @@ class _Range(NamedTuple):
     largest: int
     """A bound on the numerators' size, and at least 1."""
 
+    @property
+    def bits(self) -> int:
+        return max(self.largest, self.denominator or 1).bit_length()
+
+    @property
+    def is_long(self) -> bool:
+        return self.bits > _BITS_IN_A_DOUBLE
+
 
 class _Sum(NamedTuple):
     """A unit's net input in terms of its sources' numerators."""
 
     node: int
     unit: Unit
-    factors: Sequence[float]
+    sources: slice | NDArray[np.intp]
+    long_sources: list[tuple[int, int]]
+    """The place among the sources, and the node, of each that is kept in Python integers."""
+    factors: NDArray[Any]
     offset: float
+    net: _Range
+
+
+class _Block:
+    """Every node's numerators at some of the points."""
+
+    def __init__(self, nodes: int, points: int) -> None:
+        self.doubles = np.zeros((nodes, points))
+        self.long: dict[int, NDArray[Any]] = {}
+
+    def put(self, node: int, row: NDArray[Any]) -> None:
+        if row.dtype == object:
+            self.long[node] = row
+        else:
+            self.doubles[node] = row
+
+    def get(self, node: int) -> NDArray[Any]:
+        return np.array(self.long.get(node, self.doubles[node]))
 
 
 class GridPlan:
@@ -72,92 +100,103 @@ class GridPlan:
     def __init__(self, circuit: Circuit, axes: Axes) -> None:
         self.circuit, self.points = circuit, math.prod(map(len, axes))
         self._ranges: dict[int, _Range] = {}
-        self._largest = 1
         self._axes = [self._plan_input(node, axis) for node, axis in enumerate(axes)]
         self._sums = [self._plan_unit(node, unit) for node, unit in circuit.feed_forward()]
-        self._long = self._largest >= _EXACT_IN_DOUBLES
+        self._long_sums = [total for total in self._sums if total.net.is_long]
 
     @property
     def seconds(self) -> float:
-        links, units = self.circuit.link_count, len(self.circuit.units)
-        words = 1 + self._largest.bit_length() / 300
-        per_link, per_unit = (6e-8 * words**1.5, 2e-7) if self._long else (5e-10, 6e-9)
-        blocks = math.ceil(self.points / self._block)
-        return self.points * (links * per_link + units * per_unit) + blocks * units * 1e-5
+        units = len(self.circuit.units)
+        per_point = 5e-10 * self.circuit.link_count + 1e-8 * units
+        for total in self._long_sums:
+            per_point += 8e-8 * (2 + len(total.factors)) * (1 + total.net.bits / 300) ** 1.5
+        return self.points * per_point + math.ceil(self.points / self._block_size) * units * 2e-5
 
     @property
-    def _block(self) -> int:
-        """How many points to evaluate together."""
-        cell = 40 + self._largest.bit_length() // 7 if self._long else 8
-        points = min(_BLOCK_POINTS, _BLOCK_BYTES // (cell * len(self.circuit.names)))
-        if self._long:
-            widest = max(len(unit.sources) for unit in self.circuit.units)
-            points = min(points, _LONG_PRODUCTS_PER_REPORT // (1 + widest * cell // 40))
-        return max(1, points)
+    def _block_size(self) -> int:
+        held = sum(_bytes(span) for span in self._ranges.values())
+        widest = max(
+            (_bytes(total.net) * len(total.factors) for total in self._long_sums), default=1
+        )
+        return max(1, min(_BLOCK_POINTS, _BLOCK_BYTES // (held + widest)))
 
     def run(self, report: Report = lambda _: None) -> list[Column]:
         """The outputs, in their order."""
-        dtype: Any = object if self._long else np.float64
-        axes = [np.array(axis, dtype) for axis in self._axes]
-        sums = [
-            (total, _selector(total.unit), np.array(total.factors, dtype)) for total in self._sums
-        ]
-        outputs = np.empty((len(self.circuit.outputs), self.points), dtype)
-        block = self._block
-        for start in range(0, self.points, block):
-            points = np.arange(start, min(start + block, self.points))
-            values = np.empty((len(self.circuit.names), len(points)), dtype)
-            stride = self.points
-            for node, axis in enumerate(axes):
+        parts: dict[int, list[NDArray[Any]]] = {node: [] for node in self.circuit.outputs}
+        size = self._block_size
+        for start in range(0, self.points, size):
+            points = np.arange(start, min(start + size, self.points))
+            block, stride = _Block(len(self.circuit.names), len(points)), self.points
+            for node, axis in enumerate(self._axes):
                 stride //= len(axis)
-                values[node] = axis[points // stride % len(axis)]
-            for total, sources, factors in sums:
+                block.put(node, axis[points // stride % len(axis)])
+            for total in self._sums:
                 report(start / self.points)
-                values[total.node] = self._outputs(total, factors, values[sources])
-            outputs[:, start : start + block] = values[list(self.circuit.outputs)]
+                block.put(total.node, self._outputs(total, block))
+            for node, rows in parts.items():
+                rows.append(block.get(node))
         return [
-            Column(row, self._ranges[node].denominator)
-            for row, node in zip(outputs, self.circuit.outputs, strict=True)
+            Column(np.concatenate(rows), self._ranges[node].denominator)
+            for node, rows in parts.items()
         ]
 
-    def _plan_input(self, node: int, axis: Sequence[Rational]) -> list[int]:
+    def _plan_input(self, node: int, axis: Sequence[Rational]) -> NDArray[Any]:
         denominator = common_denominator(axis)
         numerators = [int(value * denominator) for value in axis]
-        self._ranges[node] = _Range(denominator, max(1, *map(abs, numerators)))
-        self._largest = max(self._largest, denominator, self._ranges[node].largest)
-        return numerators
+        self._ranges[node] = span = _Range(denominator, max(1, *map(abs, numerators)))
+        return np.array(numerators, object if span.is_long else np.float64)
 
     def _plan_unit(self, node: int, unit: Unit) -> _Sum:
         sources = [self._ranges[source] for source in unit.sources]
-        bottoms = [source.denominator or 1 for source in sources]
+        factors: Sequence[float]
         if unit.exact:
-            weights, offset, scale = unit.whole
+            bottoms = [source.denominator or 1 for source in sources]
+            weights, whole_offset, scale = unit.whole
             common = common_denominator(Fraction(1, bottom) for bottom in set(bottoms))
-            factors = [w * (common // bottom) for w, bottom in zip(weights, bottoms, strict=True)]
-            largest = 1 + abs(offset * common)
-            largest += sum(abs(f) * s.largest for f, s in zip(factors, sources, strict=True))
+            whole = [w * (common // bottom) for w, bottom in zip(weights, bottoms, strict=True)]
+            # A zero weight counts as 1, so that a sum is long whenever one of its sources is.
+            largest = 1 + abs(whole_offset * common)
+            largest += sum((abs(f) or 1) * s.largest for f, s in zip(whole, sources, strict=True))
             bounded(max(largest, scale * common), SHORTEN, self.circuit.field)
-            self._largest = max(self._largest, largest, scale * common)
-            net, total = _Range(scale * common, largest), _Sum(node, unit, factors, offset * common)
+            offset: float = whole_offset * common
+            factors, net = whole, _Range(scale * common, largest)
         else:
-            net, total = _Range(None, 1), _Sum(node, unit, *unit.rounded)
+            (factors, offset), net = unit.rounded, _Range(None, 1)
         self._ranges[node] = _Range(1, 1) if unit.activation in LOW else net
-        return total
+        long = [(at, unit.sources[at]) for at, source in enumerate(sources) if source.is_long]
+        typed = np.array(factors, object if net.is_long else np.float64)
+        return _Sum(node, unit, _selector(unit), long, typed, offset, net)
 
-    def _outputs(self, total: _Sum, factors: NDArray[Any], arriving: NDArray[Any]) -> NDArray[Any]:
+    def _outputs(self, total: _Sum, block: _Block) -> NDArray[Any]:
         unit = total.unit
-        if not unit.exact:
-            bottoms = [self._ranges[source].denominator or 1 for source in unit.sources]
-            if self._long or max(bottoms, default=1) > 1:
-                arriving = _to_floats(arriving, np.array(bottoms, arriving.dtype)[:, None])
-            with np.errstate(over="ignore", invalid="ignore"):
-                nets = _to_floats(factors.astype(np.float64) @ arriving + total.offset, 1)
-        else:
-            nets = factors @ arriving + total.offset
+        nets = self._exact_nets(total, block) if unit.exact else self._rounded_nets(total, block)
         if unit.activation in LOW:
             fires = nets >= 0 if self.circuit.conventions.on_zero == "fires" else nets > 0
             return np.where(fires, 1, LOW[unit.activation])
         return CURVES[unit.activation].of_array(nets)
+
+    def _exact_nets(self, total: _Sum, block: _Block) -> NDArray[Any]:
+        arriving: NDArray[Any] = block.doubles[total.sources]
+        if total.net.is_long:
+            arriving = arriving.astype(np.int64).astype(object)
+            for place, source in total.long_sources:
+                arriving[place] = block.long[source]
+        return np.asarray(total.factors @ arriving + total.offset)
+
+    def _rounded_nets(self, total: _Sum, block: _Block) -> NDArray[np.float64]:
+        arriving = block.doubles[total.sources]
+        spans = [self._ranges[source] for source in total.unit.sources]
+        bottoms = [1 if span.is_long else span.denominator or 1 for span in spans]
+        if total.long_sources or max(bottoms, default=1) > 1:
+            arriving = arriving / np.array(bottoms)[:, None]
+        for place, source in total.long_sources:
+            arriving[place] = _to_floats(block.long[source], spans[place].denominator or 1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return _to_floats(total.factors @ arriving + total.offset, 1)
+
+
+def _bytes(span: _Range) -> int:
+    return 48 + span.bits // 7 if span.is_long else 8
 
 
 def boolean_axes(inputs: int, low: int = 0) -> Axes:
@@ -172,9 +211,9 @@ def _selector(unit: Unit) -> slice | NDArray[np.intp]:
     return slice(span.start, span.stop) if unit.sources == tuple(span) else np.array(unit.sources)
 
 
-def _to_floats(numerators: NDArray[Any], denominators: int | NDArray[Any]) -> NDArray[np.float64]:
+def _to_floats(numerators: NDArray[Any], denominator: int) -> NDArray[np.float64]:
     try:
-        if np.isfinite(floats := np.asarray(numerators / denominators, np.float64)).all():
+        if np.isfinite(floats := np.asarray(numerators / denominator, np.float64)).all():
             return floats
     except OverflowError:
         pass

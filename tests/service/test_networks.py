@@ -23,3 +23,11 @@ def test_a_bad_link_is_refused_by_its_path(api):
     network = {"units": [{"name": "y"}], "links": [{"from": "x", "to": "y", "weight": 1}]}
     field, _ = api.refusal("network.run", {"network": network})
     assert field == "params.network.links[0].from"
+
+
+def test_traces_an_uploaded_data_set_exactly(api):
+    table = b"size,kind\n0.1,a\n0.2,b\n0.30000000000000000001,c\n"
+    dataset = api.post("/v1/datasets", files={"file": ("sizes.csv", table)}).json()["id"]
+    result = api.result("perceptron.trace", {"dataset": dataset, "bias": "none", "max_passes": 1})
+    assert result["classes"] == ["a", "b", "c"]
+    assert result["weights"][2] == [f"{3 * 10**19 + 1}/{10**20}"]

@@ -164,7 +164,9 @@ class NetworkConstruct(Kind[ConstructParams]):
                 f"this makes {cells:,} bumps, and the limit is {MAX_CELLS:,}; set it lower",
                 "surface.bumps",
             )
-        return _seconds(cells, 5, math.prod(map(len, surface.axes)))
+        samples = math.prod(map(len, surface.axes))
+        exact_sum = 1e-7 * cells * samples if params.activation == "step" else 0
+        return _seconds(cells, 5, samples) + exact_sum
 
     def run(self, params: ConstructParams, context: Context) -> BuiltNetwork:
         if params.truth_table:
@@ -182,7 +184,7 @@ class NetworkConstruct(Kind[ConstructParams]):
 
 
 def _seconds(units: int, links_each: int, points: int) -> float:
-    return 2e-5 * points + units * (links_each * 2e-5 + points * (2e-8 + links_each * 1e-9))
+    return 2e-5 * points + units * (links_each * 4e-5 + points * (2e-8 + links_each * 1e-9))
 
 
 def _built(network: Network) -> tuple[Circuit, BuiltNetwork]:

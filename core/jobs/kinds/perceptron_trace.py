@@ -117,7 +117,7 @@ class PerceptronTrace(Kind[TraceParams]):
             )
         checks = data.rows * (1 + (steps / 10 if params.stop == "all_correct" else 0))
         per_weight = 4e-5 if params.decay else 6e-6
-        return steps * 3e-5 + (steps + checks) * weights * per_weight
+        return steps * 8e-5 + (steps + checks) * weights * per_weight
 
     def run(self, params: TraceParams, context: Context) -> TraceResult:
         data = load_exact(params.dataset, context, "dataset", any_classes=True)
