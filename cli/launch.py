@@ -3,34 +3,25 @@
 import os
 import shlex
 import socket
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError
 
 from cli import logs
 from cli.errors import CommandError
+from cli.settings import read_settings
 from cli.supervisor import Supervisor, exclusive
-from core.faults import faults_of
 from core.jobs.kind import LANES, Lane
 from linsep.settings import Settings, usable_cores
 from store import keys, schema
 from store.database import UNAVAILABLE, Database
 from store.errors import Conflict
 
-MAX_INTEGER_DIGITS = 20_000
 
-
-def read_settings(data_dir: Path | None) -> Settings:
-    sys.set_int_max_str_digits(MAX_INTEGER_DIGITS)
-    try:
-        settings = Settings(data_dir=data_dir) if data_dir else Settings()
-    except ValidationError as error:
-        fault = faults_of(error, None)[0]
-        raise CommandError(f"LINSEP_{fault.field.upper()} {fault.message}") from None
+def prepare(data_dir: Path | None) -> Settings:
+    settings = read_settings(data_dir)
     logs.configure(settings)
     return settings
 

@@ -6,6 +6,7 @@ import typer
 
 from cli import commands
 from cli.errors import explain
+from cli.output import plain
 from core.discovery import modules_in
 from linsep import __version__
 
@@ -32,5 +33,5 @@ def main() -> None:
     except Exception as error:
         if (explained := explain(error)) is None:
             raise
-        print(f"linsep: {explained}", file=sys.stderr)
+        print(f"linsep: {plain(explained)}", file=sys.stderr)
         sys.exit(explained.code)

@@ -23,7 +23,7 @@ def serve(port: Port = 8000, data_dir: DataDir = None, workers: Workers = None) 
     """Run everything on this machine: migrations, the API on 127.0.0.1, and workers."""
     from cli import launch
 
-    launch.serve(launch.read_settings(data_dir), port, workers)
+    launch.serve(launch.prepare(data_dir), port, workers)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -36,7 +36,7 @@ def api(
     """Run the API alone."""
     from cli import launch
 
-    launch.api(launch.read_settings(data_dir), host, port, processes)
+    launch.api(launch.prepare(data_dir), host, port, processes)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -53,7 +53,7 @@ def worker(
     """Run workers alone."""
     from cli import launch
 
-    launch.worker(launch.read_settings(data_dir), lane or [], workers)
+    launch.worker(launch.prepare(data_dir), lane or [], workers)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -61,7 +61,7 @@ def migrate(data_dir: DataDir = None) -> None:
     """Create or upgrade the database's tables."""
     from cli import launch
 
-    launch.migrate(launch.read_settings(data_dir))
+    launch.migrate(launch.prepare(data_dir))
     print("The database is up to date.")
 
 

@@ -18,7 +18,7 @@ def backup(file: Path, data_dir: DataDir = None) -> None:
     from cli import launch
     from store import schema, upkeep
 
-    with launch.open_database(launch.read_settings(data_dir)) as database:
+    with launch.open_database(launch.prepare(data_dir)) as database:
         schema.require_current(database)
         upkeep.back_up(database, file)
     print(f"Backed up to {file}.")
@@ -32,7 +32,7 @@ def restore(
     from cli import launch
     from store import upkeep
 
-    with launch.open_database(launch.read_settings(data_dir)) as database:
+    with launch.open_database(launch.prepare(data_dir)) as database:
         upkeep.restore(database, file)
     print(f"Restored from {file}.")
 
@@ -48,7 +48,7 @@ def prune(
     from cli import launch
     from store import schema, upkeep
 
-    with launch.open_database(launch.read_settings(data_dir)) as database:
+    with launch.open_database(launch.prepare(data_dir)) as database:
         schema.require_current(database)
         count = upkeep.prune(database, days, keep_tag or [], dry_run=dry_run)
     print(f"Jobs {'to delete' if dry_run else 'deleted'}: {count}")
@@ -70,7 +70,7 @@ def health(
     from cli import launch
     from store import schema, workers
 
-    with launch.open_database(launch.read_settings(data_dir)) as database:
+    with launch.open_database(launch.prepare(data_dir)) as database:
         schema.require_current(database)
         if not workers.on_host(database, socket.gethostname()):
             raise CommandError("no worker on this host is alive")

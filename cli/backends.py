@@ -1,0 +1,112 @@
+"""Where a short command's job runs: in this process, or through a service's queue."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from pydantic import ValidationError
+
+from cli.connection import connect, follow, progress_bar
+from cli.errors import CommandError, Exit
+from core.errors import Refusal
+from core.faults import faults_of
+from linsep.codec import Json
+
+
+class Backend(Protocol):
+    def upload(self, file: Path, labels: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The data set's summary, with its `id` and `reading`."""
+
+    def run(self, kind: str, params: Json, **beside: Any) -> Json:
+        """The result, as JSON."""
+
+    def rows(self) -> Iterator[Json]:
+        """Those of the job that ran last."""
+
+    def weights(self, model_id: str) -> bytes: ...
+
+    def plot(self, file_type: str) -> bytes:
+        """That of the job that ran last."""
+
+
+def backend(url: str | None, data_dir: Path | None) -> Backend:
+    return _Service(url, data_dir) if url else _Here()
+
+
+class _Service:
+    def __init__(self, url: str, data_dir: Path | None) -> None:
+        self._client, self._path = connect(url, data_dir), ""
+
+    def upload(self, file: Path, labels: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
+        return self._client.upload(file, labels=labels, **options)
+
+    def run(self, kind: str, params: Json, **beside: Any) -> Json:
+        job = follow(self._client, self._client.submit(kind, params, wait=0.5, **beside))
+        self._path = f"/v1/jobs/{job.id}"
+        return job.json["result"]
+
+    def rows(self) -> Iterator[Json]:
+        return self._client.pages(f"{self._path}/rows", limit=10_000)
+
+    def weights(self, model_id: str) -> bytes:
+        return self._client.download(f"/v1/models/{model_id}/weights.npz")
+
+    def plot(self, file_type: str) -> bytes:
+        return self._client.download(f"{self._path}/plot.{file_type}")
+
+
+class _Here:
+    def __init__(self) -> None:
+        from cli.settings import read_settings
+        from core.jobs.local import MemoryContext
+        from linsep.settings import usable_cores
+
+        self._context = MemoryContext(read_settings().limits, threads=usable_cores())
+        self._last: tuple[str, Json, Json] = "", None, None
+
+    def upload(self, file: Path, labels: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
+        from core.learning.data.files.options import ReadOptions
+        from core.learning.data.files.reader import read_dataset
+
+        try:
+            asked = ReadOptions.model_validate({k: v for k, v in options.items() if v is not None})
+        except ValidationError as error:
+            raise _invalid(error, None) from None
+        beside = labels.read_bytes() if labels else None
+        dataset, reading = read_dataset(file.read_bytes(), asked, self._context.limits, beside)
+        dataset_id = f"file{len(self._context.artifacts)}"
+        stored = self._context.artifacts["dataset", dataset_id] = dataset.to_artifact()
+        return {**stored.summary, "id": dataset_id, "reading": reading.model_dump()}
+
+    def run(self, kind: str, params: Json, **_: Any) -> Json:
+        from core.jobs.catalogue import KINDS
+        from core.jobs.local import run_job
+
+        if kind not in (offered := [name for name, each in KINDS.items() if each.examples]):
+            raise Refusal(f"should be one of {', '.join(offered)}", "kind")
+        try:
+            checked = KINDS[kind].params.model_validate(params)
+        except ValidationError as error:
+            raise _invalid(error, params) from None
+        self._context.rows.clear()
+        with progress_bar(kind) as show:
+            self._context.on_progress = lambda done: show(done, "")
+            self._last = kind, checked, run_job(kind, checked, self._context)
+        return self._last[2]
+
+    def rows(self) -> Iterator[Json]:
+        return iter(self._context.rows)
+
+    def weights(self, model_id: str) -> bytes:
+        from core.learning.export import weights_file
+
+        return weights_file(self._context.load("model", model_id))
+
+    def plot(self, file_type: str) -> bytes:
+        from core.plots import draw_locally
+
+        return draw_locally(*self._last, self._context, file_type)
+
+
+def _invalid(error: ValidationError, sent: Json) -> CommandError:
+    return CommandError("; ".join(map(str, faults_of(error, sent))), Exit.BAD_INPUT)

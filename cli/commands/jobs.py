@@ -1,0 +1,88 @@
+"""`linsep jobs`."""
+
+from itertools import islice
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import typer
+
+from cli import output
+from cli.connection import KeyDir, Url, connect, follow
+from cli.output import AsJson, Destination
+
+app = typer.Typer(name="jobs", help="Submit, follow and manage jobs.", no_args_is_help=True)
+JobId = Annotated[str, typer.Argument(metavar="ID")]
+_COLUMNS = ("id", "kind", "status", "progress", "created_at", "tags")
+
+
+@app.command()
+def submit(
+    file: Annotated[typer.FileBinaryRead, typer.Argument(help="JSON or YAML; - is stdin.")],
+    as_json: AsJson = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Queue a job from a file and print its id."""
+    from cli.job_files import read_job
+
+    job = connect(url, data_dir).submit(**read_job(file))
+    output.show(job.json, as_json) if as_json else print(job.id)
+
+
+@app.command("list")
+def list_jobs(
+    status: list[str] | None = None,
+    kind: list[str] | None = None,
+    tag: list[str] | None = None,
+    limit: Annotated[int, typer.Option(min=1)] = 20,
+    as_json: AsJson = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """List jobs, newest first."""
+    filters = {"status": status, "kind": kind, "tag": tag, "limit": min(limit, 1000)}
+    found = connect(url, data_dir).pages("/v1/jobs", **filters)
+    output.table(islice(found, limit), _COLUMNS, as_json)
+
+
+@app.command()
+def show(job: JobId, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Show a job as it stands."""
+    output.show(connect(url, data_dir).job(job).json, as_json)
+
+
+@app.command()
+def wait(job: JobId, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Follow a job to its end and print its result."""
+    client = connect(url, data_dir)
+    output.show(follow(client, client.job(job)).json["result"], as_json)
+
+
+@app.command()
+def cancel(job: JobId, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Stop a job, keeping its finished shards."""
+    print(connect(url, data_dir).cancel(job).status)
+
+
+@app.command()
+def retry(job: JobId, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Resume a failed or cancelled job."""
+    print(connect(url, data_dir).retry(job).status)
+
+
+@app.command()
+def delete(job: JobId, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Delete a job that has ended."""
+    connect(url, data_dir).delete(job)
+
+
+@app.command()
+def download(
+    job: JobId,
+    what: Literal["rows.csv", "rows.jsonl", "ledger", "plot.svg", "plot.png"],
+    file: Destination = None,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Download a job's rows, ledger or plot."""
+    output.save(connect(url, data_dir).download(f"/v1/jobs/{quote(job, '')}/{what}"), file)

@@ -1,0 +1,32 @@
+"""The options with which `train` and `datasets upload` read a file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cli.errors import CommandError, Exit
+
+Target = Annotated[str | None, typer.Option(help="The column to learn.", show_default="the last")]
+Labels = Annotated[Path | None, typer.Option(help="A second file that holds the labels.")]
+Ignore = Annotated[list[str] | None, typer.Option(help="Leave this column out.")]
+Read = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Another option for reading, such as decimal=comma."),
+]
+_LISTS = ("ignore", "keep", "categorical", "missing")
+
+
+def read_options(
+    target: str | None, ignore: list[str] | None, read: list[str] | None
+) -> dict[str, Any]:
+    options: dict[str, Any] = {"target": target, "ignore": ignore}
+    for name, value in pairs(read, "--read"):
+        options[name] = [*(options.get(name) or []), value] if name in _LISTS else value
+    return options
+
+
+def pairs(given: list[str] | None, option: str) -> list[tuple[str, str]]:
+    if wrong := next((item for item in given or [] if "=" not in item), None):
+        raise CommandError(f"{option} takes NAME=VALUE, not {wrong!r}", Exit.BAD_INPUT)
+    return [(name, value) for name, _, value in (item.partition("=") for item in given or [])]
