@@ -19,6 +19,7 @@ from core.threshold.truth_tables import (
     input_count,
     input_names,
     row_inputs,
+    whole_multiple,
 )
 from core.values import Exact, Strict
 from linsep.codec import exact_text
@@ -103,12 +104,13 @@ def wrong_rows(
     if isinstance(examples, TableRows):
         computed = computed_table(weights, threshold, comparison)
         return list(differing_rows(examples.table, computed).tolist())
-    return [
-        row
-        for row in range(len(examples))
-        if examples.must_fire(row)
-        == (not fires(net_input(weights, examples.point(row)), threshold, comparison))
-    ]
+    *whole_weights, whole_threshold = whole_multiple([*weights, threshold])
+
+    def output(row: int) -> bool:
+        *point, scale = whole_multiple([*examples.point(row), 1])
+        return fires(net_input(whole_weights, point), whole_threshold * scale, comparison)
+
+    return [row for row in range(len(examples)) if examples.must_fire(row) == (not output(row))]
 
 
 def certificate_flaw(examples: Examples, certificate: Certificate) -> str | None:

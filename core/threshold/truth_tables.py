@@ -87,7 +87,7 @@ def computed_table(
     numbers of any size cost about as little as small ones.
     """
     *whole, bar = whole_multiple([*weights, threshold])
-    high, low = _subset_sums(whole[: len(whole) // 2]), _subset_sums(whole[len(whole) // 2 :])
+    high, low = subset_sums(whole[: len(whole) // 2]), subset_sums(whole[len(whole) // 2 :])
     ascending = sorted(low)
     first_firing = bisect_left if comparison == ">=" else bisect_right
     ranks = np.array([bisect_left(ascending, part) for part in low], np.int32)
@@ -101,7 +101,8 @@ def whole_multiple(numbers: Sequence[Rational]) -> list[int]:
     return [number.numerator * (scale // number.denominator) for number in numbers]
 
 
-def _subset_sums(weights: Sequence[int]) -> list[int]:
+def subset_sums(weights: Sequence[int]) -> list[int]:
+    """w·x for each row of a truth table."""
     sums = [0]
     for weight in reversed(weights):
         sums += [total + weight for total in sums]

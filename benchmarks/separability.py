@@ -1,0 +1,82 @@
+"""`threshold.check` beside one SciPy `linprog` call on all rows.
+
+python -m benchmarks.separability
+"""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linprog
+
+from benchmarks.measure import print_table, seconds
+from core.jobs.local import run_job
+from core.threshold.truth_tables import computed_table, input_matrix, row_signs, table_of
+from linsep.codec import Json
+
+Case = tuple[str, Json, NDArray[np.int64], NDArray[np.int8]]
+cpu_seconds = partial(seconds, clock=time.process_time)
+
+
+def random_unit(inputs: int) -> str:
+    rng = random.Random(inputs)
+    weights = [rng.randint(-(10**6), 10**6) for _ in range(inputs)]
+    return computed_table(weights, sum(weights) // 2 + 10**5)
+
+
+def tables() -> Iterator[tuple[str, str]]:
+    rng, bits = random.Random(0), input_matrix(16)
+    yield "16 inputs, random weights", random_unit(16)
+    yield "16 inputs, majority", computed_table([1] * 16, 9)
+    yield "16 inputs, half don't-care", "".join(rng.choice([c, "-"]) for c in random_unit(16))
+    two_majorities = (bits[:, :8].sum(axis=1) > 4) & (bits[:, 8:].sum(axis=1) > 3)
+    yield "16 inputs, unate, not separable", table_of(two_majorities)
+    yield "16 inputs, random outputs", "".join(rng.choices("01", k=2**16))
+    for inputs in (2, 4, 9, 12, 18):
+        yield f"{inputs} inputs, random weights", random_unit(inputs)
+
+
+def cases() -> Iterator[Case]:
+    for name, table in tables():
+        points = input_matrix(len(table).bit_length() - 1).astype(np.int64)
+        yield name, {"truth_table": table}, points, row_signs(table)
+    rng = np.random.default_rng(0)
+    for rows, features, noise in (200, 60, 0), (5000, 20, 0), (5000, 20, 300):
+        points = rng.integers(-999, 1000, (rows, features))
+        labels = points @ rng.normal(size=features) + noise * rng.normal(size=rows) > 0
+        dataset = {"rows": points.tolist(), "labels": labels.astype(int).tolist()}
+        name = f"{rows} points, {features} features{', noisy' if noise else ''}"
+        yield name, {"dataset": dataset}, points, np.where(labels, 1, -1).astype(np.int8)
+
+
+def feasibility(points: NDArray[np.int64], signs: NDArray[np.int8]) -> Callable[[], bool]:
+    """The call alone, with no objective: the matrix is built beforehand and nothing is checked."""
+    matrix = (np.c_[points, -np.ones(len(points))] * -signs[:, None])[signs != 0]
+    limits, nothing = np.minimum(signs[signs != 0], 0), np.zeros(matrix.shape[1])
+    return lambda: bool(linprog(nothing, matrix, limits, bounds=(None, None)).status == 0)
+
+
+def compare(name: str, params: Json, points: NDArray[np.int64], signs: NDArray[np.int8]) -> Json:
+    job, peer = partial(run_job, "threshold.check", params), feasibility(points, signs)
+    separable, answers = job()["separable"], []
+    ours = cpu_seconds(job, repeats=5, warm_up=False)
+    repeats = 1 if len(points) > 5000 else 5
+    theirs = cpu_seconds(lambda: answers.append(peer()), repeats=repeats, warm_up=False)
+    assert answers[0] == separable
+    return name, "yes" if separable else "no", 1000 * ours, 1000 * theirs, theirs / ours
+
+
+def main() -> None:
+    header = ["Case", "Separable", "linsep, ms", "`linprog`, ms", "Ratio"]
+    print_table(header, [compare(*case) for case in cases()])
+    lists = [{"n": 5}, {"n": 6}, {"n": 7}]
+    times = [cpu_seconds(partial(run_job, "threshold.list", n), repeats=1) for n in lists]
+    print()
+    print_table(["`threshold.list`", "Seconds"], list(zip(lists, times, strict=True)))
+
+
+if __name__ == "__main__":
+    main()

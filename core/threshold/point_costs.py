@@ -1,0 +1,33 @@
+"""What deciding a data set costs. The constants are fits to measured times."""
+
+from collections.abc import Sequence
+
+from core.threshold.truth_tables import Rational
+
+MAX_SOLVE_SECONDS = 7
+"""One exact linear solve cannot be interrupted, so it has to end well within a worker's lease."""
+
+
+def row_bits(point: Sequence[Rational]) -> int:
+    """A bound on the size of the point's coordinates over a common denominator."""
+    denominators = {value.denominator for value in point}
+    largest = max(abs(value.numerator) for value in point)
+    return largest.bit_length() + sum(denominator.bit_length() for denominator in denominators)
+
+
+def solve_seconds(unknowns: int, bits: int) -> float:
+    """One exact least-squares solve."""
+    return float(6e-7 * unknowns**2.6 * (bits / 64) ** 1.4)
+
+
+def core_seconds(rows: int, features: int, bits: int) -> float:
+    unknowns = min(rows, features + 2)
+    per_cell = 4e-6 + 1e-7 * (bits / 64) ** 1.4
+    solving = min(solve_seconds(unknowns, bits), MAX_SOLVE_SECONDS)
+    # Doubles cannot tell long numbers apart, and then each unknown takes a few exact solves.
+    return float(rows * (features + 3) * per_cell + solving * (3 * unknowns if bits > 53 else 1))
+
+
+def megabytes(rows: int, features: int, bits: int) -> float:
+    """The points are held as fractions, as integers, centred, signed, and by FLINT."""
+    return rows * (features + 3) * (250 + bits) / 2**20

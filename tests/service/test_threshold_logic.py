@@ -1,0 +1,29 @@
+import csv
+import json
+
+
+def test_xor_is_refuted_and_a_bad_expression_is_refused(api):
+    result = api.result("threshold.check", {"expression": "a ⊕ b"})
+    assert [term["row"] for term in result["certificate"]["positive"]] == [1, 2]
+    field, message = api.refusal("threshold.check", {"expression": "a & | b"})
+    assert field == "params.expression"
+    assert "character 5" in message
+
+
+def test_no_digit_of_a_data_set_is_lost_on_the_way(api):
+    body = """{"kind": "threshold.check", "params": {"dataset": {
+        "rows": [[0.1], [0.10000000000000000001]], "labels": [0, 1]}}}"""
+    job = api.post("/v1/jobs", content=body, headers={"Content-Type": "application/json"}).json()
+    assert api.finish(job)["result"]["separable"] is True
+
+
+def test_a_list_downloads_whole_even_when_it_is_reused(api):
+    for _ in range(2):
+        answer = api.post("/v1/jobs?wait=60", json={"kind": "threshold.list", "params": {"n": 3}})
+        job = api.finish(answer.json())
+        lines = api.get(f"/v1/jobs/{job['id']}/rows.jsonl").text.splitlines()
+        table = csv.DictReader(api.get(f"/v1/jobs/{job['id']}/rows.csv").text.splitlines())
+        assert len(lines) == job["result"]["rows"] == 104
+        assert [(row["truth_table"], json.loads(row["weights"])) for row in table] == [
+            (row["truth_table"], row["weights"]) for row in map(json.loads, lines)
+        ]
