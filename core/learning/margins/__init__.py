@@ -1,0 +1,1 @@
+"""Soft-margin support vector machines, one for each pair of classes."""
