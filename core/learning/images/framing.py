@@ -1,6 +1,6 @@
 """How a data set's images are drawn, so that a picture from elsewhere can be drawn alike."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from core.learning.images.preprocess import Shape
 from core.values import Output
 
 SAMPLE = 200
+PLAIN_BORDER = 0.6
+"""The share of the images' edges that a plain background covers at least."""
 FAINT = 0.1
 """Ink below this share of the strongest does not count towards a glyph's extent."""
 
@@ -16,6 +18,8 @@ FAINT = 0.1
 class Glyph(Output):
     """The typical figure of a data set whose images each hold one, centred and of one size."""
 
+    background: float
+    ink: float
     side: int
     """The longer side of the box around it, in pixels."""
     centre_y: float
@@ -29,8 +33,10 @@ class Framing(Output):
 
     height: int
     width: int
-    background: float
-    ink: float
+    black: float
+    white: float
+    paper: Literal["dark", "light"] | None
+    """Set if the images show something on a plain background."""
     glyph: Glyph | None
 
 
@@ -61,21 +67,40 @@ def stroke_width(ink: NDArray[Any]) -> float:
     return float(2 * ink.sum() / np.hypot(padded[1:, :-1] - corner, padded[:-1, 1:] - corner).sum())
 
 
+def leeway(side: float) -> float:
+    """How far a figure's side or centre may lie from the typical one's, in pixels."""
+    return max(1.5, side / 8)
+
+
 def framing_of(rows: NDArray[Any], shape: Shape) -> Framing:
     """Measure raw flat images, before any preprocessing."""
     images = rows[:: -(-len(rows) // SAMPLE)].reshape(-1, *shape).astype(np.float64)
-    background = float(np.median(border(np.moveaxis(images, 0, -1))))
-    ink = max(float(images.max()), float(images.min()), key=lambda end: abs(end - background))
-    glyph = _typical_glyph((images - background) / (ink - background or 1))
-    return Framing(height=shape[0], width=shape[1], background=background, ink=ink, glyph=glyph)
+    low, high = float(images.min()), float(images.max())
+    edges = border(np.moveaxis(images, 0, -1))
+    background = float(np.median(edges))
+    ink = max(high, low, key=lambda end: abs(end - background))
+    plain = np.mean(np.abs(edges - background) < FAINT * (high - low)) > PLAIN_BORDER
+    plain &= abs(ink - background) > (1 - 2 * FAINT) * (high - low)
+    if low >= 0 and 64 <= high <= 255:  # Bytes, which need not use their whole range.
+        low, high = 0, 255
+    return Framing(
+        height=shape[0],
+        width=shape[1],
+        black=low,
+        white=high,
+        paper=("dark" if ink > background else "light") if plain else None,
+        glyph=_typical_glyph(images, background, ink) if plain else None,
+    )
 
 
-def _typical_glyph(inks: NDArray[np.float64]) -> Glyph | None:
-    drawn = [ink.clip(0) for ink in inks if ink.max() > 0]
-    if not drawn or np.median(border(np.moveaxis(np.abs(inks), 0, -1)).mean(axis=0)) > 2 * FAINT:
-        return None
-    measures = [(max(ink[extent(ink)].shape), *centre(ink), stroke_width(ink)) for ink in drawn]
+def _typical_glyph(images: NDArray[np.float64], background: float, ink: float) -> Glyph | None:
+    drawn = [each.clip(0) for each in (images - background) / (ink - background) if each.max() > 0]
+    measures = [
+        (max(each[extent(each)].shape), *centre(each), stroke_width(each)) for each in drawn
+    ]
     low, (side, y, x, stroke), high = np.quantile(measures, [0.1, 0.5, 0.9], axis=0)
-    if (high - low)[:3].max() > max(1.5, side / 8):
+    if (high - low)[:3].max() > leeway(side):
         return None
-    return Glyph(side=round(side), centre_y=y, centre_x=x, stroke=stroke)
+    return Glyph(
+        background=background, ink=ink, side=round(side), centre_y=y, centre_x=x, stroke=stroke
+    )

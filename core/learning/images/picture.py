@@ -8,11 +8,13 @@ from PIL import Image, ImageOps
 
 from core.errors import Refusal
 from core.learning.images.framing import Framing, border
-from core.learning.images.glyphs import ink_of, redraw, resized
+from core.learning.images.glyphs import redraw, resized
+from core.learning.images.ink import find_ink
 
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP")
 MAX_PIXELS = 64_000_000
-WORKING_SIDE = 1024
+WORKING_SIDE = 768
+LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def picture_row(file: bytes, framing: Framing, field: str = "file") -> NDArray[np.float32]:
@@ -20,15 +22,15 @@ def picture_row(file: bytes, framing: Framing, field: str = "file") -> NDArray[n
 
     Raises `Refusal`, naming `field`, if it cannot be read or shows nothing.
     """
-    colours = _decode(file, field)
-    if framing.glyph is None:
-        levels = _grey(colours, framing)
-    elif (ink := ink_of(colours)).any():
-        levels = redraw(ink, (framing.height, framing.width), framing.glyph)
+    colours, glyph = _decode(file, field), framing.glyph
+    if glyph is None:
+        levels, zero, one = _grey(colours, framing), framing.black, framing.white
+    elif (ink := find_ink(colours)) is not None:
+        levels = redraw(ink, (framing.height, framing.width), glyph)
+        zero, one = glyph.background, glyph.ink
     else:
         raise Refusal("the picture is blank; draw on it in a colour that stands out", field)
-    row = framing.background + levels.ravel() * (framing.ink - framing.background)
-    return row.astype(np.float32)
+    return (zero + levels.ravel() * (one - zero)).astype(np.float32)
 
 
 def _decode(file: bytes, field: str) -> NDArray[np.float32]:
@@ -51,7 +53,8 @@ def _decode(file: bytes, field: str) -> NDArray[np.float32]:
 
 
 def _grey(colours: NDArray[np.float32], framing: Framing) -> NDArray[np.float32]:
-    """The whole picture on white, from 0 for the model's background to 1 for its ink."""
-    light = colours[..., :3] @ np.array([0.299, 0.587, 0.114], np.float32) + 1 - colours[..., 3]
-    levels = 1 - light if np.median(border(light)) > 0.5 else light
-    return resized(levels, (framing.height, framing.width))
+    """The whole picture on white, inverted if its background is the opposite of the model's."""
+    light = colours[..., :3] @ LUMINANCE + 1 - colours[..., 3]
+    if framing.paper == ("dark" if np.median(border(light)) > 0.5 else "light"):
+        light = 1 - light
+    return resized(light, (framing.height, framing.width))

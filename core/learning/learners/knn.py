@@ -1,4 +1,4 @@
-"""k nearest neighbours."""
+"""The `knn` model: k nearest neighbours."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +19,7 @@ from core.learning.learner import (
     Shape,
     Targets,
 )
-from core.learning.neighbours.sizes import block_bytes, index_bytes
+from core.learning.neighbours.sizes import least_bytes
 
 if TYPE_CHECKING:
     from core.learning.neighbours.kernels.heaps import Nearest
@@ -47,9 +47,7 @@ class Knn(Learner):
         return Estimate(
             fit_seconds=1e-9 * rows * shape.inputs,
             predict_seconds=rows * (3e-10 + 2e-11 * min(shape.inputs, 150)) + 1e-6 * self.k,
-            memory_bytes=kept
-            + index_bytes(rows, shape.inputs)
-            + 2 * block_bytes(self.k, shape.inputs),
+            memory_bytes=kept + least_bytes(rows, self.k, shape.inputs),
         )
 
     def fit(self, problem: Problem, session: Session) -> Fitted:

@@ -57,7 +57,7 @@ class Svm(Learner):
                 f"an SVM takes at most {MAX_CLASSES} classes, and the target has {classes}; "
                 "choose another target, or `knn`"
             )
-        rows = shape.rows * (1 + sizes.SHIFTED_COPIES * shape.augmented)
+        rows = sizes.with_shifted(shape.rows) if shape.augmented else shape.rows
         value_seconds = 3e-9 + 2.5e-11 * columns
         support = SUPPORT_SHARE * shape.rows
         if self.kernel == "linear":

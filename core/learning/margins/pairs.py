@@ -18,6 +18,7 @@ from core.learning.margins.sizes import (
     SHIFTED_COPIES,
     solver_bytes,
     standing_bytes,
+    with_shifted,
 )
 from core.learning.margins.solver import Machine, solve
 from core.learning.margins.voting import by_pair
@@ -123,14 +124,16 @@ def fit_shifted(
     if not len(support):
         support = np.arange(len(examples.targets))
     rng = np.random.default_rng(session.seed)
-    copies = np.empty((1 + SHIFTED_COPIES, len(support), examples.inputs.shape[1]), np.float32)
-    for number, copy in enumerate(copies):
+    total = min((1 + SHIFTED_COPIES) * len(support), with_shifted(len(examples.targets)))
+    sources = np.resize(rng.permutation(support), total)
+    copies = examples.inputs[sources]
+    for start in range(len(support), total, len(support)):
         session.report(0.3)
-        copy[:] = (augment(rng) if number else examples.inputs)[support]
-    targets = np.tile(examples.targets[support], len(copies))
+        part = slice(start, start + len(support))
+        copies[part] = augment(rng)[sources[part]]
     spare = session.memory_bytes - copies.nbytes
     second = replace(session, memory_bytes=spare, report=stage(session.report, 0.3, 1))
-    return fit_pairs(Examples(copies.reshape(len(targets), -1), targets), similarity, goal, second)
+    return fit_pairs(Examples(copies, examples.targets[sources]), similarity, goal, second)
 
 
 def _caches(

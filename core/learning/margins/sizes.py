@@ -11,6 +11,11 @@ LITTLE_WORK = 200_000_000
 """Products, below which threads take longer to start than they save."""
 
 
+def with_shifted(rows: int) -> int:
+    """The most rows in a second fit, on support vectors and their shifted copies."""
+    return rows + min(SHIFTED_COPIES * rows, 10_000)
+
+
 def standing_bytes(rows: int, columns: int, classes: int) -> int:
     """The lifted rows, the support vectors and their coefficients, if every row is one."""
     return rows * (12 * columns + 32 * classes + 32) + 2000 * classes**2 + 2**22

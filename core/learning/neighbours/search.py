@@ -83,8 +83,9 @@ def answer_each(
         raise ValueError("the queries do not fit the rows")
     rows, queries = (np.require(matrix, np.float32, "CW") for matrix in (rows, queries))
     size = block_rows(k, rows.shape[1])
-    spare = session.memory_bytes // 2 // block_bytes(k, rows.shape[1])
-    index = choose_index(rows, queries, k, session.memory_bytes, stage(session.report, 0, 0.1))
+    memory = (session.memory_bytes - 9 * len(rows)) // 2  # For the index, and as much for blocks.
+    spare = memory // block_bytes(k, rows.shape[1])
+    index = choose_index(rows, queries, k, memory, stage(session.report, 0, 0.1))
     blocks = [queries[start : start + size] for start in range(0, len(queries), size)]
     answers = run_tasks(
         lambda block, report: answer(find(index, block, k, report)),
@@ -100,7 +101,11 @@ def choose_index(rows: Rows, queries: Rows, k: int, memory_bytes: int, report: R
     if len(queries) <= FEW_QUERIES or count * queries.size <= LITTLE_WORK:
         return FullScan(rows)
     trial = np.ascontiguousarray(_spread(queries, min(TRIAL_QUERIES, block_rows(k, columns))))
-    if columns <= TREE_COLUMNS and len(queries) >= TREE_QUERIES:
+    if (
+        columns <= TREE_COLUMNS
+        and len(queries) >= TREE_QUERIES
+        and 3 * rows.nbytes + 12 * count <= memory_bytes
+    ):
         tree = TreeIndex(rows, stage(report, 0, 0.5))
         if tree.share_measured(trial, k) * 4 * MEASURING_COST < 1:
             return tree
@@ -111,10 +116,10 @@ def choose_index(rows: Rows, queries: Rows, k: int, memory_bytes: int, report: R
         columns >= PROJECTED_COLUMNS
         and len(queries) >= PROJECTED_QUERIES
         and count >= PROJECTED_ROWS
-        and 32 * TRIAL_ROWS * columns <= memory_bytes
+        and 16 * TRIAL_ROWS * columns <= memory_bytes
     ):
         projection = _cheapest_projection(rows, trial, k, projection)
-    return SketchIndex(rows, projection, stage(report, 0.5, 1))
+    return SketchIndex(rows, projection, memory_bytes, stage(report, 0.5, 1))
 
 
 def _cheapest_projection(rows: Rows, trial: Rows, k: int, whole: Projection) -> Projection:

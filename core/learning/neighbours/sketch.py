@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.learning.neighbours.kernels.heaps import Nearest, Rows
-from core.learning.neighbours.kernels.scans import LANES, centre, sift
+from core.learning.neighbours.kernels.scans import centre, sift
+from core.learning.neighbours.sizes import tile_rows
 from core.learning.tasks import Report
 
-TILE = 512
 EPSILON = float(np.finfo(np.float32).eps)
 UNDERFLOW, OVERFLOW = 1e-30, 1e30
 
@@ -67,25 +67,33 @@ class Projection:
 
 
 class SketchIndex:
-    def __init__(self, rows: Rows, projection: Projection, report: Report) -> None:
+    def __init__(
+        self, rows: Rows, projection: Projection, memory_bytes: int, report: Report
+    ) -> None:
+        """It keeps the sketches that fit the memory, and makes the others for each search."""
         self.rows, self.projection = rows, projection
         # In a random order, few rows are ever among the nearest so far, even if the file is sorted.
-        self.order = np.random.default_rng(0).permutation(len(rows))
-        self.sketches = np.zeros((-(-len(rows) // LANES) * LANES, projection.width), np.float32)
-        for start in range(0, len(rows), TILE):
-            report(start / len(rows))
-            chosen = self.order[start : start + TILE]
-            projection.sketch(rows, chosen, self.sketches[start : start + len(chosen)])
+        order = np.random.default_rng(0).permutation(len(rows))
+        size = tile_rows(rows.shape[1])
+        self.tiles = [order[start : start + size] for start in range(0, len(rows), size)]
+        count = min(len(self.tiles), max(memory_bytes, 0) // (4 * size * projection.width))
+        self.kept = np.zeros((count, size, projection.width), np.float32)
+        for number, (chosen, sketches) in enumerate(zip(self.tiles, self.kept, strict=False)):
+            report(number / count)
+            projection.sketch(rows, chosen, sketches[: len(chosen)])
 
     def search(self, queries: Rows, nearest: Nearest, report: Report) -> None:
         probes, offsets = self.projection.probes(queries)
-        room = np.empty(len(queries) * TILE, np.float32)
-        for start in range(0, len(self.rows), TILE):
-            report(start / len(self.rows))
-            tile = self.sketches[start : start + TILE]
-            scores = room[: len(queries) * len(tile)].reshape(len(queries), len(tile))
-            np.matmul(probes, tile.T, out=scores)
-            sift(scores, offsets, self.order[start : start + TILE], self.rows, queries, nearest)
+        scores = np.empty((len(queries), self.kept.shape[1]), np.float32)
+        sketches = np.zeros(self.kept.shape[1:], np.float32)
+        for number, chosen in enumerate(self.tiles):
+            report(number / len(self.tiles))
+            if number < len(self.kept):
+                np.matmul(probes, self.kept[number].T, out=scores)
+            else:
+                self.projection.sketch(self.rows, chosen, sketches[: len(chosen)])
+                np.matmul(probes, sketches.T, out=scores)
+            sift(scores, offsets, chosen, self.rows, queries, nearest)
 
 
 def principal_axes(centred: Rows, count: int) -> Rows:
