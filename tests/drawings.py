@@ -30,7 +30,9 @@ def digit_set(count, seed=0):
     for number, digit in enumerate(labels):
         large = Image.fromarray(drawing(digit, (140, 140), (25, 25), 88, 11, (seed, number)))
         small = np.asarray(large.reduce(5))
-        images[number] = ndimage.shift(small, np.rint(14 - np.array(ndimage.center_of_mass(small))), order=0)
+        images[number] = ndimage.shift(
+            small, np.rint(14 - np.array(ndimage.center_of_mass(small))), order=0
+        )
     return images, labels
 
 

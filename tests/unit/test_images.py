@@ -107,7 +107,9 @@ STYLES = {
     "light on dark": picture_file,
     "dark on light": lambda ink: picture_file(255 - ink),
     "faint": lambda ink: picture_file(painted(ink, 200, 240)[..., 0]),
-    "red on an equally bright green": lambda ink: picture_file(painted(ink, (255, 0, 0), (0, 130, 0))),
+    "red on an equally bright green": lambda ink: picture_file(
+        painted(ink, (255, 0, 0), (0, 130, 0))
+    ),
     "black on nothing": lambda ink: picture_file(painted(ink, (0, 0, 0, 255), (0, 0, 0, 0))),
     "white on nothing": lambda ink: picture_file(painted(ink, (255,) * 4, (255, 255, 255, 0))),
     "grey with alpha": lambda ink: picture_file(painted(ink, (90, 255), (90, 0))),
@@ -159,7 +161,9 @@ def test_images_that_are_not_centred_figures_are_only_resized():
     textures = np.random.default_rng(0).integers(20, 240, (30, 6, 8), np.uint8)
     framing = framing_of(textures.reshape(30, -1), (6, 8))
     assert (framing.paper, framing.glyph) == (None, None)
-    np.testing.assert_allclose(picture_row(picture_file(textures[0]), framing), textures[0].ravel(), atol=0.01)
+    np.testing.assert_allclose(
+        picture_row(picture_file(textures[0]), framing), textures[0].ravel(), atol=0.01
+    )
 
     dots = np.eye(64)
     framing = framing_of(dots, (8, 8))

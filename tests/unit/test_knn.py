@@ -40,17 +40,23 @@ POINTS = {
     "all equal": lambda rng, size: np.full(size, 7),
     "sorted line": lambda rng, size: np.arange(size[0])[:, None] * np.ones(size[1]),
     # Neighbours differ by less than the rounding of a float32 product.
-    "far clusters": lambda rng, size: rng.integers(-1, 2, (size[0], 1)) * 1e6 + rng.normal(size=size),
+    "far clusters": lambda rng, size: (
+        rng.integers(-1, 2, (size[0], 1)) * 1e6 + rng.normal(size=size)
+    ),
     "tiny": lambda rng, size: rng.normal(size=size) * 1e-24,
     "huge": lambda rng, size: rng.normal(size=size) * 1e25,
-    "outliers": lambda rng, size: rng.normal(size=size) * 10.0 ** rng.choice([0, 0, 0, 14, 20], (size[0], 1)),
+    "outliers": lambda rng, size: (
+        rng.normal(size=size) * 10.0 ** rng.choice([0, 0, 0, 14, 20], (size[0], 1))
+    ),
 }
 
 
 def fitted(model, rows, targets, task="classification", augment=None):
     outputs = targets.shape[1] if targets.ndim == 2 else int(targets.max()) + 1
     shape = Shape(task, *np.shape(rows), outputs)
-    return model.fit(Problem(shape, Examples(np.float32(rows), targets), augment=augment), Session())
+    return model.fit(
+        Problem(shape, Examples(np.float32(rows), targets), augment=augment), Session()
+    )
 
 
 @pytest.mark.parametrize("points", POINTS)

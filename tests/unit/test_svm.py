@@ -55,12 +55,19 @@ def test_decision_values_agree_with_libsvm(settings, classes):
     # scikit-learn favours the later class by a positive value only when there are two.
     expected = peer.decision_function(rows).reshape(700, -1) * (1 if classes == 2 else -1)
     np.testing.assert_allclose(decisions(model, fitted, rows), expected, atol=0.01, rtol=0.01)
-    assert np.mean(model.predict(fitted, rows, Session()) == peer.predict(rows)) > 0.98
+    peer.set_params(decision_function_shape="ovr", break_ties=True)
+    assert np.mean(model.predict(fitted, rows, Session()) == peer.predict(rows)) > 0.995
 
 
 @pytest.mark.parametrize(
     ("gamma", "penalty", "offset", "memory"),
-    [(0.2, 1, 0, 2**30), (0.2, 1, 1e4, 2**30), (8, 10, 0, 2**30), (8, 10, 0, 0), (0.5, 1e4, 0, 2**30)],
+    [
+        (0.2, 1, 0, 2**30),
+        (0.2, 1, 1e4, 2**30),
+        (8, 10, 0, 2**30),
+        (8, 10, 0, 0),
+        (0.5, 1e4, 0, 2**30),
+    ],
     ids=["usual", "far from 0", "most rows free", "least cache", "hard margin"],
 )
 def test_the_solution_meets_the_conditions_of_the_optimum(gamma, penalty, offset, memory):

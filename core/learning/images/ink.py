@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from core.learning.images.framing import FAINT, border
+from core.learning.images.framing import FAINT, border, extent
 
 Plane = NDArray[np.float32]
 MIN_CONTRAST, FULL_CONTRAST = 0.06, 0.9
@@ -28,15 +28,14 @@ def find_ink(colours: Plane, cards: int = 2) -> Plane | None:
     blots, _ = ndimage.label(ink > FAINT, np.ones((3, 3)))
     masses = np.bincount(blots.ravel(), ink.ravel())
     masses[0] = 0
-    largest = blots == masses.argmax()
-    (box,) = ndimage.find_objects(largest.astype(np.uint8))
-    if cards and _is_card(largest[box]):
-        margin = min(largest[box].shape) // 16
+    kept = masses >= SPECK * masses.max()
+    box = extent(kept[blots])
+    if cards and _is_card(kept[blots[box]]):
+        margin = min(blots[box].shape) // 16
         inside = find_ink(colours[box][margin:-margin, margin:-margin], cards - 1)
         if inside is not None:
             return inside
-    dirt = (masses < SPECK * masses.max())[blots] & (blots > 0)
-    return np.where(dirt, 0, ink.clip(max=1)).astype(np.float32)
+    return np.where(kept[blots] | (blots == 0), ink.clip(max=1), 0).astype(np.float32)
 
 
 def _is_card(blot: NDArray[np.bool_]) -> bool:
