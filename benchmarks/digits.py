@@ -8,8 +8,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.files.reader import read_dataset
 from sklearn.datasets import load_digits, make_classification
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
@@ -20,6 +18,8 @@ from benchmarks.measure import print_table, running_service, seconds
 from cli import mnist_files
 from cli.commands.mnist import TABLE, job_params, stored_ids
 from core.jobs.local import MemoryContext, run_job
+from core.learning.data.files.options import ReadOptions
+from core.learning.data.files.reader import read_dataset
 from core.learning.images.preprocess import Preprocess
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.learners.knn import Knn

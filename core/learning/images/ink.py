@@ -41,7 +41,7 @@ def find_ink(colours: Plane, cards: int = 2) -> Plane | None:
 def _is_card(blot: NDArray[np.bool_]) -> bool:
     """Whether its outline is a rectangle, nearer to a square than a digit's would be."""
     short, long = sorted(blot.shape)
-    return (
+    return bool(
         short >= MIN_CARD_SIDE
         and long < 1.6 * short
         and ndimage.binary_fill_holes(blot).mean() > 0.9

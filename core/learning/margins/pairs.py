@@ -76,7 +76,7 @@ def fit_pairs(examples: Examples, similarity: Similarity, goal: Goal, session: S
     lifted = similarity.lift(examples.inputs, dtype, order)
     members = np.split(lifted, starts[1:])
     pairs = list(itertools.combinations(range(len(classes)), 2))
-    spare = session.memory_bytes - standing_bytes(*lifted.shape, len(classes))
+    spare = session.memory_bytes - standing_bytes(len(lifted), lifted.shape[1], len(classes))
     threads = session.threads if len(order) * lifted.size > LITTLE_WORK else 1
     largest = int(np.sort(counts)[-2:].sum())
     rooms = _caches(lifted, largest, spare, min(threads, len(pairs)), similarity.name != "linear")

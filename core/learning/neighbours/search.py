@@ -81,7 +81,7 @@ def answer_each(
     """`answer` of the queries' neighbours, which are held for one block of queries at a time."""
     if queries.shape[1] != rows.shape[1] or not 1 <= k <= len(rows):
         raise ValueError("the queries do not fit the rows")
-    rows, queries = (np.require(matrix, np.float32, "CW") for matrix in (rows, queries))
+    rows, queries = (np.require(matrix, np.float32, ["C", "W"]) for matrix in (rows, queries))
     size = block_rows(k, rows.shape[1])
     memory = (session.memory_bytes - 9 * len(rows)) // 2  # For the index, and as much for blocks.
     spare = memory // block_bytes(k, rows.shape[1])
@@ -128,7 +128,7 @@ def _cheapest_projection(rows: Rows, trial: Rows, k: int, whole: Projection) -> 
     ranks = [rank for rank in RANKS if 3 * rank <= columns]
     picked = np.random.default_rng(0).choice(len(rows), 2 * TRIAL_ROWS, replace=False)
     held_out, teaching = picked[:TRIAL_ROWS], picked[TRIAL_ROWS:]
-    axes = principal_axes(rows[teaching] / 2 - whole.mean / 2, ranks[-1])
+    axes = principal_axes(rows[teaching] - whole.mean, ranks[-1])
 
     def bounds(projection: Projection) -> NDArray[np.float64]:
         sketches = np.empty((TRIAL_ROWS, projection.width), np.float32)

@@ -36,11 +36,12 @@ def _moments(image: Pixels, background: np.float32) -> tuple[float, float, float
     height, width = image.shape
     mass = sum_y = sum_x = sum_yy = sum_xy = 0.0
     for row in range(height):
-        ink = moment = np.float32(0)
+        line_ink = line_moment = np.float32(0)
         for column in range(width):
             weight = abs(image[row, column] - background)
-            ink += weight
-            moment += weight * np.float32(np.int32(column))
+            line_ink += weight
+            line_moment += weight * np.float32(np.int32(column))
+        ink, moment = float(line_ink), float(line_moment)
         mass += ink
         sum_x += moment
         sum_y += row * ink

@@ -53,7 +53,7 @@ def grow(tree: Boxes, level: int) -> None:
     rows, _, spans, low, high = tree
     for node in range(1 << level, min(2 << level, len(spans))):
         start, stop = spans[node, 0], spans[node, 1]
-        axis, longest = 0, -1.0
+        axis, longest = 0, np.float32(-1)
         for column in range(rows.shape[1]):
             least, most = np.float32(np.inf), np.float32(-np.inf)
             for row in range(start, stop):
