@@ -29,12 +29,14 @@ class Outlook:
         bits = max((_minor_bits(factor) for factor in factors), default=1.0)
         self.row_characters = 40 + size + 4 * width + 0.6 * bits * rank
 
-        rays = min(math.prod(map(_rays_per_region, factors, regions), start=1.0), 1e9)
+        corners = list(map(_corners, factors, regions))
+        vertices = min(math.prod(finite for finite, _ in corners), 1e9)
+        rays = vertices + sum(directions for _, directions in corners)
         words = bits / 30
-        slowness = 1 if bits + largest(arrangement.rows).bit_length() < 55 else 30 + 3 * words**2
+        slowness = 1 if bits + largest(arrangement.rows).bit_length() < 55 else 30 + words**2 / 3
         splitting = 4e-9 * rays * size + 1e-9 * rays**2 + 2e-9 * slowness * width * (size + rays)
         writing = 3e-6 + 1e-8 * self.row_characters + 1e-6 * width + 1e-8 * rank * words**2
-        self.seconds = 1e-4 * size + min(self.regions * (splitting + writing), HUGE)
+        self.seconds: float = 1e-4 * size + min(self.regions * (splitting + writing), HUGE)
 
 
 def _minor_bits(factor: Factor) -> float:
@@ -42,13 +44,19 @@ def _minor_bits(factor: Factor) -> float:
     return float(sum(sizes) - min(sizes) + 1)
 
 
-def _rays_per_region(factor: Factor, regions: float) -> float:
-    """In general position 2^rank regions meet at each vertex. Coincidences make regions simpler."""
+def _corners(factor: Factor, regions: float) -> tuple[float, float]:
+    """The vertices and the unbounded directions of an average region.
+
+    In general position 2^rank regions meet at each corner. Coincidences make regions simpler.
+    """
     size, rank = len(factor.vectors) - 1, factor.width - 1
     generic = affine_regions(size, rank)
-    rays = min((math.comb(size + 1, rank) << rank) // generic + 1, 10**9)
-    share = regions / factor.regions(float(min(generic, HUGE)))
-    return float(max(rays * math.sqrt(min(share, 1)), min(rays, rank + 1)))
+    simpler = math.sqrt(min(regions / factor.regions(float(min(generic, HUGE))), 1))
+    finite, every = (
+        simpler * (min(math.comb(walls, rank) << rank, 10**9 * generic) / generic)
+        for walls in (size, size + 1)
+    )
+    return (1.0, every) if factor.central else (max(finite, 1.0), every - finite)
 
 
 def region_rows(

@@ -104,7 +104,7 @@ class Echelon(NamedTuple):
 def echelon(rows: Integers, modulus: int, on_step: Callable[[], None] = lambda: None) -> Echelon:
     """Gauss-Jordan elimination, which skips zeros so that sparse input stays cheap."""
     table = residues(rows.T, modulus)
-    is_free = table.any(axis=1)
+    is_free = np.count_nonzero(table, axis=1) > 0
     basis: list[int] = []
     columns: list[int] = []
     row = 0

@@ -71,7 +71,8 @@ class RegionsBound(Kind[RegionsBoundParams]):
 
     def run(self, params: RegionsBoundParams, context: Context) -> RegionsBoundResult:
         m, d, central = params.hyperplanes, params.dimension, params.central
-        steps, so_far = [], 1
+        steps: list[BoundStep] = []
+        so_far = 1
         for added in islice(bounds.regions_added(d, central=central), min(m, params.steps)):
             so_far += added
             steps.append(BoundStep(hyperplanes=len(steps) + 1, added=added, regions=so_far))

@@ -25,7 +25,7 @@ class Field(NamedTuple):
         return cls(prime, (pow(prime, -1, 1 << 64) + (1 << 63)) % (1 << 64) - (1 << 63))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _reduced_product(_: Any, left: Any, right: Any, prime: Any, inverse: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         word, double = ir.IntType(64), ir.IntType(128)
