@@ -21,6 +21,8 @@ class LeNet(NetworkLearner):
     hidden: Widths = [120, 84]
     """The widths of the fully connected hidden layers."""
 
+    needs_images = True
+
     def architecture(self, shape: Shape) -> Architecture:
         if shape.image is None:
             raise Refusal(

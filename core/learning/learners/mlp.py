@@ -23,12 +23,15 @@ class MultilayerPerceptron(NetworkLearner):
 
     def defaults(self, shape: Shape, architecture: Architecture) -> Defaults:
         widest = max(layer.fan_in for layer in architecture.layers)
+        rows = max(1, shape.rows)
+        # The fewer rows a table has, the more it gains from small weights.
+        table_decay = min(0.05, max(0.01, 150 / rows))
         return Defaults(
-            epochs=min(200, max(15, 200_000 // max(1, shape.rows))),
-            batch_size=32 if shape.rows < 10_000 else 128,
+            epochs=min(200, max(15, 100_000 // rows)),
+            batch_size=32 if rows < 10_000 else 128,
             adam_rate=min(0.01, 2 / widest),
             sgd_rate=0.05,
-            weight_decay=0.05,
+            weight_decay=0.1 if shape.image else table_decay,
             label_smoothing=0.1 if shape.image and shape.task == "classification" else 0,
         )
 

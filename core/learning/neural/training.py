@@ -16,6 +16,8 @@ DIVERGED = 100
 """An epoch's loss this many times the untrained network's will not come down again."""
 SAMPLE = 256
 """Rows on which the loss is taken before and after training."""
+UNSCALED = 100
+"""No scaling leaves many inputs as large as this."""
 IMPROVEMENT = 1e-4
 """Early stopping counts a loss as better if it is lower by this share."""
 
@@ -71,7 +73,7 @@ def _epochs(
 
     untrained, _ = network.evaluate(sample, stay)
     if not math.isfinite(untrained):
-        raise Refusal("the inputs are too large for a network to add up; scale them")
+        raise Refusal("the inputs are too large for a network to add up; set `encoding.scale`")
     for rates in _rates(recipe, rows):
         if problem.augment:
             examples = Examples(problem.augment(generator), examples.targets)
@@ -82,10 +84,10 @@ def _epochs(
         # An epoch's loss is taken before its steps, so the very last one needs a look of its own.
         last = network.evaluate(sample, stay)[0] if done == recipe.epochs else loss
         if not (math.isfinite(loss + last) and network.is_finite()):
-            raise _divergence(recipe, done, "the numbers overflowed")
+            raise _divergence(recipe, sample, done, "the numbers overflowed")
         if max(loss, last) > DIVERGED * max(untrained, 1):
             rise = f"the loss rose from {untrained:.3g} to {max(loss, last):.3g}"
-            raise _divergence(recipe, done, rise)
+            raise _divergence(recipe, sample, done, rise)
         held_loss = held_accuracy = None
         if problem.validation:
             held_loss, held_accuracy = network.evaluate(problem.validation, stay)
@@ -108,8 +110,10 @@ def _rates(recipe: Recipe, rows: int) -> Iterator[Numbers]:
         yield from recipe.rates(rows, first, min(together, recipe.epochs - first))
 
 
-def _divergence(recipe: Recipe, epoch: int, sign: str) -> Refusal:
+def _divergence(recipe: Recipe, sample: Examples, epoch: int, sign: str) -> Refusal:
     other = "" if recipe.optimizer == "adam" else ', or the optimizer "adam"'
+    if np.abs(sample.inputs).max() > UNSCALED:
+        other += ', or let `encoding.scale` be "auto"'
     return Refusal(
         f"training diverged in epoch {epoch}: {sign}. The steps are too long at a rate of "
         f"{recipe.rate:g}; try {recipe.rate / 10:g} or less{other}",
