@@ -1,91 +1,124 @@
 """Learning curves: how a learner's test score grows with its training rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.learning import scores
 from core.learning.data.builtin import BuiltIn
+from core.learning.data.dataset import Dataset
 from core.learning.encoding import Encoder
 from core.learning.goal import Goal, Table
-from core.learning.learner import Examples, Problem, Session, Targets
+from core.learning.learner import Examples, Matrix, Problem, Session, Targets
 from core.learning.model import fit_model
 from core.learning.model_types import settings_at
 from core.learning.plan import Plan
-from core.learning.splits import balanced_order
+from core.learning.splits import Indices, balanced_order
+
+
+_MOST_LISTED_INPUTS = 16_384
+_MOST_CELLS_KEPT = 1_000_000
 
 
 @dataclass(frozen=True)
 class Trial:
     """Every learner and size sees the same trial; a size takes the first rows of `train`."""
 
-    train: Table
-    test: Table
+    pool: Table
+    train: Indices
+    test_pool: Table
+    test: Indices
 
 
-def trial_from_table(
-    table: Table, test: Table | None, most: int, test_rows: int, random: np.random.Generator
-) -> Trial:
+Draw = Callable[[np.random.Generator], Trial]
+
+
+def table_trials(table: Table, test: Table | None, most: int, test_rows: int) -> Draw:
     """However the table is sorted, each size gets the classes in the proportions of the whole."""
-    order = balanced_order(table.targets, random)
-    return Trial(table.take(order[:most]), test or table.take(order[len(table) - test_rows :]))
+
+    def draw(random: np.random.Generator) -> Trial:
+        order = balanced_order(table.targets, random)
+        held = np.arange(len(test)) if test else order[len(table) - test_rows :]
+        return Trial(table, order[:most], test or table, held)
+
+    return draw
 
 
-def sample_of(problem: BuiltIn, rows: int, random: np.random.Generator) -> Table:
-    sample = problem.sample(rows, random)
-    return Table(sample.values, sample.target.codes)
+def fresh_trials(problem: BuiltIn, test: Table | None, most: int, test_rows: int) -> Draw:
+    """Independent uniform rows. A small problem is listed once, and rows are picked from that."""
+    drawn = most + (0 if test else test_rows)
+    listed = _table(problem.everything()) if problem.population <= _MOST_LISTED_INPUTS else None
+
+    def draw(random: np.random.Generator) -> Trial:
+        pool = listed or _table(problem.sample(drawn, random))
+        rows = random.integers(len(pool), size=drawn) if listed else np.arange(drawn)
+        return Trial(pool, rows[:most], test or pool, np.arange(len(test)) if test else rows[most:])
+
+    return draw
+
+
+def _table(dataset: Dataset) -> Table:
+    return Table(dataset.values, dataset.target.codes)
 
 
 class Curve:
     """One learner's scores at each size, a trial at a time: accuracy, or for regression RMSE."""
 
-    def __init__(self, plan: Plan, goal: Goal, sizes: Sequence[int], whole: Table) -> None:
-        """`whole` holds every value that a training row can have."""
+    def __init__(self, plan: Plan, goal: Goal, sizes: Sequence[int], kinds: Sequence[Table]) -> None:
+        """`kinds` hold every value that a row can have, with those to train on first."""
         self.plan, self.goal = plan, goal
         self._shapes = [plan.shape_for(size) for size in sizes]
-        self._encoder = self._encoder_for_any_rows(whole)
+        self._encoder = self._encoder_for_any_rows(kinds)
         self._columns = self._encoder.columns() if self._encoder else ()
+        self._encoded: tuple[Table, Matrix] | None = None
 
     def scores(self, trial: Trial, session: Session) -> Iterator[float]:
-        if self._encoder and not self._gaps_matter(trial.test):
+        wanted = trial.test_pool.targets[trial.test]
+        if self._encoder:
             answers = self._answers_encoding_once(self._encoder, trial, session)
         else:
             answers = self._answers_encoding_anew(trial, session)
         for answer in answers:
             if self.goal.task == "regression":
-                yield scores.regression_error(answer, trial.test.targets).rmse
+                yield scores.regression_error(answer, wanted).rmse
             else:
-                yield scores.accuracy(answer, trial.test.targets)
+                yield scores.accuracy(answer, wanted)
 
     def _answers_encoding_anew(self, trial: Trial, session: Session) -> Iterator[Targets]:
+        train, tested = trial.pool.take(trial.train), trial.test_pool.values[trial.test]
         for shape in self._shapes:
-            model, _ = fit_model(self.plan, self.goal, trial.train.take(slice(shape.rows)), session)
-            yield model.predict(trial.test.values, session, "test")
+            model = fit_model(self.plan, self.goal, train.take(slice(shape.rows)), session)[0]
+            yield model.predict(tested, session, "test")
+            del model  # Or it would stay in memory through the next fit.
 
     def _answers_encoding_once(
         self, encoder: Encoder, trial: Trial, session: Session
     ) -> Iterator[Targets]:
-        learner, targets, classes = self.plan.learner, trial.train.targets, self.goal.classes[0]
-        inputs = encoder.encode(trial.train.values, "dataset")
-        tested = encoder.encode(trial.test.values, "test")
-        with settings_at(self.plan.field):
-            for shape in self._shapes:
-                examples = Examples(inputs[: shape.rows], targets[: shape.rows])
-                fitted = learner.fit(
-                    Problem(shape, examples, None, self._columns, classes), session
-                )
-                yield learner.predict(fitted, tested, session)
+        learner, classes = self.plan.learner, self.goal.classes[0]
+        inputs = self._inputs(encoder, trial.pool, trial.train)
+        tested = self._inputs(encoder, trial.test_pool, trial.test)
+        targets = trial.pool.targets[trial.train]
+        for shape in self._shapes:
+            examples = Examples(inputs[: shape.rows], targets[: shape.rows])
+            problem = Problem(shape, examples, None, self._columns, classes)
+            with settings_at(self.plan.field):
+                fitted = learner.fit(problem, session)
+            yield learner.predict(fitted, tested, session)
 
-    def _encoder_for_any_rows(self, whole: Table) -> Encoder | None:
-        """The encoder, if no choice of training rows could change it."""
-        plan = self.plan
-        validates = any(plan.learner.held_out(shape) for shape in self._shapes)
-        if validates or plan.layout.pixels or self.goal.task != "classification":
-            return None
-        if self._gaps_matter(whole) or not plan.layout.leaves_unscaled(whole.values):
-            return None
-        return Encoder.fit(plan.layout, whole.values)
+    def _inputs(self, encoder: Encoder, pool: Table, rows: Indices) -> Matrix:
+        """A small pool is encoded whole and kept, since the next trial mostly has the same."""
+        if len(pool) * self.plan.layout.width > _MOST_CELLS_KEPT:
+            return encoder.encode(pool.values[rows], "dataset")
+        if self._encoded is None or self._encoded[0] is not pool:
+            self._encoded = pool, encoder.encode(pool.values, "dataset")
+        return self._encoded[1].take(rows, axis=0)
 
-    def _gaps_matter(self, table: Table) -> bool:
-        return self.plan.layout.form == "vectors" and bool(np.isnan(table.values).any())
+    def _encoder_for_any_rows(self, kinds: Sequence[Table]) -> Encoder | None:
+        """The encoder, if no choice of training rows could change what it does."""
+        layout, values = self.plan.layout, kinds[0].values
+        validates = any(self.plan.learner.held_out(shape) for shape in self._shapes)
+        if validates or layout.pixels or self.goal.task != "classification":
+            return None
+        fills = layout.form == "vectors" and any(np.isnan(table.values).any() for table in kinds)
+        return None if fills or not layout.leaves_unscaled(values) else Encoder.fit(layout, values)

@@ -1,6 +1,5 @@
 """The `learning_curve` job."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from pydantic import Field
 from core.errors import Refusal
 from core.jobs.context import Context, Inputs
 from core.jobs.kind import Kind
-from core.learning.curves import Curve, Trial, sample_of, trial_from_table
+from core.learning.curves import Curve, Draw, fresh_trials, table_trials
 from core.learning.data import source
 from core.learning.data.builtin import BuiltIn
 from core.learning.goal import Goal, Table
@@ -117,8 +116,8 @@ class LearningCurve(Kind[LearningCurveParams]):
 
     def run(self, params: LearningCurveParams, context: Context) -> LearningCurveResult:
         study = _study(params, context)
-        goal, whole, draw = _rows(params, study, context)
-        curves = [Curve(plan.knowing(goal), goal, study.sizes, whole) for plan in study.plans]
+        goal, kinds, draw = _rows(params, study, context)
+        curves = [Curve(plan.knowing(goal), goal, study.sizes, kinds) for plan in study.plans]
         memory = [study.spare_memory(curve.plan, context) for curve in curves]
         seconds = [study.seconds(curve.plan) for curve in curves]
         total, done, current = params.trials * sum(map(sum, seconds)), 0.0, 0.0
@@ -186,22 +185,20 @@ def _sizes_within(sizes: list[int] | None, rows: int, held: int) -> list[int]:
 
 def _rows(
     params: LearningCurveParams, study: _Study, context: Context
-) -> tuple[Goal, Table, Callable[[np.random.Generator], Trial]]:
-    """The goal, rows that show every value that a feature takes, and how to draw a trial."""
-    most, test_rows, problem = max(study.sizes), study.test_rows, study.problem
+) -> tuple[Goal, list[Table], Draw]:
+    """The goal, tables that show every value that a feature takes, and how to draw a trial."""
+    most, problem = max(study.sizes), study.problem
     if problem is None:
         goal, table, test, _ = load_tables(params, study.plans[0], context)
-        return goal, table, lambda random: trial_from_table(table, test, most, test_rows, random)
-    levels = np.array(problem.levels)
-    variety = problem.labelled(np.arange(levels.max())[:, None] % levels)
-    goal = Goal("classification", (problem.target,), (problem.classes,))
-    fixed, _ = load_test(params, variety, goal, context)
-
-    def draw(random: np.random.Generator) -> Trial:
-        rows = sample_of(problem, most + (0 if fixed else test_rows), random)
-        return Trial(rows.take(slice(most)), fixed or rows.take(slice(most, None)))
-
-    return goal, Table(variety.values, variety.target.codes), draw
+        draw = table_trials(table, test, most, study.test_rows)
+    else:
+        levels = np.array(problem.levels)
+        variety = problem.labelled(np.arange(levels.max())[:, None] % levels)
+        goal = Goal("classification", (problem.target,), (problem.classes,))
+        table = Table(variety.values, variety.target.codes)
+        test, _ = load_test(params, variety, goal, context)
+        draw = fresh_trials(problem, test, most, study.test_rows)
+    return goal, [table, test] if test else [table], draw
 
 
 def _summary(curve: Curve, scores: NDArray[np.float64], sizes: list[int]) -> ModelCurve:

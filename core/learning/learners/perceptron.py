@@ -57,25 +57,27 @@ class Perceptron(Learner):
     def estimate(self, shape: Shape) -> Estimate:
         if self.min_rate is not None and self.min_rate > self._rate:
             raise Refusal(f"it is above the first rate, {self._rate:g}; lower it", "min_rate")
+        if self.loss == "squared" and self.unit == "step":
+            raise Refusal("a step unit descends no loss; set `unit` to `sigmoid`", "loss")
         units = _units(shape)
         row_seconds = units * (shape.inputs * 0.2e-9 + (30e-9 if self.unit == "sigmoid" else 8e-9))
         fit_seconds = self.epochs * (3 * shape.rows * row_seconds + 1e-5)
-        memory = 64 * units * (shape.inputs + 1) + 4 * shape.rows + 1000 * self.epochs
+        memory = 64 * units * (shape.inputs + 16) + 4 * shape.rows + 1000 * self.epochs
         return Estimate(fit_seconds, row_seconds, memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
-        from core.learning.perceptrons import passes
+        from core.learning.perceptrons import lanes, passes
 
         inputs, units = problem.train.inputs, _units(problem.shape)
         rows, width = inputs.shape
         targets = problem.train.targets.reshape(rows, -1)
         state = np.array([self._first_state(units > targets.shape[1], session)], passes.STATE)
-        weights = np.zeros((passes.PLANES, units, width + 1))
+        weights = np.zeros((passes.PLANES, units, lanes.padded(width)))
         log = np.zeros((self.epochs + 1, passes.LOG_COLUMNS))
         order, nets = np.arange(rows, dtype=np.int32), np.empty(units)
         budget = 1 + _PRODUCTS_IN_A_CALL // (units * (width + 50))
         random = np.random.default_rng(session.seed) if problem.augment else None
-        done, epochs, stop = False, 0, 0
+        done, epochs = False, 0
         while not done:
             if problem.augment and random:
                 position = int(state["position"][0])
@@ -84,7 +86,7 @@ class Perceptron(Learner):
             else:
                 visits = budget
             recorded = epochs
-            done, epochs, stop = passes.advance(
+            done, epochs, stop, updates, best = passes.advance(
                 inputs, targets, order, weights, nets, state, log, visits
             )
             if session.record:
@@ -99,11 +101,13 @@ class Perceptron(Learner):
             "stopped": _STOPS[stop],
             "converged": stop == passes.CONVERGED,
             "epochs": epochs,
-            "updates": int(log[:epochs, passes.UPDATES].sum()),
+            "updates": updates,
             "kept": kept,
+            "kept_epoch": best + 1 if kept == "pocket" else epochs,
             "task": problem.shape.task,
         }
-        return Fitted({"weights": weights[plane, :, :-1], "bias": weights[plane, :, -1]}, details)
+        arrays = {"weights": weights[plane, :, :width], "bias": weights[plane, :, width]}
+        return Fitted(arrays, details)
 
     def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
         nets = _net_inputs(fitted, inputs)
@@ -145,7 +149,7 @@ class Perceptron(Learner):
         min_rate = rate / 100 if self.min_rate is None else self.min_rate
         switches = (sigmoid, self.loss == "squared", joint, self.shuffle, judge)
         schedule = (self.epochs, self.patience or 0, rate, self.decay, min_rate)
-        return (*switches, *schedule, session.seed, 0, 0, 0, 0, 0, 0, False)
+        return (*switches, *schedule, session.seed, 0, 0, 0, 0, 0, 0, 0, False)
 
     def _history(self, log: Matrix, epochs: range, rows: int) -> Iterator[Epoch]:
         for epoch in epochs:
@@ -165,13 +169,14 @@ def _units(shape: Shape) -> int:
 
 
 def _net_inputs(fitted: Fitted, inputs: Matrix) -> Matrix:
-    from core.learning.perceptrons.units import all_net_inputs
+    from core.learning.perceptrons import lanes, units
 
-    weights = np.concatenate([fitted.arrays["weights"], fitted.arrays["bias"][:, None]], axis=1)
-    if weights.shape[1] != inputs.shape[1] + 1:
-        raise Refusal(f"the weights are for {weights.shape[1] - 1} inputs, not {inputs.shape[1]}")
-    nets = np.empty((len(inputs), len(weights)))
-    all_net_inputs(weights, inputs, nets)
+    count, width = fitted.arrays["weights"].shape
+    if width != inputs.shape[1]:
+        raise Refusal(f"the weights are for {width} inputs, not {inputs.shape[1]}")
+    weights, nets = np.zeros((count, lanes.padded(width))), np.empty((len(inputs), count))
+    weights[:, :width], weights[:, width] = fitted.arrays["weights"], fitted.arrays["bias"]
+    units.all_net_inputs(weights, np.ascontiguousarray(inputs, np.float32), nets)
     return nets
 
 

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.jit import helper, kernel
-from core.learning.perceptrons.memory import prefetch
+from core.learning.perceptrons.lanes import LANES, prefetch
 from core.learning.perceptrons.units import (
     Floats,
     Integers,
+    add_row,
     is_wrong,
+    net_input,
     net_inputs,
     sigmoid_descent,
     sigmoid_loss,
@@ -40,6 +42,7 @@ STATE = np.dtype(
         ("position", np.int64),
         ("unchanged", np.int64),
         ("best", np.int64),
+        ("updates", np.int64),
         ("stop", np.int64),
         ("done", bool),
     ],
@@ -56,7 +59,7 @@ LOG_COLUMNS = 4
 RATE, UPDATES, ERRORS, LOSS = range(LOG_COLUMNS)
 
 _ROWS_AHEAD = 6
-_FLOATS_IN_A_LINE = 16
+_CACHED_FLOATS = 65_536
 _MOST_FLOATS_AHEAD = 256
 _SAME_LOSS = 1e-6
 State = np.void
@@ -71,56 +74,55 @@ def _shuffle(order: Integers, state: State) -> None:
         bits = (counter ^ counter >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
         other = (bits >> np.uint64(32)) * np.uint64(last + 1) >> np.uint64(32)
-        order[last], order[other] = order[other], order[last]
+        order[np.uint64(last)], order[other] = order[other], order[np.uint64(last)]
     state["random"] = counter
 
 
-@helper(_nrt=False, fastmath={"contract"})
+@helper(_nrt=False, forceinline=True)
 def _nudge(weights: Floats, unit: int, inputs: Floats, row: int, step: float, seen: int) -> None:
-    """w ← w + step·x, where the bias has the input 1."""
-    width, late = inputs.shape[1], step * seen
-    current, lag = weights[CURRENT, unit], weights[LAG, unit]
-    for column in range(width):
-        current[column] += step * inputs[row, column]
-        lag[column] += late * inputs[row, column]
-    current[width] += step
-    lag[width] += late
+    _, units, stride = weights.shape
+    add_row(weights, (CURRENT * units + unit) * stride, inputs, row, step)
+    add_row(weights, (LAG * units + unit) * stride, inputs, row, step * seen)
 
 
 @helper(_nrt=False, forceinline=True)
-def _learn(
-    inputs: Floats,
-    targets: Integers,
-    row: int,
-    weights: Floats,
-    nets: Floats,
-    state: State,
-    rate: float,
-    seen: int,
-) -> bool:
-    """Apply the rule to one row, and say whether it moved any weight."""
-    net_inputs(weights[CURRENT], inputs, row, nets)
-    if state["joint"]:
-        chosen, right = strongest(nets), targets[row, 0]
-        if chosen != right:
-            _nudge(weights, right, inputs, row, rate, seen)
-            _nudge(weights, chosen, inputs, row, -rate, seen)
-        return bool(chosen != right)
-    moved = False
-    for unit in range(len(nets)):
-        target = wanted(targets, row, unit, len(nets))
-        if state["sigmoid"]:
-            error = sigmoid_descent(nets[unit], target, state["squared"])
-        else:
-            error = float(target - (nets[unit] >= 0))
-        if error != 0:
-            _nudge(weights, unit, inputs, row, rate * error, seen)
-            moved = True
-    return moved
+def _fetch_ahead(inputs: Floats, targets: Integers, order: Integers, position: int) -> None:
+    """Without this, each row of a large shuffled table waits for main memory."""
+    rows, width = inputs.shape
+    if rows * width > _CACHED_FLOATS and position + _ROWS_AHEAD < rows:
+        row = int(order[position + _ROWS_AHEAD])
+        prefetch(targets, row * targets.shape[1])
+        for offset in range(0, min(width, _MOST_FLOATS_AHEAD) + LANES, LANES):
+            prefetch(inputs, row * width + offset)
 
 
 @helper(_nrt=False)
-def _sweep(
+def _sweep_one_step_unit(
+    inputs: Floats,
+    targets: Integers,
+    order: Integers,
+    end: int,
+    weights: Floats,
+    state: State,
+    rate: float,
+) -> tuple[int, int, float]:
+    """`_sweep_layer` for the commonest case, at twice its speed."""
+    learns, judges = state["stop"] == RUNNING, state["judge"] and state["learned"] > 0
+    seen, last, updates, errors = state["learned"] * len(order), LAST * weights.shape[2], 0, 0
+    for position in range(state["position"], end):
+        _fetch_ahead(inputs, targets, order, position)
+        row = np.uint32(order[np.uint64(position)])
+        target = targets[row, 0]
+        if judges:
+            errors += (net_input(weights, last, inputs, row) >= 0) != target
+        if learns and (net_input(weights, 0, inputs, row) >= 0) != target:
+            _nudge(weights, 0, inputs, row, rate * (2 * target - 1), seen + position)
+            updates += 1
+    return updates, errors, 0.0
+
+
+@helper(_nrt=False)
+def _sweep_layer(
     inputs: Floats,
     targets: Integers,
     order: Integers,
@@ -128,33 +130,35 @@ def _sweep(
     weights: Floats,
     nets: Floats,
     state: State,
-    log: Floats,
-) -> None:
-    """Go on with the pass, up to this position."""
-    epoch, (rows, width) = state["learned"], inputs.shape
-    learns, judges = state["stop"] == RUNNING, state["judge"] and epoch > 0
-    rate, updates, errors, loss = log[epoch, RATE], 0, 0, 0.0
+    rate: float,
+) -> tuple[int, int, float]:
+    """Go on with the pass up to `end`. Gives its updates, and the errors and loss of LAST."""
+    learns, judges = state["stop"] == RUNNING, state["judge"] and state["learned"] > 0
+    units, updates, errors, loss = len(nets), 0, 0, 0.0
     for position in range(state["position"], end):
-        row, coming = (order[position] if learns else position), position + _ROWS_AHEAD
-        if coming < rows:
-            coming = order[coming] if learns else coming
-            prefetch(targets, coming * targets.shape[1])
-            for offset in range(0, min(width, _MOST_FLOATS_AHEAD), _FLOATS_IN_A_LINE):
-                prefetch(inputs, coming * width + offset)
+        _fetch_ahead(inputs, targets, order, position)
+        row = np.uint32(order[position])
         if judges:
-            net_inputs(weights[LAST], inputs, row, nets)
+            net_inputs(weights, LAST * units * weights.shape[2], inputs, row, nets)
             errors += is_wrong(nets, targets, row)
-            for unit in range(len(nets) if state["sigmoid"] else 0):
-                target = wanted(targets, row, unit, len(nets))
+            for unit in range(units if state["sigmoid"] else 0):
+                target = wanted(targets, row, unit, units)
                 loss += sigmoid_loss(nets[unit], target, state["squared"])
         if learns:
-            seen = epoch * rows + position
-            updates += _learn(inputs, targets, row, weights, nets, state, rate, seen)
-    state["position"] = end
-    log[epoch, UPDATES] += updates
-    if judges:
-        log[epoch - 1, ERRORS] += errors
-        log[epoch - 1, LOSS] += loss / rows
+            net_inputs(weights, 0, inputs, row, nets)
+            chosen, moved = strongest(nets), False
+            for unit in range(units):
+                target = wanted(targets, row, unit, units)
+                if state["sigmoid"]:
+                    error = sigmoid_descent(nets[unit], target, state["squared"])
+                else:
+                    error = float(target - (unit == chosen if state["joint"] else nets[unit] >= 0))
+                if error != 0:
+                    seen = state["learned"] * len(order) + position
+                    _nudge(weights, unit, inputs, row, rate * error, seen)
+                    moved = True
+            updates += moved
+    return updates, errors, loss
 
 
 @helper(_nrt=False)
@@ -162,6 +166,7 @@ def _close_epoch(weights: Floats, state: State, log: Floats) -> None:
     """The weights in LAST have been judged: pocket them if they are the best, and maybe stop."""
     epoch = state["judged"]
     state["judged"] += 1
+    state["updates"] += int(log[epoch, UPDATES])
     if epoch == 0 or log[epoch, ERRORS] < log[state["best"], ERRORS]:
         state["best"] = epoch
         for unit in range(weights.shape[1]):
@@ -211,21 +216,30 @@ def advance(
     states: NDArray[State],
     log: Floats,
     budget: int,
-) -> tuple[bool, int, int]:
-    """Visit up to `budget` rows. Gives whether it is over, the epochs judged, and why it stops.
+) -> tuple[bool, int, int, int, int]:
+    """Visit up to `budget` rows. Gives whether it is over, the epochs judged, why it stops, the
+    updates in those epochs, and the epoch, from 0, whose weights are in the pocket.
 
-    `weights` is (PLANES, units, inputs + 1), `log` is (epochs + 1, LOG_COLUMNS), and both start
+    `weights` is (PLANES, units, padded), `log` is (epochs + 1, LOG_COLUMNS), and both start
     at zero. `order` is a permutation of the rows, and `nets` has room for each unit.
     """
     state, rows = states[0], len(inputs)
     while budget > 0 and not state["done"]:
-        if state["position"] == 0 and state["stop"] == RUNNING:
-            log[state["learned"], RATE] = state["rate"] / (1 + state["decay"] * state["learned"])
-            if state["shuffle"]:
-                _shuffle(order, state)
+        epoch = state["learned"]
+        rate = state["rate"] / (1 + state["decay"] * epoch)
+        if state["shuffle"] and state["position"] == 0 and state["stop"] == RUNNING:
+            _shuffle(order, state)
         end = min(rows, state["position"] + budget)
-        budget -= end - state["position"]
-        _sweep(inputs, targets, order, end, weights, nets, state, log)
+        if len(nets) == 1 and not state["sigmoid"]:
+            counted = _sweep_one_step_unit(inputs, targets, order, end, weights, state, rate)
+        else:
+            counted = _sweep_layer(inputs, targets, order, end, weights, nets, state, rate)
+        budget, state["position"] = budget - (end - state["position"]), end
+        log[epoch, RATE] = rate
+        log[epoch, UPDATES] += counted[0]
+        if epoch > 0:
+            log[epoch - 1, ERRORS] += counted[1]
+            log[epoch - 1, LOSS] += counted[2] / rows
         if end == rows:
             _end_pass(rows, weights, state, log)
-    return state["done"], state["judged"], state["stop"]
+    return state["done"], state["judged"], state["stop"], state["updates"], state["best"]

@@ -1,4 +1,4 @@
-"""One layer of units on one row. `weights` has a row for each unit, with its bias last."""
+"""One layer of units on one row. `weights` has a padded row for each unit, as in `lanes`."""
 
 import math
 from typing import Any
@@ -7,20 +7,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.jit import helper, kernel
+from core.learning.perceptrons.lanes import LANES, rest, total, whole
+from core.vectors import load, multiply_add, store
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 
 
-@helper(_nrt=False, fastmath={"reassoc", "contract"}, forceinline=True)
-def net_inputs(weights: Floats, inputs: Floats, row: int, nets: Floats) -> None:
-    """w·x + b for each unit. Training and prediction share it, so that they round alike."""
+@helper(_nrt=False, forceinline=True)
+def net_input(weights: Floats, at: int, inputs: Floats, row: int) -> float:
+    """w·x + b for the unit whose weights start at the flat position `at`.
+
+    Training and prediction share it, so that they round alike.
+    """
     width = inputs.shape[1]
+    start, full = row * width, width & -LANES
+    sums = load(weights, at + full, LANES) * rest(inputs, start + full, width - full)
+    for column in range(0, full, LANES):
+        sums = multiply_add(load(weights, at + column, LANES), whole(inputs, start + column), sums)
+    return float(total(sums))
+
+
+@helper(_nrt=False, forceinline=True)
+def add_row(weights: Floats, at: int, inputs: Floats, row: int, step: float) -> None:
+    """w ← w + step·x, where the bias has the input 1."""
+    width = inputs.shape[1]
+    start, full = row * width, width & -LANES
+    for column in range(0, full, LANES):
+        moved = whole(inputs, start + column) * step + load(weights, at + column, LANES)
+        store(weights, at + column, moved)
+    moved = rest(inputs, start + full, width - full) * step + load(weights, at + full, LANES)
+    store(weights, at + full, moved)
+
+
+@helper(_nrt=False, forceinline=True)
+def net_inputs(weights: Floats, at: int, inputs: Floats, row: int, nets: Floats) -> None:
     for unit in range(len(nets)):
-        total = 0.0
-        for column in range(width):
-            total += weights[unit, column] * inputs[row, column]
-        nets[unit] = total + weights[unit, width]
+        nets[unit] = net_input(weights, at + unit * weights.shape[-1], inputs, row)
 
 
 @helper(_nrt=False, forceinline=True)
@@ -67,4 +90,4 @@ def sigmoid_descent(net: float, target: int, squared: bool) -> float:
 @kernel(_nrt=False)
 def all_net_inputs(weights: Floats, inputs: Floats, nets: Floats) -> None:
     for row in range(len(inputs)):
-        net_inputs(weights, inputs, row, nets[row])
+        net_inputs(weights, 0, inputs, row, nets[row])
