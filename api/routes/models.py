@@ -1,12 +1,12 @@
 """`/v1/models`: what `train` jobs have stored."""
 
 import base64
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from flask import request
 from flask_openapi import APIBlueprint
-from pydantic import BaseModel, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from api.auth import RUNS_JOBS, allow, caller
 from api.intake import compute
@@ -18,7 +18,7 @@ from api.wire import Answer, ById, Flat, Paging, Time, View
 from core.artifacts import Arrays, pack
 from core.errors import Refusal
 from core.jobs.kinds import predict
-from core.learning.data.conform import Unseen
+from core.learning.data.files.options import ReadOptions
 from core.learning.history import HISTORY, epochs_from_array
 from core.learning.learner import Epoch, Task
 from core.learning.model import stored_plan
@@ -28,7 +28,6 @@ from store import artifacts
 blueprint = APIBlueprint("models", __name__, url_prefix="/v1", abp_tags=[{"name": "models"}])
 MAX_JSON_NUMBERS = 2_000_000
 NPZ = "application/octet-stream"
-Shaped = TypeVar("Shaped", bound=BaseModel)
 
 
 class ModelBrief(View):
@@ -74,11 +73,10 @@ class ModelHistory(View):
     history: list[Epoch]
 
 
-class PredictQuery(Flat):
-    probabilities: bool = False
-    """Also give each class's probability, if the model has them."""
-    unseen: Unseen = "refuse"
-    """What to do with a category that the training set did not have."""
+class PredictQuery(ReadOptions, predict.PredictOptions, Flat):
+    """The options of an upload say how to read a file."""
+
+    model_config = ConfigDict(strict=False)
 
 
 _FILE = {"type": "string", "format": "binary", "description": "A table of rows, or a picture."}
@@ -129,13 +127,15 @@ def predict_with_model(path: ById, query: PredictQuery) -> Answer:
     Values are raw: the model applies the encoding and preprocessing that it was trained with.
     """
     _described(path)
-    asked = query.model_dump()
+    reading = query.model_dump()
+    asked = {name: reading.pop(name) for name in predict.PredictOptions.model_fields}
     if request.mimetype != "multipart/form-data":
-        asked |= _valid(predict.PredictRows, request.get_json()).model_dump(exclude_unset=True)
+        asked |= _rows().model_dump(exclude_unset=True)
     elif list(request.files) != ["file"] or request.form:
         raise Refusal("send one part, named `file`, and put any options in the query", "file")
     else:
         asked["file"] = base64.b64encode(request.files["file"].read()).decode()
+        asked["reading"] = ReadOptions(**reading)
     params = predict.PredictParams.model_construct(model=path.id, **asked)
     return dict(compute(predict.KIND, params))
 
@@ -185,8 +185,8 @@ def _weights(path: ById) -> Arrays:
     return {name: array for name, array in arrays.items() if name != HISTORY}
 
 
-def _valid(shape: type[Shaped], body: object) -> Shaped:
+def _rows() -> predict.PredictRows:
     try:
-        return shape.model_validate(body)
+        return predict.PredictRows.model_validate(request.get_json())
     except ValidationError as error:
         refuse_invalid(error)

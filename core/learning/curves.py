@@ -16,7 +16,6 @@ from core.learning.model_types import settings_at
 from core.learning.plan import Plan
 from core.learning.splits import Indices, balanced_order
 
-
 _MOST_LISTED_INPUTS = 16_384
 _MOST_CELLS_KEPT = 1_000_000
 
@@ -65,7 +64,9 @@ def _table(dataset: Dataset) -> Table:
 class Curve:
     """One learner's scores at each size, a trial at a time: accuracy, or for regression RMSE."""
 
-    def __init__(self, plan: Plan, goal: Goal, sizes: Sequence[int], kinds: Sequence[Table]) -> None:
+    def __init__(
+        self, plan: Plan, goal: Goal, sizes: Sequence[int], kinds: Sequence[Table]
+    ) -> None:
         """`kinds` hold every value that a row can have, with those to train on first."""
         self.plan, self.goal = plan, goal
         self._shapes = [plan.shape_for(size) for size in sizes]

@@ -9,7 +9,7 @@ from core.errors import Refusal
 from core.jobs.context import Context, Inputs
 from core.learning.data import source
 from core.learning.data.conform import conformed
-from core.learning.data.dataset import Dataset
+from core.learning.data.dataset import Dataset, numbered_features
 from core.learning.data.source import DatasetSource, Description
 from core.learning.encoding import Encoding, Layout
 from core.learning.goal import AskedTask, Goal, Table, goal_of, input_features, table_of, task_for
@@ -17,6 +17,7 @@ from core.learning.images.preprocess import Preprocess, square_shape
 from core.learning.learner import Estimate, Learner, Shape
 from core.learning.model_types import settings_at
 from core.values import Name, Strict
+from linsep.codec import Json
 from linsep.limits import Limits
 
 USUAL_TEST_FRACTION = 0.2
@@ -40,6 +41,18 @@ class LearningParams(Strict):
     preprocess: Preprocess = Preprocess()
     seed: int = Field(0, ge=0, lt=2**63)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _labels_may_be_lists(cls, sent: Json) -> Json:
+        """Inline labels that are lists are short for extra targets, named y2, y3, …"""
+        if not isinstance(sent, dict) or sent.get("extra_targets"):
+            return sent
+        dataset, names = _spread_labels(sent.get("dataset"), "dataset")
+        if not names:
+            return sent
+        test, _ = _spread_labels(sent.get("test"), "test")
+        return sent | {"dataset": dataset, "test": test, "extra_targets": names}
+
     @model_validator(mode="after")
     def _one_way_to_test(self) -> Self:
         if self.test is not None and self.test_fraction:
@@ -55,6 +68,27 @@ class LearningParams(Strict):
             sizes = f"has {len(test.features)} features, but `dataset` has {len(data.features)}"
             raise Refusal(sizes, "test")
         return test.rows
+
+
+def _spread_labels(sent: Json, field: str) -> tuple[Json, list[str]]:
+    match sent:
+        case {"rows": [[*first_row], *_] as rows, "labels": [[_, _, *_] as first, *_] as labels}:
+            pass
+        case _:
+            return sent, []
+    if len(rows) != len(labels) or not all(
+        isinstance(row, list) and isinstance(label, list) and len(label) == len(first)
+        for row, label in zip(rows, labels, strict=True)
+    ):
+        raise ValueError(f"{field} needs a list of {len(first)} labels for each of its rows")
+    names = [f"y{number}" for number in range(2, len(first) + 1)]
+    given = sent.get("features") or [feature.name for feature in numbered_features(len(first_row))]
+    spread = {
+        "rows": [row + label[1:] for row, label in zip(rows, labels, strict=True)],
+        "labels": [label[0] for label in labels],
+        "features": given + names if isinstance(given, list) else given,
+    }
+    return sent | spread, names
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The work behind `POST /v1/models/{id}/predict`. It cannot be submitted as a job."""
 
 import base64
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,14 +12,18 @@ from core.jobs.context import Context, Inputs
 from core.jobs.kind import Kind
 from core.learning.data.conform import Unseen, values_for
 from core.learning.data.dataset import Values
+from core.learning.data.files.options import ReadOptions
 from core.learning.data.inline import RawCell
+from core.learning.images.framing import Framing
 from core.learning.learner import Session
 from core.learning.model import Model, stored_plan
 from core.values import Name, Output, Strict
 from linsep.codec import Json
+from linsep.limits import Limits
 
 MAX_SECONDS = 40
 """A prediction must end while its request still waits."""
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP", re.DOTALL)
 
 
 class PredictOptions(Strict):
@@ -38,6 +43,7 @@ class PredictParams(PredictOptions):
     rows: list[list[RawCell]] | None = None
     file: str | None = None
     """In base64."""
+    reading: ReadOptions = ReadOptions()
 
 
 class Predictions(Output):
@@ -65,12 +71,7 @@ class Predict(Kind[PredictParams]):
     def run(self, params: PredictParams, context: Context) -> Predictions:
         artifact = context.load("model", params.model)
         model, field = Model.from_artifact(artifact), "rows" if params.file is None else "file"
-        if params.file is None:
-            values = values_for(
-                model.encoder.layout.features, params.rows or [], field, params.unseen
-            )
-        else:
-            values = _read(base64.b64decode(params.file), model, artifact.summary, params, context)
+        values = _read(params, model, artifact.summary, context.limits)
         _seconds(artifact.summary, len(values), field, context)
         memory = context.limits.max_memory_mb * 2**20
         session = Session(0, context.threads, memory, context.report)
@@ -102,11 +103,21 @@ def _seconds(summary: Mapping[str, Json], rows: int, field: str, inputs: Inputs)
 
 
 def _read(
-    file: bytes, model: Model, summary: Mapping[str, Json], params: PredictParams, context: Context
+    params: PredictParams, model: Model, summary: Mapping[str, Json], limits: Limits
 ) -> Values:
-    from core.learning.images.framing import Framing
+    features = model.encoder.layout.features
+    if params.file is None:
+        return values_for(features, params.rows or [], "rows", params.unseen)
+
+    from core.learning.data.files.reader import read_values
     from core.learning.images.picture import picture_row
 
+    file = base64.b64decode(params.file)
+    if not _PICTURE.match(file):
+        return read_values(features, file, params.reading, limits, params.unseen)
+    if not summary["framing"]:
+        message = "this is a picture, but the model was not trained on grey images; send rows"
+        raise Refusal(message, "file")
     return picture_row(file, Framing.model_validate(summary["framing"]))[None]
 
 

@@ -87,6 +87,11 @@ class Train(Kind[TrainParams]):
             "dataset": "majority-11",
             "model": {"type": "perceptron"},
         },
+        "The textbook's tree for the restaurant": {
+            "dataset": "restaurant",
+            "model": {"type": "tree"},
+        },
+        "XOR needs a hidden layer": {"dataset": "xor", "model": {"type": "mlp"}},
     }
 
     def cost(self, params: TrainParams, inputs: Inputs) -> float:

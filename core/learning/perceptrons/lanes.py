@@ -36,7 +36,7 @@ def _whole(_: Any, inputs: Any, start: Any) -> Any:
         place = _place(context, builder, signature, args, _SINGLES.as_pointer())
         return builder.fpext(builder.load(place, align=1), _DOUBLES)
 
-    fits = inputs.dtype == types.float32
+    fits = inputs.dtype == types.float32 and inputs.layout == "C"
     return (Vector(types.float64, LANES)(inputs, start), generate) if fits else None
 
 
@@ -50,9 +50,11 @@ def _rest(_: Any, inputs: Any, start: Any, count: Any) -> Any:
         bias = builder.uitofp(builder.icmp_signed("==", lanes, ends), _SINGLES)
         place = _place(context, builder, signature, args, _SINGLES.as_pointer())
         wanted, name = builder.icmp_signed("<", lanes, ends), f"llvm.masked.load.v{LANES}f32.p0"
-        return builder.fpext(_call(builder, name, _SINGLES, place, _WORD(4), wanted, bias), _DOUBLES)
+        return builder.fpext(
+            _call(builder, name, _SINGLES, place, _WORD(4), wanted, bias), _DOUBLES
+        )
 
-    fits = inputs.dtype == types.float32
+    fits = inputs.dtype == types.float32 and inputs.layout == "C"
     return (Vector(types.float64, LANES)(inputs, start, count), generate) if fits else None
 
 
