@@ -1,6 +1,7 @@
 """What one cell means."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -44,6 +45,11 @@ def text_of(cell: Cell) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     return "" if cell is None else str(cell).strip()
+
+
+def loosely(text: str) -> str:
+    """The same for spellings that differ in case, in the width of letters, or by a final stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
 def quoted(items: Sequence[object]) -> str:

@@ -9,7 +9,15 @@ from typing import Literal
 import numpy as np
 
 from core.errors import Refusal
-from core.learning.data.cells import GAPS, Cell, is_gap_among_numbers, number_in, quoted, text_of
+from core.learning.data.cells import (
+    GAPS,
+    Cell,
+    is_gap_among_numbers,
+    loosely,
+    number_in,
+    quoted,
+    text_of,
+)
 from core.learning.data.dataset import Dataset, Feature, Values
 from core.learning.data.target import Target
 
@@ -66,7 +74,7 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
 
     known = feature.categories or ()
     codes = {name: code for code, name in enumerate(known)}
-    folded = {name.casefold(): code for name, code in codes.items()}
+    folded = {loosely(name): code for name, code in codes.items()}
 
     def code(cell: Cell) -> float:
         text = text_of(cell)
@@ -74,8 +82,8 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
             return codes[text]
         if text in GAPS:
             return math.nan
-        if len(folded) == len(codes) and text.casefold() in folded:
-            return folded[text.casefold()]
+        if len(folded) == len(codes) and loosely(text) in folded:
+            return folded[loosely(text)]
         if unseen == "missing":
             return math.nan
         raise ValueError(
@@ -136,14 +144,18 @@ def _with_classes(test: Target, training: Target, field: str) -> Target:
             return test
     test = test.as_classes(field)
     classes = {text_of(label): label for label in training.classes}
-    if training.numbers is None and classes.keys().isdisjoint(map(text_of, test.classes)):
+    loose = {loosely(text): text for text in classes}
+    texts = [text_of(label) for label in test.classes]
+    if len(loose) == len(classes):
+        texts = [loose.get(loosely(text), text) for text in texts]
+    if training.numbers is None and classes.keys().isdisjoint(texts):
         raise Refusal(
             f"its classes ({quoted(test.classes)}) are none of the training set's "
             f"({quoted(training.classes)})",
             field,
         )
-    for label in test.classes:
-        classes.setdefault(text_of(label), label)
+    for text, label in zip(texts, test.classes, strict=True):
+        classes.setdefault(text, label)
     codes = {text: code for code, text in enumerate(classes)}
-    recode = np.array([codes[text_of(label)] for label in test.classes], np.int32)
+    recode = np.array([codes[text] for text in texts], np.int32)
     return replace(test, classes=tuple(classes.values()), codes=recode[test.codes])

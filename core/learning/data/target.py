@@ -46,7 +46,7 @@ class Target:
         )
 
     @classmethod
-    def of_names(cls, name: str, labels: Sequence[str] | Sequence[bool], field: str) -> "Target":
+    def of_names(cls, name: str, labels: Sequence[Label], field: str) -> "Target":
         classes = sorted(dict.fromkeys(labels), key=rising)
         _check_class_count(name, len(classes), field)
         positions = {label: code for code, label in enumerate(classes)}

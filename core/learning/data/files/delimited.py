@@ -23,7 +23,7 @@ class Delimited:
         self.text, self._first_line = text, 2 if hint else 1
         separator = separator or (hint[1] if hint else None)
         lines = islice(lines_of(text), min(max(skipped, bool(hint)), len(text)), None)
-        filled = (line.strip(" \n") for line in lines if line.strip() and line[0] != "#")
+        filled = (line.strip(" \n") for line in lines if line.strip() and line[:2] != "# ")
         # Titles would mislead, so the later half of a long sample stands for the file.
         sample = list(islice(filled, 2 * _SAMPLE_LINES))[-_SAMPLE_LINES:]
         dialect = clevercsv.Detector().detect(

@@ -19,7 +19,7 @@ from linsep.limits import Limits
 ARRAY_FORMATS = ("npz", "npy", "idx")
 _IDX = re.compile(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]")
 _TEXT_FORMATS: dict[Format, re.Pattern[str]] = {
-    "json": re.compile(r'\s*+(\{\s*+["}]|\[\s*+[\[\]{"\d-])'),
+    "json": re.compile(r'(\s*+(//|```)[^\r\n]*+)*+\s*+(\{\s*+["}]|\[\s*+[\[\]{"\d-])'),
     "arff": re.compile(r"(\s*+%[^\r\n]*+)*+\s*+@(relation|attribute)\b", re.IGNORECASE),
     "libsvm": re.compile(
         r"(\s*+#[^\r\n]*+)*+\s*+([-+\w.]++[ \t]*+[\r\n]\s*+)*+"

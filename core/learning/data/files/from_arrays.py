@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from core.errors import Refusal
 from core.learning.data.cells import quoted, text_of
 from core.learning.data.dataset import Feature, Values, numbered_features
-from core.learning.data.files.columns import Column, blank_out
+from core.learning.data.files.columns import blank_out
 from core.learning.data.files.from_table import Labels, Parts
 from core.learning.data.files.options import (
     Format,
@@ -22,6 +22,7 @@ from core.learning.data.files.options import (
     locate_all,
 )
 from core.learning.data.files.unpacking import check_shape, members, pieces, undamaged
+from core.learning.data.files.vocabulary import Column
 from linsep.limits import Limits
 
 Array = NDArray[Any]

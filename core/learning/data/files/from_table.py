@@ -1,7 +1,6 @@
 """A table as a data set, or as rows for a trained model."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,10 +12,19 @@ from core.learning.data.cells import quoted
 from core.learning.data.conform import Unseen, cell_reader
 from core.learning.data.dataset import Feature, Values
 from core.learning.data.files import roles
-from core.learning.data.files.columns import Column, Columns, Type, read_columns
-from core.learning.data.files.options import IgnoredColumn, Reading, ReadOptions, locate, locate_all
+from core.learning.data.files.columns import Columns, read_columns
+from core.learning.data.files.options import (
+    MOST_NOTES,
+    TYPED_FORMATS,
+    IgnoredColumn,
+    Reading,
+    ReadOptions,
+    locate,
+    locate_all,
+)
 from core.learning.data.files.scanning import MOST_LONG_CELLS
 from core.learning.data.files.table import Table
+from core.learning.data.files.vocabulary import Column, Type
 from core.learning.data.target import Target
 from linsep.limits import Limits
 
@@ -82,6 +90,8 @@ def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled:
     for at in set(wanted) - kept - {target}:
         if reason := roles.reason_to_ignore(table, at, read.by_position[at]):
             ignored[at] = reason
+    if target is not None and not options.target:
+        roles.check_default_target(names[target], read.by_position[target])
     inputs = [at for at in wanted if at != target and at not in ignored]
     if not inputs:
         raise _no_features(table, ignored)
@@ -89,6 +99,7 @@ def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled:
         if categories := table.declared.get(at):
             read.by_position[at] = _recoded(read, at, Feature(names[at], categories), "refuse")
     columns = [read.by_position[at] for at in inputs]
+    roles.check_categories([names[at] for at in inputs], columns)
     return Parts(
         tuple(Feature(names[at], read.by_position[at].categories) for at in inputs),
         _matrix([column.values for column in columns]),
@@ -166,7 +177,7 @@ def _type(table: Table, at: int, is_text: bool, is_target: bool) -> Type:
 
 
 def _labels(table: Table, read: Columns, at: int) -> Labels:
-    typed = table.reading.format in ("json", "xlsx")
+    typed = table.reading.format in TYPED_FORMATS
     return Labels(table.names[at], read.by_position[at], at in table.quoted, typed)
 
 
@@ -215,16 +226,13 @@ def _no_features(table: Table, ignored: dict[int, str]) -> Refusal:
 
 
 def _reading(table: Table, read: Columns, ignored: dict[int, str]) -> Reading:
-    notes = list(table.reading.notes)
-    for at, column in read.by_position.items():
-        if column.unit:
-            notes.append(f"{table.names[at]!r} was read without its unit, {column.unit}")
-        spellings = Counter(map(str.casefold, column.categories or ()))
-        twins = [name for name in column.categories or () if spellings[name.casefold()] > 1]
-        if twins and at not in ignored:
-            notes.append(
-                f"{table.names[at]!r} has categories that differ only in case: {quoted(twins)}"
-            )
+    remarks = [
+        f"in {table.names[at]!r}, {note}"
+        for at, column in read.by_position.items()
+        if at not in ignored
+        for note in column.notes
+    ]
+    notes = table.reading.notes + remarks[:MOST_NOTES]
     left_out = [IgnoredColumn(column=table.names[at], reason=ignored[at]) for at in sorted(ignored)]
     return table.reading.model_copy(
         update={"decimal": read.decimal or "point", "ignored": left_out, "notes": notes}

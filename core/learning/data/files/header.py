@@ -114,9 +114,9 @@ class Top:
         recurring = sum(top in below for top, *below in self.columns if top)
         if recurring:
             return False if 2 * recurring >= len(self.columns) or self._repeats() else None
-        if self._repeats() or any(map(is_number, self.rows[0])):
-            return None
-        return True
+        is_plausible = not self._repeats() and not any(map(is_number, self.rows[0]))
+        has_evidence = any(len(set(below)) < len(below) for _, *below in self.columns)
+        return True if is_plausible and has_evidence else None
 
     def _repeats(self) -> bool:
         filled = [cell for cell in self.rows[0] if cell]

@@ -1,5 +1,7 @@
 """JSON: rows as arrays or objects, one to a line or in a list; or columns; or rows and labels."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -7,7 +9,7 @@ from core.errors import Refusal
 from core.learning.data.cells import quoted, text_of
 from core.learning.data.files.layout import find_table
 from core.learning.data.files.options import Reading, TableOptions
-from core.learning.data.files.table import Row, Table, distinct_names
+from core.learning.data.files.table import Row, Table, distinct_names, stored_text
 from core.learning.data.files.text import lines_of
 from core.learning.data.files.unpacking import check_bytes, check_shape
 from linsep import codec
@@ -16,6 +18,7 @@ from linsep.limits import Limits
 
 _PAIRS = [("rows", "labels"), ("X", "y"), ("x", "y"), ("data", "target"), ("data", "labels")]
 _NAME_LISTS = ("features", "feature_names", "columns")
+_STRING_OR_NAN = re.compile(r'"(?:[^"\\]|\\.)*+"|NaN')
 _BYTES_PER_VALUE = 32
 """A quarter of what a parsed number takes, as a data set's budget is a quarter of the memory."""
 
@@ -28,13 +31,14 @@ def json_table(
     if not rows:
         raise Refusal("has no rows of data", "file")
     if names is None and all(isinstance(row, dict) for row in rows):
-        names = list(dict.fromkeys(key for row in rows for key in row))
+        usual = Counter(map(tuple, rows)).most_common()
+        names = list(dict.fromkeys(key for keys, _ in usual for key in keys))
         check_shape(len(rows), len(names), limits)
         rows = [[row.get(name) for name in names] for row in rows]
     _check_cells(rows, names)
 
     def page() -> Iterator[Row]:
-        return ((number, list(map(text_of, row))) for number, row in enumerate(rows, 1))
+        return ((number, list(map(stored_text, row))) for number, row in enumerate(rows, 1))
 
     if names is None:
         table = find_table(page, reading, options.model_copy(update={"skip_rows": 0}), known)
@@ -48,6 +52,8 @@ def json_table(
 
 def _parsed(text: str) -> Json:
     """One document, or one on each line."""
+    if "NaN" in text:  # Python writes it for a missing number, although JSON has no such word
+        text = _STRING_OR_NAN.sub(lambda match: "null" if match[0] == "NaN" else match[0], text)
     try:
         return codec.loads(text)
     except ValueError as error:

@@ -10,14 +10,14 @@ from core.errors import Refusal
 from core.learning.data.cells import quoted
 from core.learning.data.files.header import Top, is_word
 from core.learning.data.files.notation import is_number
-from core.learning.data.files.options import MAX_COLUMNS, Reading, TableOptions
+from core.learning.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
 from core.learning.data.files.table import Row, Rows, Table, distinct_names, tidy
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 40_000
 _FEWEST_SAMPLE_ROWS = 20
 _MOST_FOOTER_ROWS = 8
-_MOST_NOTES = 20
+_MOST_TITLES = 200
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|median)\b:?", re.IGNORECASE
 )
@@ -37,9 +37,14 @@ def find_table(
     header, body = _split(sample[titles:], options.header, known)
     if not body:
         raise Refusal("has a header but no rows of data", "file")
-    notes = reading.notes + [
-        _left_out(row, "above the data") for row in sample if row[0] < body[0][0] and row != header
-    ]
+    notes = (
+        reading.notes
+        + [
+            _left_out(row, "above the data")
+            for row in sample
+            if row[0] < body[0][0] and row != header
+        ][:MOST_NOTES]
+    )
     names = _header_cells(header[1], body) if header else None
     frame = _Frame.around(names, [cells for _, cells in body], notes)
 
@@ -84,20 +89,27 @@ def _count_titles(rows: Sequence[list[str]]) -> int:
     """Titles start with a word, and are narrower or wider than the table."""
     plain = [cells for cells in rows if not cells[0].startswith("#")] or rows
     length, extent = _usual(map(len, plain)), _usual(map(_extent, plain))
-    for index, (cells, below) in enumerate(pairwise(rows)):
-        at = _indent(cells)
-        reach = _extent(cells) - (cells[0] == "#" and _extent(cells) > length)
-        is_value = any(other[at : at + 1] == [cells[at]] for other in rows[index + 1 :])
-        if cells[0].startswith("#"):
-            is_title = not extent <= reach <= length or below[0].startswith("#")
-        else:
-            is_title = not extent <= reach <= length and is_word(cells[at]) and not is_value
-        # R leaves out the name of the first column, and people that of the last.
-        lacks_a_name = extent - 1 == reach > at + 1 and Top(rows[index + 1 :]).holds_only_data()
-        too_many_names = reach > length and Top(rows[index + 1 :]).holds_only_data()
-        if not is_title or ((lacks_a_name or too_many_names) and not cells[0].startswith("#")):
+    for index, (cells, below) in enumerate(pairwise(rows[:_MOST_TITLES])):
+        if _is_comment(cells, length):
+            # numpy.savetxt writes the header as the last comment.
+            fits = extent <= _extent(cells) - (cells[0] == "#" and len(cells) > length) <= length
+            if fits and not _is_comment(below, length):
+                return index
+        elif not _is_title(cells, rows[index + 1 :], extent, length):
             return index
-    return len(rows) - 1
+    return min(len(rows), _MOST_TITLES) - 1
+
+
+def _is_title(cells: list[str], below: Sequence[list[str]], extent: int, length: int) -> bool:
+    at, reach = _indent(cells), _extent(cells)
+    if extent <= reach <= length or not is_word(cells[at]):
+        return False
+    is_value = any(other[at : at + 1] == [cells[at]] for other in below)
+    # A row of data may end in gaps. R leaves out one name, and people do too.
+    may_belong = reach > length or (
+        reach > at + 1 and (reach == extent - 1 or len(cells) == length)
+    )
+    return not is_value and not (may_belong and Top(below).holds_only_data())
 
 
 def _split(
@@ -131,9 +143,7 @@ def _header_cells(cells: list[str], body: Sequence[Row]) -> list[str]:
 
 def _is_comment(cells: list[str], length: int) -> bool:
     first = cells[0]
-    return first.startswith("# ") or (
-        first.startswith("#") and (len(cells) != length or first == "#")
-    )
+    return first.startswith(("# ", "##")) or (first[:1] == "#" and len(cells) != length)
 
 
 def _left_out(row: Row, where: str) -> str:
@@ -163,7 +173,7 @@ class _Frame:
         """The last few are held back, until it is known whether they end the file."""
         held: deque[Row] = deque()
         probe = max(self.needed - 1, 0)
-        last_name = self.header[probe] if self.header else None
+        last_name = self.header[probe] if self.header and any(map(is_word, self.header)) else None
         for row in rows:
             cells = row[1]
             if "#" in cells[0] and _is_comment(cells, self.end):
@@ -188,7 +198,9 @@ class _Frame:
         if not is_word(cells[at]) or cells[at] in above:
             return False
         if _TOTAL.fullmatch(cells[at]):
-            return at < self.needed - 1
+            # "average" may be a category, but then the row has a label and is under other words.
+            is_sum = "total" in cells[at].lower() or _extent(cells) < self.needed
+            return at < self.needed - 1 and (is_sum or not any(map(is_word, above)))
         if _extent(cells) == at + 1:
             return at <= self.start < self.needed - 1
         return (
@@ -211,5 +223,5 @@ class _Frame:
         return line, cells[self.start :] if self.start else cells
 
     def _note(self, row: Row, what: str) -> None:
-        if len(self.notes) < _MOST_NOTES and (note := _left_out(row, what)) not in self.notes:
+        if len(self.notes) < MOST_NOTES and (note := _left_out(row, what)) not in self.notes:
             self.notes.append(note)

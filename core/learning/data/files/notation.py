@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from core.learning.data.files.options import Mark
 
+CURRENCIES = ("$", "€", "£", "¥", "₹", "USD", "EUR", "GBP")
+_CURRENCY = "|".join(map(re.escape, CURRENCIES))
 _UNITS = (
     "mm|cm|m|km|in|ft|mi|mg|g|kg|t|lb|lbs|oz|ml|mL|l|L|ms|s|sec|min|h|Hz|kHz|MHz|GHz|V|W|kW|kWh|"
-    "kB|KB|MB|GB|°|°C|°F|%|‰|USD|EUR|GBP|[$€£¥₹]"
+    f"kB|KB|MB|GB|°|°C|°F|%|‰|{_CURRENCY}"
 )
 _WRITTEN = re.compile(
-    rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<currency>[$€£¥₹]|USD|EUR|GBP)? ?(?P<late_sign>-?)"
+    rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<currency>{_CURRENCY})? ?(?P<late_sign>-?)"
     rf"(?P<digits>[.,]?\d[\d.,' ]*?)(?P<exponent>[eE][+-]?\d{{1,4}})?(?P<last_sign>-?)"
     rf" ?(?P<unit>{_UNITS})?(?(open)\))",
     re.ASCII,

@@ -12,6 +12,9 @@ from core.values import Output
 Format = Literal["csv", "xlsx", "json", "arff", "libsvm", "npz", "npy", "idx"]
 Mark = Literal["point", "comma"]
 
+TYPED_FORMATS = ("xlsx", "json")
+"""They store numbers, text, and true and false as different things."""
+MOST_NOTES = 20
 MAX_COLUMNS = 20_000
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
@@ -44,11 +47,11 @@ class TableOptions(BaseModel):
     """One character, or `comma`, `semicolon`, `tab`, `pipe` or `space`."""
     header: bool | None = None
     """Whether the table's first row names its columns."""
-    skip_rows: int | None = Field(None, ge=0)
+    skip_rows: int | None = Field(default=None, ge=0)
     """How many lines stand above the table."""
     sheet: str | None = None
     """The sheet of a workbook, or the array of an `.npz` file, that holds the rows."""
-    width: int | None = Field(None, ge=1, le=MAX_COLUMNS)
+    width: int | None = Field(default=None, ge=1, le=MAX_COLUMNS)
     """The number of features of a libsvm file whose last ones are zero throughout."""
 
 
@@ -60,12 +63,12 @@ class ReadOptions(TableOptions):
     keep: list[str] = []
     """Columns to use even if they look like identifiers."""
     categorical: list[str] = []
-    """Columns whose cells are categories even if they look like numbers."""
+    """Columns in which each spelling is a category, even if it looks like a number."""
     missing: list[str] | None = None
     """What stands for a missing cell, in place of `?`, `NA`, `null` and the like."""
     decimal: Mark | None = None
     """The decimal mark, which settles whether `1,234` is above one or above a thousand."""
-    image: str | None = Field(None, pattern=r"^[1-9][0-9]{0,3}x[1-9][0-9]{0,3}(x[1-4])?$")
+    image: str | None = Field(default=None, pattern=r"^[1-9][0-9]{0,3}x[1-9][0-9]{0,3}(x[1-4])?$")
     """The shape of the image that each row holds, such as `8x8` or `32x32x3`."""
 
 

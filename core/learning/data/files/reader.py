@@ -20,6 +20,7 @@ from core.learning.data.files.from_table import (
     table_values,
 )
 from core.learning.data.files.options import Reading, ReadOptions
+from core.learning.data.files.table import tidy
 from core.learning.data.files.unpacking import check_shape, unpacked
 from linsep.limits import Limits
 
@@ -57,6 +58,8 @@ def read_values(
     form = options.format or binary_format(data)
     if not form or form not in ARRAY_FORMATS:
         options = options.model_copy(update={"width": options.width or len(features)})
+        if options.header is None and _starts_with_data(features, data, options, limits):
+            options = options.model_copy(update={"header": False})
         table = open_table(data, options, limits, [feature.name for feature in features])
         return table_values(table, features, options, limits, unseen)
     values = array_parts(data, form, options, limits, labelled=False).values
@@ -65,6 +68,19 @@ def read_values(
     if any(feature.categories for feature in features):
         return values_for(features, values.tolist(), "file", unseen)
     return values
+
+
+def _starts_with_data(
+    features: Sequence[Feature], data: bytes, options: ReadOptions, limits: Limits
+) -> bool:
+    """A few rows of words cannot tell by themselves, but the model knows its categories."""
+    if not any(feature.categories for feature in features):
+        return False
+    table = open_table(data, options.model_copy(update={"header": False}), limits)
+    first = map(tidy, next(table.rows(), (0, []))[1])
+    pairs = list(zip(first, features, strict=False))
+    is_named = any(cell == feature.name for cell, feature in pairs)
+    return not is_named and any(cell in (feature.categories or ()) for cell, feature in pairs)
 
 
 def _read_labels(data: bytes, parts: Parts, limits: Limits) -> Labels:
@@ -103,6 +119,8 @@ def _labelled(parts: Parts, labels: Labels) -> tuple[Dataset, list[str]]:
             if kept[at // width]
         }
     target = labels.target(kept)
+    if len(target.classes) == 1:
+        notes.append(f"every row has the same {labels.name!r}; is it the right target?")
     return Dataset(parts.features, values, target, parts.image_shape, long_cells=long_cells), notes
 
 

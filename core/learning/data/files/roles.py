@@ -5,12 +5,14 @@ from itertools import islice
 
 import numpy as np
 
+from core.errors import Refusal
 from core.learning.data.cells import GAPS
-from core.learning.data.files.columns import Column
 from core.learning.data.files.table import Table, tidy
+from core.learning.data.files.vocabulary import Column
 
 _SAMPLE_ROWS = 200
 _ENOUGH_ROWS = 20
+_MOST_CATEGORY_TEXT = 1_000_000
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|#|index|idx|row|rownames?|row[ _]?(num|number)|"
     r"no\.|nr\.?|unnamed: \d+|example)|.*[a-z]I[dD]"
@@ -33,12 +35,29 @@ def is_named_identifier(name: str, cells: list[str]) -> bool:
 
 
 def default_target(table: Table, first: list[list[str]], candidates: list[int]) -> int:
-    """The last column, unless that is empty or holds stray remarks."""
+    """The last column, unless that has no name and holds no more than stray remarks."""
     fullest = max(map(len, first))
     for at in reversed(candidates):
-        if first[at] and (at not in table.unnamed or 2 * len(first[at]) > fullest):
+        if at not in table.unnamed or 2 * len(first[at]) > fullest:
             return at
     return candidates[-1]
+
+
+def check_default_target(name: str, column: Column) -> None:
+    if len(column.categories or ()) == len(column.values) >= _ENOUGH_ROWS:
+        message = f"the last column, {name!r}, differs in every row; name the column to learn"
+        raise Refusal(message, "target")
+
+
+def check_categories(names: list[str], columns: list[Column]) -> None:
+    """They go into the summary, which every job and every listing reads."""
+    sizes = [sum(map(len, column.categories or ())) for column in columns]
+    if sum(sizes) > _MOST_CATEGORY_TEXT:
+        raise Refusal(
+            f"its categories have over {_MOST_CATEGORY_TEXT:,} characters, most of them in "
+            f"{names[sizes.index(max(sizes))]!r}; leave free text out with `ignore`",
+            "file",
+        )
 
 
 def reason_to_ignore(table: Table, at: int, column: Column) -> str | None:

@@ -124,7 +124,8 @@ def scan(
 
     One that starts out as `Plain` and then turns out not to be is missing from the answer.
     """
-    filled, lines, total = dict(columns), [], 0
+    filled, total = dict(columns), 0
+    lines: list[NDArray[np.int64]] = []
     rows = table.rows()
     while chunk := list(islice(rows, max(_CHUNK_CELLS // len(table.names), _FEWEST_CHUNK_ROWS))):
         total += len(chunk)

@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from core.learning.data.cells import Cell, text_of
 from core.learning.data.files.options import Reading
 
 Row = tuple[int, list[str]]
 """A row's number in its file, from 1, and its cells."""
 Rows = Callable[[], Iterator[Row]]
 
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -33,6 +35,13 @@ def tidy(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ")
     return cell.strip()
+
+
+def stored_text(value: Cell) -> str:
+    """A cell of a file that has types. Its number 1.234 becomes 1.2340, which has one reading."""
+    text = text_of(value)
+    is_doubtful = text[-4:-3] == "." and not isinstance(value, str)
+    return text + "0" if is_doubtful and _LIKE_THOUSANDS.fullmatch(text) else text
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

@@ -26,7 +26,9 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     if match is None or "\0" in str(match):
         expected = encoding or "UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
         raise Refusal(
-            f"is not text in {expected}; set `encoding`, or save it as CSV in UTF-8", "file"
+            f"holds NUL bytes or is not text in {expected}; set `encoding`, "
+            "or save it as CSV in UTF-8",
+            "file",
         )
     return str(match).lstrip("\ufeff").rstrip("\x1a"), codecs.lookup(match.encoding).name
 

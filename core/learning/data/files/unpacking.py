@@ -49,9 +49,10 @@ def check_shape(rows: int, columns: int, limits: Limits, cell_bytes: int = 8) ->
 @contextmanager
 def undamaged(what: str, *errors: type[Exception]) -> Iterator[None]:
     """Turns what a library raises for a broken file into a refusal."""
+    expected = _DAMAGE + errors
     try:
         yield
-    except (*_DAMAGE, *errors) as error:
+    except expected as error:
         cause = str(error)[:200] or type(error).__name__
         raise Refusal(f"cannot be read as {what} ({cause}); save it again", "file") from None
 

@@ -8,9 +8,9 @@ from datetime import datetime
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from core.errors import Refusal
-from core.learning.data.cells import quoted, text_of
+from core.learning.data.cells import quoted
 from core.learning.data.files.options import Reading
-from core.learning.data.files.table import Row
+from core.learning.data.files.table import Row, stored_text
 from core.learning.data.files.unpacking import check_bytes, members, pieces, undamaged
 from linsep.limits import Limits
 
@@ -33,7 +33,8 @@ class Sheet:
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             ]
-            sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else visible)]
+            names = [wanted] if wanted else visible
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
         self._sheet = _main(sheets)
         others = [sheet.name for sheet in sheets if sheet.height and sheet is not self._sheet]
         notes = [f"other sheets ({quoted(others)}) were not read; `sheet` chooses one"]
@@ -59,7 +60,7 @@ class Sheet:
 
 def _text(value: object) -> str:
     if isinstance(value, float | bool):
-        return text_of(value)
+        return stored_text(value)
     return value.isoformat(" ") if isinstance(value, datetime) else str(value)
 
 
