@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +63,10 @@ class Factor:
         return [1, *(2 * regions for regions in reduced)] if self.central else list(reduced)
 
 
+_PROVED: WeakKeyDictionary[Arrangement, list[Factor]] = WeakKeyDictionary()
+"""A small job plans, counts and merges in one step, and proves its factors once."""
+
+
 class _Structure(NamedTuple):
     columns: list[int]
     basis: list[int]
@@ -73,6 +78,8 @@ def factorise(
     arrangement: Arrangement, on_step: Callable[[], None] = lambda: None, *, prove: bool = True
 ) -> list[Factor]:
     """Without `prove`, one prime is believed, which is good enough for an estimate."""
+    if arrangement in _PROVED:
+        return _PROVED[arrangement]
     rows = arrangement.rows[arrangement.distinct]
     if not len(rows):
         return []
@@ -88,6 +95,8 @@ def factorise(
         infinity = np.eye(int(not central), own.shape[1], rank, dtype=np.int64)
         members = arrangement.distinct[is_member].tolist()
         factors.append(Factor(members, np.concatenate([infinity, own]), central))
+    if prove:
+        _PROVED[arrangement] = factors
     return factors
 
 
@@ -101,7 +110,7 @@ def spanning_columns(
 def preparation_seconds(arrangement: Arrangement, factors: Sequence[Factor]) -> float:
     """What reading the rows and proving these factors is expected to take."""
     rows, rank = arrangement.rows, sum(factor.rank for factor in factors)
-    is_certain = len(factors) == 1 and rank == arrangement.dimension and not factors[0].central
+    is_certain = len(factors) == 1 and factors[0].width == _used_columns(rows)
     if is_certain or rank == len(arrangement.distinct):
         primes = 1
     else:
@@ -120,12 +129,16 @@ def _structure(
         labels = np.zeros(0, np.int64) if rank_only else found.components()
         rank = len(found.basis)
         # No prime can raise a full rank, or join what is already in one piece.
-        is_certain = rank == len(rows) or (rank == rows.shape[1] and not labels.any())
+        is_certain = rank == len(rows) or (rank == _used_columns(rows) and not labels.any())
         claim = None if is_certain else (*found.basis, *found.columns, labels.tobytes())
         return _Structure(found.columns, found.basis, labels, claim)
 
     needed = modular.primes_needed(rows, modular.SMALL_BITS) if prove else 1
     return modular.proved(attempt, needed, modular.SMALL_BITS)
+
+
+def _used_columns(rows: Integers) -> int:
+    return int(np.count_nonzero((rows != 0).any(axis=0)))
 
 
 def multiply(polynomials: Sequence[Sequence[int]]) -> list[int]:

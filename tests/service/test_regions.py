@@ -18,7 +18,6 @@ def test_regions_are_listed_as_rows(api):
 
 
 def test_a_zero_normal_is_refused_by_its_row(api):
-    job = {"kind": "regions.count", "params": {"hyperplanes": [[1, 0, 0], [0, 0, 1]]}}
-    answer = api.post("/v1/jobs", json=job)
-    assert answer.status_code == 422
-    assert "params.hyperplanes[1]" in answer.text
+    field, message = api.refusal("regions.count", {"hyperplanes": [[1, 0, 0], [0, 0, 1]]})
+    assert field == "params.hyperplanes[1]"
+    assert "not a hyperplane" in message
