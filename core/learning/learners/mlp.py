@@ -24,8 +24,9 @@ class MultilayerPerceptron(NetworkLearner):
     def defaults(self, shape: Shape, architecture: Architecture) -> Defaults:
         widest = max(layer.fan_in for layer in architecture.layers)
         rows = max(1, shape.rows)
-        # The fewer rows a table has, the more it gains from small weights.
-        table_decay = min(0.05, max(0.01, 150 / rows))
+        # The fewer rows a table has, the more it gains from small weights. A regression gets
+        # less, since what only softens a class boundary would bend a curve.
+        table_decay = min(0.05 if shape.task == "regression" else 0.3, max(0.01, 150 / rows))
         return Defaults(
             epochs=min(200, max(15, 100_000 // rows)),
             batch_size=32 if rows < 10_000 else 128,

@@ -26,7 +26,7 @@ _NO_RATES = np.zeros(0)
 
 def _floats(array: NDArray[np.generic]) -> Floats:
     """In the one form that the kernel is compiled for."""
-    return np.require(array, np.float32, "CAW")
+    return np.require(array, np.float32, ["C", "ALIGNED", "WRITEABLE"])
 
 
 class Network:
