@@ -60,7 +60,7 @@ class Layout:
             [len(f.categories) if spread and f.categories else 1 for f in self.features]
         )
 
-    @property
+    @functools.cached_property
     def width(self) -> int:
         return int(np.prod(self.image_after) if self.image else self.spans.sum())
 
@@ -79,9 +79,9 @@ class Layout:
         ]
 
     def expand(self, values: Values) -> Doubles:
-        """A copy with its categories one-hot, where a gap is NaN in each of its inputs."""
+        """The rows with their categories one-hot, where a gap is NaN in each of its inputs."""
         if len(self.numeric) == len(self.features):
-            return values.astype(np.float64)
+            return np.ascontiguousarray(values, np.float64)
         expanded = np.repeat(values.astype(np.float64, copy=False), self.spans, axis=1)
         codes = np.arange(self.width) - np.repeat(np.cumsum(self.spans) - self.spans, self.spans)
         one_hot = np.repeat(self.spans > 1, self.spans)
@@ -143,15 +143,15 @@ class Encoder:
             return self._images(values, field)
         if layout.form == "attributes":
             return np.ascontiguousarray(values, np.float64)
+
+        from core.learning.scaling.columns import standardise
+
         inputs = np.empty((len(values), layout.width), np.float32)
         for rows in layout.blocks(len(values)):
-            block = layout.expand(values[rows])
-            np.copyto(block, self.fill, where=np.isnan(block))
-            with np.errstate(over="ignore"):
-                block -= self.centre
-                block /= self.scale
-            _check_size(block, layout.names, field)
-            inputs[rows] = block
+            standardise(
+                layout.expand(values[rows]), self.fill, self.centre, self.scale, inputs[rows]
+            )
+            _check_size(inputs[rows], layout.names, field)
         return inputs
 
     def shifter(self, values: Values, field: str) -> Callable[[np.random.Generator], Matrix] | None:
@@ -187,29 +187,20 @@ def _common(extremes: Values) -> float:
 def _statistics(
     layout: Layout, values: Values
 ) -> tuple[Doubles, Doubles, Doubles, NDArray[np.bool_]]:
-    """Each input's mean, deviation and largest magnitude, and whether it is 0/1 or ±1.
+    """Each input's mean, deviation and largest magnitude, and whether it is 0/1 or ±1."""
+    from core.learning.scaling.columns import add_up, widen
 
-    Gaps do not count. Sums run over values moved into [0, 1], so that none overflows and a
-    constant column has a deviation of exactly zero.
-    """
     blocks, width = layout.blocks(len(values)), layout.width
-    low, high = np.full(width, np.nan), np.full(width, np.nan)
+    low, high, sums = np.full(width, np.inf), np.full(width, -np.inf), np.zeros((4, width))
     for rows in blocks:
-        block = layout.expand(values[rows])
-        low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-    low, high = np.nan_to_num(low), np.nan_to_num(high)
+        widen(layout.expand(values[rows]), low, high)
+    empty = low > high
+    low[empty] = high[empty] = 0
     half_range = high / 2 - low / 2
-    count, total, squares, between = np.zeros((4, width))
     for rows in blocks:
-        block = (layout.expand(values[rows]) / 2 - low / 2) / np.where(half_range, half_range, 1)
-        gaps = np.isnan(block)
-        block[gaps] = 0
-        count += len(block) - gaps.sum(axis=0)
-        total += block.sum(axis=0)
-        squares += np.einsum("ij,ij->j", block, block)
-        between += ((block > 0) & (block < 1)).any(axis=0)
-    share, count = total / count.clip(1), count.clip(1)
-    deviation = 2 * np.sqrt((squares / count - share**2).clip(0)) * half_range
+        add_up(layout.expand(values[rows]), low, np.where(half_range, half_range, 1), sums)
+    share, square, between = sums[1:] / np.maximum(sums[0], 1)
+    deviation = 2 * np.sqrt(np.maximum(square - share**2, 0)) * half_range
     is_binary = (between == 0) & _is_bit(low) & _is_bit(high)
     mean = low + share * half_range + share * half_range
     return mean, deviation, np.maximum(-low, high), is_binary
@@ -219,7 +210,7 @@ def _is_bit(values: Doubles) -> NDArray[np.bool_]:
     return np.asarray((values == 0) | (np.abs(values) == 1))
 
 
-def _check_size(inputs: Doubles, names: Callable[[], list[str]], field: str) -> None:
+def _check_size(inputs: Matrix, names: Callable[[], list[str]], field: str) -> None:
     if inputs.size and max(inputs.max(), -inputs.min()) > _LARGEST_INPUT:
         name = names()[int(np.abs(inputs).max(axis=0).argmax())]
         raise Refusal(

@@ -1,0 +1,1 @@
+"""The compiled loops that measure and scale a table."""
