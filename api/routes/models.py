@@ -3,7 +3,6 @@
 import base64
 from typing import Any
 
-import numpy as np
 from flask import request
 from flask_openapi import APIBlueprint
 from pydantic import ConfigDict, ValidationError
@@ -15,13 +14,13 @@ from api.problems import Problem, refuse_invalid
 from api.routes.outputs import download
 from api.service import database
 from api.wire import Answer, ById, Flat, Paging, Time, View
-from core.artifacts import Arrays, pack
+from core.artifacts import Artifact
 from core.errors import Refusal
 from core.jobs.kinds import predict
+from core.learning import export
 from core.learning.data.files.options import ReadOptions
 from core.learning.history import HISTORY, epochs_from_array
 from core.learning.learner import Epoch, Task
-from core.learning.model import stored_plan
 from core.learning.scores import RegressionError
 from store import artifacts
 
@@ -144,7 +143,8 @@ def predict_with_model(path: ById, query: PredictQuery) -> Answer:
 @allow(*RUNS_JOBS)
 def get_weights(path: ById) -> Answer:
     """Export a model's weights and encoding as JSON"""
-    described, arrays = _described(path), _weights(path)
+    described, model = _described(path), _loaded(path)
+    arrays = export.weights(model)
     if (size := sum(array.size for array in arrays.values())) > MAX_JSON_NUMBERS:
         raise Problem(
             409,
@@ -152,7 +152,7 @@ def get_weights(path: ById) -> Answer:
             f"download /v1/models/{path.id}/weights.npz",
         )
     lists = {name: array.tolist() for name, array in arrays.items()}
-    inputs = stored_plan(described).layout.names()
+    inputs = export.input_names(model)
     return StoredModel(**described).model_dump() | {"inputs": inputs, "arrays": lists}
 
 
@@ -160,10 +160,7 @@ def get_weights(path: ById) -> Answer:
 @allow(*RUNS_JOBS)
 def download_weights(path: ById) -> Answer:
     """Export a model's weights and encoding for `numpy.load`"""
-    described = _described(path)
-    names = {"inputs": stored_plan(described).layout.names(), "classes": described["classes"]}
-    labels = {name: np.array(list(map(str, items)), np.str_) for name, items in names.items()}
-    return download(pack({**labels, **_weights(path)}), NPZ, f"{path.id}.npz")
+    return download(export.weights_file(_loaded(path)), NPZ, f"{path.id}.npz")
 
 
 @blueprint.get("/models/<id>/history", responses={200: ModelHistory})
@@ -172,7 +169,7 @@ def get_history(path: ById) -> Answer:
     """Get the curve of a model's training, with an entry for each epoch"""
     if not _described(path)["epochs"]:
         return {"history": []}
-    stored = artifacts.load(database(), caller(), "model", path.id).arrays[HISTORY]
+    stored = _loaded(path).arrays[HISTORY]
     return ModelHistory(history=epochs_from_array(stored)).model_dump()
 
 
@@ -180,9 +177,8 @@ def _described(path: ById) -> dict[str, Any]:
     return artifacts.get(database(), caller(), "model", path.id)
 
 
-def _weights(path: ById) -> Arrays:
-    arrays = artifacts.load(database(), caller(), "model", path.id).arrays
-    return {name: array for name, array in arrays.items() if name != HISTORY}
+def _loaded(path: ById) -> Artifact:
+    return artifacts.load(database(), caller(), "model", path.id)
 
 
 def _rows() -> predict.PredictRows:

@@ -50,7 +50,9 @@ class Layout:
 
     @property
     def image_after(self) -> tuple[int, int] | None:
-        return self.image and (self.preprocess or Preprocess()).shape_after(self.image)
+        if self.image and self.preprocess:
+            return self.preprocess.shape_after(self.image)
+        return self.image
 
     @functools.cached_property
     def spans(self) -> NDArray[np.intp]:
@@ -62,7 +64,7 @@ class Layout:
 
     @functools.cached_property
     def width(self) -> int:
-        return int(np.prod(self.image_after) if self.image else self.spans.sum())
+        return int(np.prod(self.image_after or self.spans.sum()))
 
     @functools.cached_property
     def numeric(self) -> NDArray[np.bool_]:

@@ -38,7 +38,7 @@ class LearningParams(Strict):
     extra_targets: list[Name] = Field([], max_length=1000)
     """Features to predict as further outputs, instead of using them as inputs."""
     encoding: Encoding = Encoding()
-    preprocess: Preprocess = Preprocess()
+    preprocess: Preprocess = Preprocess.model_validate({})
     seed: int = Field(0, ge=0, lt=2**63)
 
     @model_validator(mode="before")

@@ -37,7 +37,7 @@ Size = Annotated[int, Field(ge=1, le=100_000_000)]
 
 class LearningCurveParams(LearningParams):
     models: list[AnyLearner] = Field(
-        [{"type": "perceptron"}, {"type": "tree"}],  # type: ignore[list-item]
+        [{"type": "perceptron"}, {"type": "tree"}],
         min_length=1,
         max_length=20,
         validate_default=True,

@@ -43,7 +43,7 @@ class PredictParams(PredictOptions):
     rows: list[list[RawCell]] | None = None
     file: str | None = None
     """In base64."""
-    reading: ReadOptions = ReadOptions()
+    reading: ReadOptions = ReadOptions.model_validate({})
 
 
 class Predictions(Output):

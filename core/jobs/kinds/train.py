@@ -91,6 +91,8 @@ class Train(Kind[TrainParams]):
             "dataset": "restaurant",
             "model": {"type": "tree"},
         },
+        "Nearest neighbours": {"dataset": "majority-11", "model": {"type": "knn", "k": 5}},
+        "A support-vector machine": {"dataset": "majority-11", "model": {"type": "svm"}},
         "XOR needs a hidden layer": {"dataset": "xor", "model": {"type": "mlp"}},
     }
 

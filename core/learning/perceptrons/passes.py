@@ -111,7 +111,7 @@ def _sweep_one_step_unit(
     seen, last, updates, errors = state["learned"] * len(order), LAST * weights.shape[2], 0, 0
     for position in range(state["position"], end):
         _fetch_ahead(inputs, targets, order, position)
-        row = np.uint32(order[np.uint64(position)])
+        row = int(np.uint32(order[np.uint64(position)]))
         target = targets[row, 0]
         if judges:
             errors += (net_input(weights, last, inputs, row) >= 0) != target
@@ -137,7 +137,7 @@ def _sweep_layer(
     units, updates, errors, loss = len(nets), 0, 0, 0.0
     for position in range(state["position"], end):
         _fetch_ahead(inputs, targets, order, position)
-        row = np.uint32(order[position])
+        row = int(order[position])
         if judges:
             net_inputs(weights, LAST * units * weights.shape[2], inputs, row, nets)
             errors += is_wrong(nets, targets, row)

@@ -78,9 +78,9 @@ def _deal(nodes: Integers, node: int, rows: Integers, room: Integers) -> None:
             low, high = low + 1 - goes_high, high + goes_high
     else:
         for row in rows:
-            child = np.uint32(to[np.uint32(row)] - first)
-            dealt[np.uint32(places[child])] = row
-            places[child] += 1
+            branch = np.uint32(to[np.uint32(row)] - first)
+            dealt[np.uint32(places[branch])] = row
+            places[branch] += 1
     for index in range(len(rows)):
         rows[index] = dealt[index]
 

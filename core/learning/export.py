@@ -1,0 +1,23 @@
+"""A stored model's weights, for use outside linsep."""
+
+import numpy as np
+
+from core.artifacts import Arrays, Artifact, pack
+from core.learning.history import HISTORY
+from core.learning.model import stored_plan
+
+
+def weights(model: Artifact) -> Arrays:
+    """The learner's arrays and the encoder's."""
+    return {name: array for name, array in model.arrays.items() if name != HISTORY}
+
+
+def input_names(model: Artifact) -> list[str]:
+    return stored_plan(model.summary).layout.names()
+
+
+def weights_file(model: Artifact) -> bytes:
+    """An `.npz` file of the weights, with the `inputs` and `classes` as text."""
+    names = {"inputs": input_names(model), "classes": model.summary["classes"]}
+    texts = {name: np.array(list(map(str, items)), np.str_) for name, items in names.items()}
+    return pack({**texts, **weights(model)})
