@@ -23,13 +23,13 @@ _GRAMMAR = r"""
 ?literal: atom | _NOT literal -> not
 ?atom: NAME | TRUE | FALSE | "(" start ")" | "[" start "]" | atom _PRIME -> not
 
-_IFF.3: /<->|<=>|==?|[↔⇔≡]|(iff|equiv)\b/i
+_IFF.3: /<->|<=>|==|[↔⇔≡]|(iff|equiv)\b/i
 _IMPLIES.4: /->|=>|[→⇒⊃]|implies\b/i
 _OR.2: /\|\|?|\\\/|[+∨]|or\b/i
 _NOR.2: /[↓⊽]|nor\b/i
 _XOR.3: /!=|[\^⊕⊻≠]|xor\b/i
 _XNOR.2: /⊙|xnor\b/i
-_AND.2: /&&?|\/\\|[*·⋅∧]|and\b/i
+_AND.2: /&&?|\/\\|[*·⋅∧]|\.(?!\d)|and\b/i
 _NAND.2: /[↑⊼]|nand\b/i
 _NOT.2: /[!~¬∼]|not\b/i
 _PRIME: /['’′]/
@@ -83,15 +83,16 @@ def parse_expression(text: str, variables: Sequence[str] | None = None) -> Expre
     Without `variables` the inputs are the names in natural order (x2 before x10), and if all
     are among x1, x2, …, those that are skipped are inputs too.
     """
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > MAX_CHARACTERS or len(text := _plain(text)) > MAX_CHARACTERS:
         raise ValueError(f"an expression may have at most {MAX_CHARACTERS:,} characters")
-    text = _plain(text)
     known = None if variables is None else [_plain(name) for name in variables]
     nodes = _postfix(_syntax_tree(text, known))
     names = [str(node) for node in nodes if _is_name(node)]
     if known is None:
         side_by_side = any(node == "beside" and not _is_name(node) for node in nodes)
         _refuse_unclear_names(names, side_by_side, bool(re.search("[+'’′]", text)))
+        if side_by_side and re.search(r"\s[vV]\s", text):
+            raise ValueError("v may be a variable or mean or; write | for or, and & for and")
         known = _natural_order(set(names))
     if len(known) > MAX_INPUTS:
         raise ValueError(f"it has {len(known)} variables, and may have at most {MAX_INPUTS}")
@@ -117,8 +118,10 @@ def _syntax_tree(text: str, known: Sequence[str] | None) -> Tree[Token] | Token:
             # Products are split first, so that the prime of AB' negates B alone.
             for part in _factors(token.value, known) if _is_name(token) else [token.value]:
                 parser.feed_token(token.update(value=part))
-        return cast(Tree[Token] | Token, parser.feed_eof())
+        return cast(Tree[Token] | Token, parser.feed_token(Token("$END", "")))
     except UnexpectedCharacters as error:
+        if error.char == "=":
+            raise ValueError('give only what follows "y =", or write == for "iff"') from None
         raise ValueError(
             f"{error.char!r} at character {error.pos_in_stream + 1} has no meaning here; use "
             "names, brackets, 0, 1 and operators such as and, or, not, xor, &, |, !, ^, ->"
@@ -128,7 +131,7 @@ def _syntax_tree(text: str, known: Sequence[str] | None) -> Tree[Token] | Token:
             lacking = "a closing bracket" if error.expected & {"RPAR", "RSQB"} else "a variable"
             raise ValueError(f"the expression ends where {lacking} should follow") from None
         raise ValueError(
-            f"{error.token.value[:40]!r} at character {error.token.start_pos + 1} is out of "
+            f"{error.token.value[:40]!r} at character {error.pos_in_stream + 1} is out of "
             "place; look for a missing variable or an unmatched bracket"
         ) from None
 

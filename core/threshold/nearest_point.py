@@ -8,11 +8,11 @@ from there in rationals, so a poor proposal costs time and never changes the ans
 Rows are integers: a rational row times its last entry, which is positive.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
@@ -22,8 +22,10 @@ from core.threshold.verdicts import Pulse
 
 _SMALLEST_DISTANCE = 1e-10
 _SMALLEST_BATCH = 50
+_BLOCK_ROWS = 16
 
-Rows = Sequence[Sequence[int]]
+Rows = NDArray[np.object_]
+"""Of Python integers."""
 Mixture = dict[int, fmpq]
 """Positive coefficients on linearly independent rows."""
 
@@ -39,19 +41,17 @@ class Nearest:
 
 
 def direction_or_zero_sum(rows: Rows, pulse: Pulse) -> Nearest:
-    support, proposed = propose(np.array([[x / row[-1] for x in row] for row in rows]), pulse)
-    matrix = fmpz_mat(rows)
-    if any(proposed) and _worst_row(matrix, proposed) is None:
+    support, proposed = propose((rows / rows[:, -1:]).astype(np.float64), pulse)
+    if any(proposed) and _worst_row(rows, proposed, pulse) is None:
         return Nearest(proposed, support, [])
     mixture = _first_mixture(rows, support or [0], pulse)
     while True:
-        pulse()
         support, coefficients = list(mixture), _whole(list(mixture.values()))
         point = fmpz_mat([coefficients]) * _chosen(rows, support)
         *direction, _ = map(int, point.entries())
         if not any(direction):
             return Nearest(None, support, coefficients)
-        if (worst := _worst_row(matrix, direction)) is None:
+        if (worst := _worst_row(rows, direction, pulse)) is None:
             return Nearest(direction, support, [])
         mixture = _descend(rows, {**mixture, worst: fmpq(0)}, pulse)
 
@@ -80,12 +80,28 @@ def propose(rows: NDArray[np.float64], pulse: Pulse) -> tuple[list[int], list[in
     return support.tolist(), [int(value * 2.0**90) for value in residual[:-1]]
 
 
-def _worst_row(matrix: fmpz_mat, direction: Sequence[int]) -> int | None:
+def in_blocks(rows: Rows, work: Callable[[Rows], Rows], pulse: Pulse) -> Rows:
+    """NumPy keeps the GIL while it works on Python integers, and long ones would stop the
+    worker's heartbeat. So it gets a few rows at a time."""
+    parts = []
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        pulse()
+        parts.append(work(rows[start : start + _BLOCK_ROWS]))
+    return np.concatenate(parts)
+
+
+def dot_products(rows: Rows, vector: Sequence[int], pulse: Pulse) -> Rows:
+    """Of each row without its last entry."""
+    # FLINT multiplies long numbers much faster, and Python short ones.
+    factors = np.array([fmpz(x) if x.bit_length() > 1000 else x for x in vector], object)
+    return in_blocks(rows, lambda block: block[:, :-1] @ factors, pulse)
+
+
+def _worst_row(rows: Rows, direction: Sequence[int], pulse: Pulse) -> int | None:
     """The row with the lowest a·v, unless that is above 0."""
-    margins = (matrix * fmpz_mat(matrix.ncols(), 1, [*direction, 0])).entries()
-    last = matrix.ncols() - 1
-    failing = (row for row, margin in enumerate(margins) if margin <= 0)
-    return min(failing, key=lambda row: margins[row] // matrix[row, last], default=None)
+    margins = dot_products(rows, direction, pulse)
+    failing: list[int] = np.flatnonzero(margins <= 0).tolist()
+    return min(failing, key=lambda row: margins[row] // rows[row, -1], default=None)
 
 
 def _first_mixture(rows: Rows, support: list[int], pulse: Pulse) -> Mixture:
@@ -124,7 +140,7 @@ def _least_squares(rows: Rows, support: list[int]) -> dict[int, fmpq]:
             "dataset",
         )
     chosen = _chosen(rows, support)
-    towards_target = fmpz_mat([[rows[row][-1]] for row in support])
+    towards_target = fmpz_mat(rows[support, -1:].tolist())
     solution = (chosen * chosen.transpose()).solve(towards_target)
     return dict(zip(support, solution.entries(), strict=True))
 
@@ -138,7 +154,7 @@ def _independent(rows: Rows, support: list[int]) -> list[int]:
 
 
 def _chosen(rows: Rows, support: list[int]) -> fmpz_mat:
-    return fmpz_mat([rows[row] for row in support])
+    return fmpz_mat(rows[support].tolist())
 
 
 def _whole(numbers: list[fmpq]) -> list[int]:

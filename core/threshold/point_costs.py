@@ -10,9 +10,8 @@ MAX_SOLVE_SECONDS = 7
 
 def row_bits(point: Sequence[Rational]) -> int:
     """A bound on the size of the point's coordinates over a common denominator."""
-    denominators = {value.denominator for value in point}
-    largest = max(abs(value.numerator) for value in point)
-    return largest.bit_length() + sum(denominator.bit_length() for denominator in denominators)
+    tops, bottoms = zip(*[value.as_integer_ratio() for value in point], strict=True)
+    return max(map(int.bit_length, tops)) + sum(map(int.bit_length, set(bottoms)))
 
 
 def solve_seconds(unknowns: int, bits: int) -> float:
@@ -22,12 +21,12 @@ def solve_seconds(unknowns: int, bits: int) -> float:
 
 def core_seconds(rows: int, features: int, bits: int) -> float:
     unknowns = min(rows, features + 2)
-    per_cell = 4e-6 + 1e-7 * (bits / 64) ** 1.4
+    per_cell = 3e-6 + 1e-7 * (bits / 64) ** 1.4
     solving = min(solve_seconds(unknowns, bits), MAX_SOLVE_SECONDS)
     # Doubles cannot tell long numbers apart, and then each unknown takes a few exact solves.
     return float(rows * (features + 3) * per_cell + solving * (3 * unknowns if bits > 53 else 1))
 
 
 def megabytes(rows: int, features: int, bits: int) -> float:
-    """The points are held as fractions, as integers, centred, signed, and by FLINT."""
+    """The points are held as fractions, as integers, centred, and signed."""
     return rows * (features + 3) * (250 + bits) / 2**20

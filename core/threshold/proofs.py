@@ -7,7 +7,8 @@ the same weighted sum of inputs. Adding the rows' inequalities then gives s >= t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from operator import mul
 
 from core.threshold.truth_tables import (
     DONT_CARE,
@@ -25,23 +26,10 @@ from core.values import Exact, Strict
 from linsep.codec import exact_text
 
 
-class Examples(Protocol):
-    """Numbered rows, each a point and whether a unit must fire on it."""
-
-    @property
-    def names(self) -> Sequence[str]:
-        """Of the inputs."""
-
-    def __len__(self) -> int: ...
-
-    def point(self, row: int) -> Sequence[Rational]: ...
-
-    def must_fire(self, row: int) -> bool | None:
-        """None for a row on which either output will do."""
-
-
 @dataclass(frozen=True)
 class TableRows:
+    """The rows of a truth table, each a point and whether a unit must fire on it."""
+
     table: str
 
     @property
@@ -55,11 +43,14 @@ class TableRows:
         return row_inputs(row, input_count(self.table))
 
     def must_fire(self, row: int) -> bool | None:
+        """None for a row on which either output will do."""
         return None if self.table[row] == DONT_CARE else self.table[row] == "1"
 
 
 @dataclass(frozen=True)
 class LabelledPoints:
+    """The same for a data set."""
+
     points: Sequence[Sequence[Rational]]
     positive: Sequence[bool]
 
@@ -75,6 +66,14 @@ class LabelledPoints:
 
     def must_fire(self, row: int) -> bool | None:
         return bool(self.positive[row])
+
+    @cached_property
+    def whole_points(self) -> list[tuple[int, ...]]:
+        """Each point as integers, with their denominator last."""
+        return [tuple(whole_multiple([*point, 1])) for point in self.points]
+
+
+Examples = TableRows | LabelledPoints
 
 
 class RowMultiplier(Strict):
@@ -104,13 +103,12 @@ def wrong_rows(
     if isinstance(examples, TableRows):
         computed = computed_table(weights, threshold, comparison)
         return list(differing_rows(examples.table, computed).tolist())
-    *whole_weights, whole_threshold = whole_multiple([*weights, threshold])
-
-    def output(row: int) -> bool:
-        *point, scale = whole_multiple([*examples.point(row), 1])
-        return fires(net_input(whole_weights, point), whole_threshold * scale, comparison)
-
-    return [row for row in range(len(examples)) if examples.must_fire(row) == (not output(row))]
+    unit = whole_multiple([*weights, -threshold])
+    return [
+        row
+        for row, point in enumerate(examples.whole_points)
+        if fires(sum(map(mul, unit, point)), 0, comparison) != examples.must_fire(row)
+    ]
 
 
 def certificate_flaw(examples: Examples, certificate: Certificate) -> str | None:

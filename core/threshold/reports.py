@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from core.threshold import wording
-from core.threshold.proofs import Certificate, LabelledPoints, TableRows
+from core.threshold.proofs import Certificate, Examples, LabelledPoints, TableRows
 from core.threshold.properties import (
     ChowParameters,
     Unateness,
@@ -88,7 +88,7 @@ class ComputedFunctionReport(_FunctionReport):
 
 
 def separability_report(
-    examples: TableRows | LabelledPoints, names: Sequence[str], comparison: Comparison, pulse: Pulse
+    examples: Examples, names: Sequence[str], comparison: Comparison, pulse: Pulse
 ) -> SeparabilityReport:
     proof = prove(examples, comparison, pulse)
     shared: dict[str, Any] = {

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from core.threshold.proofs import (
     Certificate,
-    LabelledPoints,
+    Examples,
     RowMultiplier,
     TableRows,
     certificate_flaw,
@@ -16,7 +16,7 @@ from core.threshold.verdicts import Contradiction, Pulse, Separation, Verdict
 
 
 def prove(
-    examples: TableRows | LabelledPoints, comparison: Comparison = ">=", pulse: Pulse = lambda: None
+    examples: Examples, comparison: Comparison = ">=", pulse: Pulse = lambda: None
 ) -> Separation | Certificate:
     """A unit that gets every row right under the comparison, or a certificate that none does."""
     verdict = _decide(examples, comparison, pulse)
@@ -31,7 +31,7 @@ def prove(
     return certificate
 
 
-def _decide(examples: TableRows | LabelledPoints, comparison: Comparison, pulse: Pulse) -> Verdict:
+def _decide(examples: Examples, comparison: Comparison, pulse: Pulse) -> Verdict:
     if isinstance(examples, TableRows):
         from core.threshold.table_solver import decide_table
 
@@ -51,7 +51,7 @@ def _decide(examples: TableRows | LabelledPoints, comparison: Comparison, pulse:
     return verdict
 
 
-def _certificate(examples: TableRows | LabelledPoints, found: Contradiction) -> Certificate:
+def _certificate(examples: Examples, found: Contradiction) -> Certificate:
     def side(firing: bool) -> list[RowMultiplier]:
         return [
             RowMultiplier(row=row, multiplier=Fraction(times))

@@ -61,7 +61,7 @@ def input_matrix(inputs: int, rows: ArrayLike | None = None) -> NDArray[np.uint8
 def row_signs(table: str) -> NDArray[np.int8]:
     """For each row +1 if it fires, -1 if it is silent, and 0 if either will do."""
     codes = np.frombuffer(table.encode(), np.uint8)
-    return (codes == ord("1")).view(np.int8) - (codes == ord("0")).view(np.int8)
+    return np.asarray(np.subtract(codes == ord("1"), codes == ord("0"), dtype=np.int8))
 
 
 def table_of(fires: ArrayLike) -> str:
@@ -97,8 +97,9 @@ def computed_table(
 
 def whole_multiple(numbers: Sequence[Rational]) -> list[int]:
     """The numbers times their least common denominator."""
-    scale = lcm(*(number.denominator for number in numbers))
-    return [number.numerator * (scale // number.denominator) for number in numbers]
+    ratios = [number.as_integer_ratio() for number in numbers]
+    scale = lcm(*{bottom for _, bottom in ratios})
+    return [top * (scale // bottom) for top, bottom in ratios]
 
 
 def subset_sums(weights: Sequence[int]) -> list[int]:

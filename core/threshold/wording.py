@@ -80,8 +80,9 @@ def _linear(coefficients: Sequence[Rational], names: Sequence[str]) -> str:
     text = ""
     for coefficient, name in zip(coefficients, names, strict=True):
         if coefficient:
+            size = max(coefficient, -coefficient)
             signs = (" + ", " - ") if text else ("", "-")
-            factor = "" if abs(coefficient) == 1 else f"{exact_text(abs(coefficient))}·"
+            factor = "" if size == 1 else f"{exact_text(size)}·"
             text += signs[coefficient < 0] + factor + name
     return text or "0"
 

@@ -17,6 +17,14 @@ def test_no_digit_of_a_data_set_is_lost_on_the_way(api):
     assert api.finish(job)["result"]["separable"] is True
 
 
+def test_an_uploaded_file_is_checked_exactly(api):
+    file = "a,b,y\n0.1,0.3,1\n0.2,0.6,0\n0.3,0.9,1\n"
+    dataset = api.post("/v1/datasets", files={"file": ("line.csv", file)}).json()
+    result = api.result("threshold.check", {"dataset": dataset["id"]})
+    assert result["inputs"] == ["a", "b"]
+    assert result["certificate"]["negative"] == [{"row": 1, "multiplier": "2"}]
+
+
 def test_a_list_downloads_whole_even_when_it_is_reused(api):
     for _ in range(2):
         answer = api.post("/v1/jobs?wait=60", json={"kind": "threshold.list", "params": {"n": 3}})

@@ -65,7 +65,7 @@ def test_a_bad_table_is_refused_with_the_cause(text, cause):
         ("11111101", ["a -> b -> c"]),
         ("00000101", ["x1 & x3"]),
         ("0100", ["y10 & !y9"]),
-        ("01", ["a", "a & true", "a | 0", "!!a", "beside"]),
+        ("01", ["a", "a & true", "a.a", "a | 0", "!!a", "beside"]),
         ("1", ["1", "not False"]),
     ],
 )
@@ -110,6 +110,9 @@ def test_long_and_deeply_bracketed_expressions_need_no_recursion():
         ("a & | b", "character 5"),
         ("a $ b", "character 3"),
         ("a & 2", "character 5"),
+        ("y = a & b", "only what follows"),
+        ("p v q", "may be a variable or mean or"),
+        ("a & 1.0", "character 6"),
         ("a adn b", "'adn' is not one"),
         ("AB + BC", r"write A\*B"),
         ("__import__('os').system('true')", "out of place"),

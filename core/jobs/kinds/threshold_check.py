@@ -10,12 +10,13 @@ from core.errors import Refusal
 from core.jobs.context import Context, Inputs
 from core.jobs.kind import Kind
 from core.learning.data import source
+from core.learning.data.dataset import MAX_EXACT_CELLS
 from core.learning.data.inline import InlineDataset
 from core.learning.data.source import DatasetSource
 from core.learning.data.target import check_two_classes
 from core.threshold import point_costs
 from core.threshold.expressions import Expression, parse_expression
-from core.threshold.proofs import LabelledPoints, TableRows
+from core.threshold.proofs import Examples, LabelledPoints, TableRows
 from core.threshold.reports import (
     ComputedFunctionReport,
     SeparabilityReport,
@@ -115,9 +116,7 @@ class ThresholdCheck(Kind[ThresholdCheckParams]):
         return separability_report(*_examples(params, context), params.comparison, context.report)
 
 
-def _examples(
-    params: ThresholdCheckParams, context: Context
-) -> tuple[TableRows | LabelledPoints, Sequence[str]]:
+def _examples(params: ThresholdCheckParams, context: Context) -> tuple[Examples, Sequence[str]]:
     """The rows to separate, and the names of their inputs."""
     if params.truth_table is not None:
         return TableRows(params.truth_table), _table_names(params.truth_table, params.variables)
@@ -152,10 +151,10 @@ def _dataset_seconds(dataset: DatasetSource, inputs: Inputs) -> float:
     size = source.describe(dataset, inputs, "dataset")
     rows, features = size.rows, len(size.features)
     check_two_classes(size.classes, "dataset")
-    if rows * features > source.MAX_EXACT_CELLS:
+    if rows * features > MAX_EXACT_CELLS:
         raise Refusal(
             f"it has {rows * features:,} cells, and exact arithmetic takes at most "
-            f"{source.MAX_EXACT_CELLS:,}; use fewer rows or features",
+            f"{MAX_EXACT_CELLS:,}; use fewer rows or features",
             "dataset",
         )
     bits = _USUAL_BITS
