@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from core.threshold.truth_tables import MAX_INPUTS, input_names
 
@@ -123,7 +123,7 @@ def _syntax_tree(text: str, known: Sequence[str] | None) -> Tree[Token] | Token:
         if error.char == "=":
             raise ValueError('give only what follows "y =", or write == for "iff"') from None
         raise ValueError(
-            f"{error.char!r} at character {error.pos_in_stream + 1} has no meaning here; use "
+            f"{error.char!r} at character {_place(error)} has no meaning here; use "
             "names, brackets, 0, 1 and operators such as and, or, not, xor, &, |, !, ^, ->"
         ) from None
     except UnexpectedToken as error:
@@ -131,9 +131,13 @@ def _syntax_tree(text: str, known: Sequence[str] | None) -> Tree[Token] | Token:
             lacking = "a closing bracket" if error.expected & {"RPAR", "RSQB"} else "a variable"
             raise ValueError(f"the expression ends where {lacking} should follow") from None
         raise ValueError(
-            f"{error.token.value[:40]!r} at character {error.pos_in_stream + 1} is out of "
+            f"{error.token.value[:40]!r} at character {_place(error)} is out of "
             "place; look for a missing variable or an unmatched bracket"
         ) from None
+
+
+def _place(error: UnexpectedInput) -> int:
+    return (error.pos_in_stream or 0) + 1
 
 
 def _postfix(tree: Tree[Token] | Token) -> list[str]:

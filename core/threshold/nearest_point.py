@@ -10,6 +10,7 @@ Rows are integers: a rational row times its last entry, which is positive.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
@@ -24,7 +25,7 @@ _SMALLEST_DISTANCE = 1e-10
 _SMALLEST_BATCH = 50
 _BLOCK_ROWS = 16
 
-Rows = NDArray[np.object_]
+Rows = NDArray[Any]
 """Of Python integers."""
 Mixture = dict[int, fmpq]
 """Positive coefficients on linearly independent rows."""

@@ -66,7 +66,9 @@ def _bit_lengths(numbers: Rows) -> NDArray[np.int64]:
     return np.fromiter(map(int.bit_length, numbers.flat), np.int64).reshape(numbers.shape)
 
 
-def _gap(points: Rows, fires: NDArray[np.bool_], weights: list[int], pulse: Pulse) -> tuple[fmpq, fmpq] | None:
+def _gap(
+    points: Rows, fires: NDArray[np.bool_], weights: list[int], pulse: Pulse
+) -> tuple[fmpq, fmpq] | None:
     """The highest silent w·x and the lowest firing one, if they are in that order."""
     totals = dot_products(points, weights, pulse)
     nets = [fmpq(total, scale) for total, scale in zip(totals, points[:, -1], strict=True)]

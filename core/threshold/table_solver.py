@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from itertools import count
+from itertools import combinations, count
 from math import inf
 
 import numpy as np
@@ -16,7 +16,7 @@ from core.threshold.verdicts import Contradiction, Pulse, Separation, Verdict
 
 ALWAYS_LEAST_INPUTS = 9
 _PIVOTS_PER_PULSE = 100
-_MAX_PAIRS = 1 << 18
+_ALL_PAIRS_INPUTS = 9
 
 Signs = NDArray[np.int8]
 
@@ -31,7 +31,9 @@ def decide_table(table: str, pulse: Pulse = lambda: None) -> Verdict:
     root = simplex.first_tableau(inputs)
     status = _optimise(signs, root, pulse)
     if status == simplex.INFEASIBLE:
-        return _equal_pairs(signs, inputs) or _contradiction(root)
+        # Two firing rows that add up to two silent ones are the easiest proof to read.
+        search = _equal_pairs if inputs <= _ALL_PAIRS_INPUTS else _equal_pairs_in_two_inputs
+        return search(signs, inputs) or _contradiction(root)
     if status != simplex.OPTIMAL:
         raise ArithmeticError("the simplex method passed Hadamard's bound")
     return _least_weights(signs, root, pulse) or _rounded_weights(signs, root)
@@ -50,10 +52,7 @@ def _contradiction(tableau: Tableau) -> Contradiction:
 
 
 def _equal_pairs(signs: Signs, inputs: int) -> Contradiction | None:
-    """Two firing rows with the sum of two silent ones: the easiest proof to read, if one exists."""
     sides = np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)
-    if max(map(len, sides)) ** 2 > _MAX_PAIRS:
-        return None
     # In base 3, two rows add without carries.
     codes = [input_matrix(inputs, side) @ 3 ** np.arange(inputs) for side in sides]
     firing_sums, silent_sums = (np.add.outer(code, code) for code in codes)
@@ -62,6 +61,22 @@ def _equal_pairs(signs: Signs, inputs: int) -> Contradiction | None:
         return None
     pairs = (side[list(divmod(at[0], len(side)))] for side, at in zip(sides, places, strict=True))
     return Contradiction.in_lowest_terms(Counter(np.concatenate(list(pairs)).tolist()))
+
+
+def _equal_pairs_in_two_inputs(signs: Signs, inputs: int) -> Contradiction | None:
+    """Finds a change to two inputs that raises the output in one place and lowers it in another."""
+    for low, high in combinations([1 << shift for shift in range(inputs)], 2):
+        blocks = signs.reshape(-1, 2, high // low // 2, 2, low)
+        for start in (0, 1):
+            change = blocks[:, 1, :, 1 - start] - blocks[:, 0, :, start]
+            if change.max() == 2 and change.min() == -2:
+                rows = np.arange(len(signs)).reshape(blocks.shape)
+                ends = rows[:, 0, :, start].flat, rows[:, 1, :, 1 - start].flat
+                places = change.argmax(), change.argmin()
+                return Contradiction.in_lowest_terms(
+                    {int(end[place]): 1 for end in ends for place in places}
+                )
+    return None
 
 
 def _least_weights(signs: Signs, root: Tableau, pulse: Pulse) -> Separation | None:

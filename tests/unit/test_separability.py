@@ -141,12 +141,21 @@ def test_a_unate_function_gets_a_certificate_of_four_rows():
     assert list(decide_table(table).multipliers.values()) == [1] * 4
 
 
-def test_a_large_unate_function_gets_a_certificate_of_few_rows():
-    points = cube(14)
-    table = "".join("01"[sum(point[:7]) > 3 and sum(point[7:]) > 2] for point in points)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_large_unate_function_gets_a_certificate_of_four_rows(sign):
+    points = cube(12)
+    table = "".join("01"[sum(x[:6]) > 3 and sign * (sum(x[6:]) - 3) > 0] for x in points)
     verdict = decide_table(table)
     assert holds(verdict, points, table)
-    assert len(verdict.multipliers) <= 16
+    assert len(verdict.multipliers) == 4
+
+
+def test_a_large_sparse_table_gets_a_certificate_of_few_rows():
+    rng = random.Random(8)
+    table = "".join(rng.choices("01-", [1, 1, 400], k=2**14))
+    verdict = decide_table(table)
+    assert holds(verdict, cube(14), table)
+    assert 4 < len(verdict.multipliers) <= 16
 
 
 def test_twenty_inputs_with_weights_that_must_grow_as_fibonacci_numbers():
