@@ -4,12 +4,10 @@ python -m benchmarks.neural mlp|lenet MNIST_FOLDER [THREADS]    seconds for an e
 python -m benchmarks.neural other [THREADS]                     the same, on generated data
 python -m benchmarks.neural tables TABLES_FOLDER                whole fits on small tables
 python -m benchmarks.neural accuracies TABLES_FOLDER            cross-validation on them
-python -m benchmarks.neural errors MNIST_FOLDER                 test errors with default settings
 """
 
 import json
 import os
-import statistics
 import sys
 import warnings
 from functools import partial
@@ -21,6 +19,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.digits import mnist
 from benchmarks.measure import print_table, seconds
 from core.jobs.kinds.train import TrainParams
 from core.jobs.local import MemoryContext, run_job
@@ -125,14 +124,6 @@ def epoch_row(settings, problem, threads, epochs, repeats=3):
     return [*sizes, *[*times, "–"][:3], min(times[1:]) / times[0]]
 
 
-def mnist(folder, part):
-    images, labels = (
-        Path(folder, f"{part}-{name}-ubyte.gz").read_bytes()
-        for name in ("images-idx3", "labels-idx1")
-    )
-    return read_dataset(images, ReadOptions(), Limits(), labels)[0]
-
-
 def holding(**datasets):
     stored = {("dataset", name): dataset.to_artifact() for name, dataset in datasets.items()}
     return MemoryContext(artifacts=stored)
@@ -149,7 +140,7 @@ def trained(dataset, settings, preprocess=None):
 
 def digits(model, folder, threads=CORES):
     settings, preprocess = DIGITS[model]
-    _, problem = trained(mnist(folder, "train"), {**settings, "epochs": 1}, preprocess)
+    _, problem = trained(mnist(Path(folder), "train"), {**settings, "epochs": 1}, preprocess)
     row = epoch_row(settings, problem, int(threads), epochs=3 if model == "mlp" else 1)
     print_table(EPOCH_HEADER, [row])
 
@@ -162,19 +153,6 @@ def other(threads=CORES):
         shape = Shape("classification", *inputs.shape, classes, sizes if len(sizes) == 2 else None)
         table.append(epoch_row(settings, Problem(shape, Examples(inputs, labels)), int(threads), 1))
     print_table(EPOCH_HEADER, table)
-
-
-def errors(folder):
-    context, table = holding(train=mnist(folder, "train"), test=mnist(folder, "t10k")), []
-    context.threads = int(CORES)
-    for name, (model, preprocess) in DIGITS.items():
-        job = {"dataset": "train", "test": "test", "model": model, "preprocess": preprocess}
-        results = [run_job("train", {**job, "seed": seed}, context) for seed in range(3)]
-        found = [1 - result["test_accuracy"] for result in results]
-        taken = statistics.median(float(result["seconds"]["fit"]) for result in results)
-        each = ", ".join(f"{error:.2%}" for error in found)
-        table.append([name, each, f"{statistics.median(found):.2%}", taken])
-    print_table(["Model", "Seeds 0, 1, 2", "Median", "Seconds to fit"], table)
 
 
 def table_files(folder):
@@ -221,5 +199,5 @@ def accuracies(folder):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     parts = {model: partial(digits, model) for model in DIGITS}
-    parts |= {part.__name__: part for part in (other, errors, tables, accuracies)}
+    parts |= {part.__name__: part for part in (other, tables, accuracies)}
     parts[sys.argv[1]](*sys.argv[2:])

@@ -27,10 +27,12 @@ MAX_LAYERS = 1000
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=100_000)]], Field(max_length=MAX_LAYERS)]
 
 PREDICTION_BATCH = 192
+PREDICTION_VALUES = 2**17
+"""A prediction takes larger batches than training did only while their values are this few."""
 MAX_BATCH_PRODUCTS = 10**11
 """A step cannot be interrupted, and this many multiplications take several seconds."""
-SECONDS_PER_PRODUCT = 3e-11
-SECONDS_PER_UNIT = 2e-9
+SECONDS_PER_PRODUCT = 2.3e-11
+SECONDS_PER_UNIT = 6e-10
 SECONDS_PER_UPDATE = 1e-9
 SECONDS_PER_EPOCH = 5e-5
 
@@ -119,6 +121,7 @@ class NetworkLearner(Learner):
         epoch = 2.5 * shape.rows * forward + updates + SECONDS_PER_EPOCH
         # Beside the kernels' memory stand the first weights, the best, and a copy being made.
         floats = sum(plan.sizes(learning=True).values()) + 4 * plan.weight_size
+        floats += 3 * PREDICTION_VALUES
         memory = 4 * floats + 48 * shape.rows + 4 * shape.rows * shape.outputs
         return Estimate(recipe.epochs * epoch, forward, memory)
 
@@ -162,9 +165,8 @@ class NetworkLearner(Learner):
         architecture = Architecture.holding(
             fitted.arrays, details["image"] or [width], details["activation"], details["task"]
         )
-        # Large layers keep to the batch that the estimate allowed for.
-        small = architecture.products < 10**6
-        batch = min(rows, PREDICTION_BATCH if small else details["batch_size"])
+        spare_rows = PREDICTION_VALUES // Floorplan(architecture, 1, threads=1).stride
+        batch = min(rows, PREDICTION_BATCH, max(details["batch_size"], spare_rows))
         with Network(architecture, fitted.arrays, batch, session.threads) as network:
             answers = network.outputs(inputs, session.report)
         if not np.isfinite(answers).all():
