@@ -12,7 +12,7 @@ from core.learning.learner import Examples, Matrix
 from core.learning.neural.architecture import Architecture, Weights, padded
 from core.learning.neural.floorplan import Floorplan
 from core.learning.neural.kernels.layout import LANES, SPACING, Floats, Integers, Rule, Work
-from core.learning.neural.kernels.passes import reflect_all, run_batches
+from core.learning.neural.kernels.passes import mean_marks, reflect_all, run_batches
 
 THREAD_PRODUCTS = 200_000
 """A batch's forward multiplications for each thread. With fewer, threads mostly wait."""
@@ -26,7 +26,8 @@ _NO_RATES = np.zeros(0)
 
 def _floats(array: NDArray[np.generic]) -> Floats:
     """In the one form that the kernel is compiled for."""
-    return np.require(array, np.float32, ["C", "ALIGNED", "WRITEABLE"])
+    floats = np.asarray(array, np.float32)
+    return floats if floats.flags.carray else floats.copy()
 
 
 class Network:
@@ -46,6 +47,9 @@ class Network:
         self._memory, self._rule = plan.allocate(learning=rule is not None), rule or Rule()
         self._scratches = [plan.scratch() for _ in range(threads)]
         self._board_size = (max(plan.slices, len(self._memory.blocks)) + 1) * SPACING
+        # A step costs about as much as eight more examples would.
+        step_products = (architecture.products + 1000) * (batch + 8)
+        self._steps_in_a_call = max(1, CALL_PRODUCTS // step_products)
         self._pool = ThreadPoolExecutor(threads)
         for number, panels in self._panels():
             layer = architecture.layers[number - 1]
@@ -109,25 +113,17 @@ class Network:
     ) -> tuple[float, float]:
         inputs, outputs = _floats(examples.inputs), self.architecture.outputs
         targets = _floats(examples.targets).reshape(len(inputs), -1)
-        if self.architecture.task == "classification":
-            fitting = targets.shape[1] == 1 and 0 <= targets.min() <= targets.max() < outputs
-        else:
-            fitting = targets.shape[1] == outputs
-        if not fitting or not 0 <= order.min() <= order.max() < len(inputs):
-            raise ValueError("the targets or the order do not fit the network and its inputs")
+        if targets.shape[1] != (1 if self.architecture.task == "classification" else outputs):
+            raise ValueError(f"the targets do not fit a network with {outputs} outputs")
         marks = np.empty((len(order), 2), np.float32)
         self._run(Work(inputs, targets, order, rates, self.steps, marks, _NOTHING), report)
         self.steps += len(rates)
-        with np.errstate(invalid="ignore"):
-            loss, right = marks[:, 0].sum(dtype=np.float64), np.count_nonzero(marks[:, 1])
-        return float(loss) / len(order), int(right) / len(order)
+        return mean_marks(marks)
 
     def _run(self, work: Work, report: Report) -> None:
         if work.inputs.shape[1] != self.architecture.inputs:
             raise ValueError(f"the network takes {self.architecture.inputs} inputs")
-        batch = self._memory.batch
-        # A step costs about as much as eight more examples would.
-        steps = max(1, CALL_PRODUCTS // ((self.architecture.products + 1000) * (batch + 8)))
+        batch, steps = self._memory.batch, self._steps_in_a_call
         for step in range(0, -(-len(work.order) // batch), steps):
             rows = slice(step * batch, (step + steps) * batch)
             order, rates = work.order[rows], work.rates[step : step + steps]

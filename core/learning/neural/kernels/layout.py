@@ -1,4 +1,4 @@
-"""The kernels' memory. They allocate nothing and check no bounds: `Network` sizes all of it.
+"""The kernels' memory. They allocate nothing, and rely on the sizes that `Floorplan` gives.
 
 A layer's weights are a matrix with a column for each unit. Row 0 holds the biases, and the constant
 input 1 stands just before the layer's inputs, so that biases need no code of their own. The matrix

@@ -10,7 +10,15 @@ import numpy as np
 from core.jit import kernel
 from core.learning.neural.kernels import convolution, dense, optimizer, units
 from core.learning.neural.kernels.convolution import at
-from core.learning.neural.kernels.layout import Floats, Integers, Memory, Rule, Scratch, Work
+from core.learning.neural.kernels.layout import (
+    SOFTMAX,
+    Floats,
+    Integers,
+    Memory,
+    Rule,
+    Scratch,
+    Work,
+)
 from core.learning.neural.kernels.team import called, claim, finish, inlined
 from core.vectors import element
 
@@ -103,11 +111,23 @@ def _update(
         optimizer.reflect(memory, layer, block)
 
 
+@inlined
+def _guard(memory: Memory, work: Work) -> None:
+    """The indices that come with the work. Every thread sees a fault before any takes a task."""
+    labelled, classes = memory.loss == SOFTMAX and len(work.targets) > 0, memory.layers[-1].units
+    for row in work.order:
+        if not 0 <= row < len(work.inputs):
+            raise ValueError("the order names a row that the network was not given")
+        if labelled and not 0 <= work.targets[row, 0] < classes:
+            raise ValueError("a label names a class that the network does not have")
+
+
 @kernel(_nrt=False)
 def run_batches(
     memory: Memory, work: Work, rule: Rule, board: Integers, scratch: Scratch, seat: float
 ) -> None:
     """`board` starts as zeros. `seat`, from 0 up to 1, is where this thread's share begins."""
+    _guard(memory, work)
     learning, blocks = len(work.rates) > 0, len(memory.blocks)
     slices, due = -(-memory.batch // memory.slice_rows), 0
     for step, first in enumerate(range(0, len(work.order), memory.batch)):
@@ -143,3 +163,12 @@ def reflect_all(memory: Memory) -> None:
     for block in memory.blocks:
         if block.layer:
             optimizer.reflect(memory, memory.layers[block.layer], block)
+
+
+@kernel(_nrt=False)
+def mean_marks(marks: Floats) -> tuple[float, float]:
+    loss = right = 0.0
+    for row in range(len(marks)):
+        loss += marks[row, 0]
+        right += marks[row, 1]
+    return loss / len(marks), right / len(marks)
