@@ -1,0 +1,52 @@
+"""The work behind `GET /v1/jobs/{id}/plot.svg` and `plot.png`. It cannot be submitted as a job."""
+
+import base64
+from typing import Any, Literal
+
+from core.jobs.context import Context, Inputs
+from core.jobs.kind import Kind
+from core.values import Output, Strict
+
+FileType = Literal["svg", "png"]
+_USUAL_SECONDS = 0.3
+
+
+class PlotParams(Strict):
+    """The finished job travels whole, since a step can read no other job."""
+
+    kind: str
+    params: Any
+    result: Any
+    rows: list[Any]
+    view: str
+    file_type: FileType
+
+
+class PlotFile(Output):
+    file: str
+    """In base64."""
+
+
+class Plot(Kind[PlotParams]):
+    """Draws one view of a finished job."""
+
+    name = "plot"
+    params = PlotParams
+    results = (PlotFile,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: PlotParams, inputs: Inputs) -> float:
+        return _USUAL_SECONDS
+
+    def run(self, params: PlotParams, context: Context) -> PlotFile:
+        from core.plots.catalogue import choose
+        from core.plots.render import render
+        from core.plots.views import Finished
+
+        job = Finished(params.kind, params.params, params.result, params.rows)
+        drawn = render(choose(job, context, params.view), job, context, params.file_type)
+        return PlotFile(file=base64.b64encode(drawn).decode())
+
+
+KIND = Plot()

@@ -1,0 +1,164 @@
+"""Lines with their regions shaded and numbered. The regions are found in exact arithmetic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from core.errors import Refusal
+from core.plots import palette
+from core.plots.figures.polygons import Point, Polygon, cut, rectangle
+from core.plots.sheet import SMALL, Sheet
+from core.plots.text import Floats, floats, label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_LINES = 30
+_MOST_NAMED = 6
+_MOST_NUMBERED = 99
+_THINNEST_NUMBERED = 0.011
+"""A region's area over its perimeter, in a picture whose sides are 1."""
+
+Line = Sequence[int]
+"""(a, b, c) for ax + by = c."""
+Signs = tuple[bool, ...]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A window that holds every crossing, so that it shows every region."""
+
+    lines: Sequence[Line]
+    window: Polygon
+    regions: dict[Signs, Polygon]
+    """From the top of the window down."""
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> "Plane":
+        window = _window(lines)
+        regions: dict[Signs, Polygon] = {(): window}
+        for line in lines:
+            regions = {
+                (*signs, is_above): part
+                for signs, polygon in regions.items()
+                for is_above, part in zip((True, False), cut(polygon, line), strict=False)
+                if part
+            }
+        ordered = sorted(regions.items(), key=lambda item: _reading_order(item[1]))
+        return cls(lines, window, dict(ordered))
+
+    def is_bounded(self, polygon: Polygon) -> bool:
+        (left, bottom), _, (right, top), _ = self.window
+        return all(left < x < right and bottom < y < top for x, y in polygon)
+
+
+def draw(sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Sequence[str]) -> str:
+    """Distinct points on a line, lines in a plane, or planes through the origin of a space.
+
+    Each row ends with its constant, and `names` may be empty. Returns a note for the heading.
+    """
+    if len(variables) == 3:
+        return _slices(sheet, rows, variables, names)
+    is_line = len(variables) == 1
+    axes = sheet.axes(variables[0], "" if is_line else variables[1], grid=False)
+    sheet.resize(height=130 if is_line else 330)
+    axes.yaxis.set_visible(not is_line)
+    plane = Plane.of([(row[0], 0, row[1]) for row in rows] if is_line else rows)
+    numbers = {signs: number for number, signs in enumerate(plane.regions, 1)}
+    return _note(_paint(sheet, axes, plane, numbers, names, mark_bounded=True), len(numbers))
+
+
+def _slices(
+    sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Sequence[str]
+) -> str:
+    """Each region is a cone, so it meets one of the planes z = 1 and z = −1, or both."""
+    planes = {z: Plane.of([(a, b, -c * z) for a, b, c, _ in rows]) for z in (1, -1)}
+    found = dict.fromkeys(signs for plane in planes.values() for signs in plane.regions)
+    numbers = {signs: number for number, signs in enumerate(found, 1)}
+    sheet.resize(480, 270)
+    numbered: set[Signs] = set()
+    for place, (z, plane) in enumerate(planes.items(), 1):
+        axes = sheet.axes(variables[0], variables[1] if place == 1 else "", 1, 2, place, grid=False)
+        axes.set_title(f"the slice {label(variables[2], 12)} = {'1' if z > 0 else '−1'}")
+        numbered |= _paint(sheet, axes, plane, numbers, names, mark_bounded=False)
+    return _note(numbered, len(numbers)) or "a region that meets both slices has one number"
+
+
+def _note(numbered: set[Signs], regions: int) -> str:
+    unnumbered = regions - len(numbered)
+    return f"no room for a number in {unnumbered} of them" if numbered and unnumbered else ""
+
+
+def _paint(
+    sheet: Sheet,
+    axes: "Axes",
+    plane: Plane,
+    numbers: dict[Signs, int],
+    names: Sequence[str],
+    *,
+    mark_bounded: bool,
+) -> set[Signs]:
+    """Returns the regions that got their number."""
+    from matplotlib.collections import PolyCollection
+
+    low, _, high, _ = floats(plane.window)
+    if (high - low <= np.maximum(1e-11 * np.abs(high), 1e-100)).any():
+        raise Refusal("the lines cross too close together to be drawn; move or scale them")
+    shapes, shades, numbered = [], [], set()
+    for signs, polygon in plane.regions.items():
+        shapes.append(shape := np.array(polygon, np.float64))
+        hue = palette.ORANGE if mark_bounded and plane.is_bounded(polygon) else palette.SKY
+        # Neighbours differ in one sign, and so in their shade.
+        shades.append(palette.tint(hue, (0.16, 0.42)[sum(signs) % 2] + 0.16 * (hue != palette.SKY)))
+        centre, thickness = _centre_and_thickness((shape - low) / (high - low))
+        if len(numbers) <= _MOST_NUMBERED and thickness > _THINNEST_NUMBERED:
+            size = SMALL + 1 if thickness > 2 * _THINNEST_NUMBERED else SMALL - 2
+            x, y = low + centre * (high - low)
+            axes.text(x, y, str(numbers[signs]), ha="center", va="center_baseline", fontsize=size)
+            numbered.add(signs)
+    axes.add_collection(PolyCollection(shapes, facecolors=shades, linewidths=0))
+    is_named = 0 < len(names) <= _MOST_NAMED
+    for index, line in enumerate(plane.lines):
+        if ends := cut(plane.window, line)[2]:
+            style = palette.line(index) if is_named else {"color": palette.INK, "linewidth": 1.1}
+            [drawn] = axes.plot(*np.array(ends, np.float64).T, **style)
+            if is_named:
+                sheet.key(drawn, names[index])
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    return numbered
+
+
+def _window(lines: Sequence[Line]) -> Polygon:
+    marks: list[Point] = [
+        (Fraction(c * e - b * f, det), Fraction(a * f - c * d, det))
+        for (a, b, c), (d, e, f) in combinations(lines, 2)
+        if (det := a * e - b * d)
+    ]
+    # Parallel lines have no crossings, so take each one's point nearest the origin.
+    marks = marks or [
+        (Fraction(a * c, norm), Fraction(b * c, norm))
+        for a, b, c in lines
+        if (norm := a * a + b * b)
+    ]
+    xs, ys = zip(*(marks or [(Fraction(0), Fraction(0))]), strict=True)
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    across, up = (Fraction(3, 10) * (size or width + height) or 1 for size in (width, height))
+    return rectangle((min(xs) - across, min(ys) - up), (max(xs) + across, max(ys) + up))
+
+
+def _reading_order(polygon: Polygon) -> tuple[Fraction, Fraction]:
+    xs, ys = zip(*polygon, strict=True)
+    return -max(ys) - min(ys), max(xs) + min(xs)
+
+
+def _centre_and_thickness(shape: Floats) -> tuple[Floats, float]:
+    following = np.roll(shape, -1, axis=0)
+    crosses = shape[:, 0] * following[:, 1] - shape[:, 1] * following[:, 0]
+    if (area := crosses.sum() / 2) <= 0:
+        return shape[0], 0
+    perimeter = np.hypot(*(following - shape).T).sum()
+    return crosses @ (shape + following) / (6 * area), float(area / perimeter)

@@ -1,0 +1,175 @@
+"""A network's diagram: in columns from the inputs to the outputs, or with its units in a ring."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from core.plots import palette
+from core.plots.figures import graph
+from core.plots.sheet import SMALL, Sheet
+from core.plots.text import Floats, decimal, label, short
+from linsep.codec import Json
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_COLUMNS, MOST_IN_A_RING = 10, 12
+_MOST_IN_A_COLUMN = 8
+_MOST_LABELLED = 20
+_RADIUS, _LETTER = 17, 6.8
+_INSIDE = 4
+"""The letters of a name that fits its circle."""
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    note: str = ""
+    """Such as its bias. It is shown only in a small diagram."""
+    is_input: bool = False
+    is_output: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    nodes: Sequence[int]
+    """Those that are drawn: see `shown`."""
+    size: int
+    caption: str
+
+
+class Link(NamedTuple):
+    source: int
+    target: int
+    weight: Json
+    delay: int = 0
+
+
+def shown(nodes: Sequence[int]) -> list[int]:
+    """All of a short column, or the first and last of a long one."""
+    return list(nodes) if len(nodes) <= _MOST_IN_A_COLUMN else [*nodes[:4], *nodes[-2:]]
+
+
+def in_columns(
+    sheet: Sheet, nodes: Mapping[int, Node], columns: Sequence[Column], links: Sequence[Link]
+) -> None:
+    slots = [len(column.nodes) + (len(column.nodes) < column.size) for column in columns]
+    has_notes = max(slots) <= 4
+    gap = 84 if has_notes else 46
+    left, right = (_margin([nodes[at] for at in columns[end].nodes]) for end in (0, -1))
+    step = max(110, (400 - left - right) / max(len(columns) - 1, 1))
+    height = gap * max(*slots, 2) + 50
+    axes = sheet.blank(left + right + step * (len(columns) - 1), height)
+    places: dict[int, Floats] = {}
+    for depth, (column, count) in enumerate(zip(columns, slots, strict=True)):
+        x, ys = (
+            left + step * depth,
+            [height / 2 + 18 + gap * ((count - 1) / 2 - at) for at in range(count)],
+        )
+        if count > len(column.nodes):
+            axes.text(x, ys.pop(4), "⋮", ha="center", va="center", fontsize=20)
+        axes.text(x, 0, column.caption, ha="center", va="bottom", fontsize=SMALL)
+        side = -1 if depth == 0 else 1 if depth == len(columns) - 1 else 0
+        for node, y in zip(column.nodes, ys, strict=True):
+            places[node] = np.array([x, y])
+            _node(axes, nodes[node], places[node], side, has_notes=has_notes)
+    bends = [_clearance(link, places) for link in links]
+    _links(sheet, axes, links, places, bends)
+
+
+def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) -> None:
+    inputs = [at for at, node in nodes.items() if node.is_input]
+    units = [at for at, node in nodes.items() if not node.is_input]
+    radius = 0 if len(units) == 1 else max(90, 14 * len(units))
+    left = _margin([nodes[at] for at in inputs])
+    start = left + 150 if inputs else 90
+    height = max(2 * radius * (len(units) > 2) + 170, 60 * len(inputs))
+    axes = sheet.blank(start + 2 * radius + 90, height)
+    spots, angles = graph.ring(len(units), radius)
+    places = dict(zip(units, spots + np.array([start + radius, height / 2]), strict=True))
+    for row, at in enumerate(inputs):
+        places[at] = np.array([left, height * (1 - (row + 0.5) / len(inputs))])
+    outward = dict(zip(units, angles if len(units) > 2 else [np.pi / 2] * 2, strict=False))
+    for at, node in nodes.items():
+        _node(axes, node, places[at], -node.is_input, has_notes=len(units) <= 6)
+    pairs = {(link.source, link.target) for link in links}
+    bends = [
+        outward[source]
+        if source == target
+        else 16.0
+        if (target, source) in pairs
+        else _clearance(Link(source, target, 0), places)
+        for source, target, *_ in links
+    ]
+    _links(sheet, axes, links, places, bends)
+
+
+def _margin(nodes: Sequence[Node]) -> float:
+    letters = max((len(label(node.name, 14)) for node in nodes), default=0)
+    return 42 if letters <= _INSIDE else _RADIUS + 12 + _LETTER * letters
+
+
+def _node(axes: "Axes", node: Node, place: Floats, side: int, *, has_notes: bool) -> None:
+    """A name too long for its circle stands to the left (−1), right (1) or below (0)."""
+    name, (x, y) = label(node.name, 14), place
+    fits = len(name) <= _INSIDE
+    shade = "white" if node.is_input else palette.tint(palette.SKY, 0.35)
+    graph.circle(axes, place, _RADIUS, name * fits, shade, 2.6 if node.is_output else 1.2)
+    box = {"fc": "white", "ec": "none", "pad": 0.8, "alpha": 0.85}
+    if side and not fits:
+        edge = "left" if side > 0 else "right"
+        axes.text(x + side * (_RADIUS + 5), y, name, ha=edge, va="center", size=SMALL, bbox=box)
+    below = [name * (not side and not fits), node.note] if has_notes else []
+    if text := "\n".join(filter(None, below)):
+        axes.text(x, y - _RADIUS - 4, text, ha="center", va="top", size=SMALL - 1, bbox=box)
+
+
+def _clearance(link: Link, places: Mapping[int, Floats]) -> float:
+    """The least bend with which a link passes no other circle."""
+    start, step = places[link.source], places[link.target] - places[link.source]
+    others = np.array([at for node, at in places.items() if node not in link[:2]]).reshape(-1, 2)
+    length = np.hypot(*step)
+    along, aside = ((others - start) @ np.array([step, [-step[1], step[0]]]).T / length).T
+    share = along / length
+    between = (share > 0.05) & (share < 0.95)
+    for bend in 0, 36, -36, 60, -60:
+        if (np.abs(aside - 4 * bend * share * (1 - share))[between] > _RADIUS + 4).all():
+            return bend
+    return 0
+
+
+def _links(
+    sheet: Sheet,
+    axes: "Axes",
+    links: Sequence[Link],
+    places: Mapping[int, Floats],
+    bends: Sequence[float],
+) -> None:
+    """Few links carry their weights as text, and many as their thickness."""
+    is_labelled = len(links) <= _MOST_LABELLED
+    largest = max((abs(decimal(link.weight)) for link in links), default=0) or 1
+    longest = max((link.delay for link in links), default=0)
+    arrows, repeats = [], dict.fromkeys((link[:2] for link in links), 0)
+    for link, bend in zip(links, bends, strict=True):
+        weight = decimal(link.weight)
+        colour, dashes = (palette.RED, "--") if weight < 0 else (palette.BLUE, "-")
+        delay = f", delay {link.delay}" if longest > 1 and link.delay else ""
+        arrows.append(
+            graph.Arrow(
+                places[link.source],
+                places[link.target],
+                short(link.weight) + delay if is_labelled else "",
+                bend + repeats[link[:2]] * (1.3 if link.source == link.target else 24),
+                colour,
+                dashes,
+                1.4 if is_labelled else 0.4 + 2.2 * float(abs(weight) / largest),
+            )
+        )
+        repeats[link[:2]] += 1
+    graph.arrows(axes, arrows, _RADIUS, heads=is_labelled or longest > 0)
+    for arrow in () if is_labelled else {arrow.colour: arrow for arrow in arrows}.values():
+        [line] = axes.plot([], [], color=arrow.colour, linestyle=arrow.dashes)
+        sign = "negative" if arrow.colour == palette.RED else "positive"
+        sheet.key(line, f"{sign}, thicker if larger")

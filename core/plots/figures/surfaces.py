@@ -1,0 +1,65 @@
+"""Heights over one or two inputs: as curves, in perspective, or as maps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from core.plots import palette
+from core.plots.figures import charts
+from core.plots.figures.space import extent
+from core.plots.sheet import Sheet
+from core.plots.text import Floats, floats, label
+from linsep.codec import Json
+
+_MOST_FACETS, _MOST_CELLS = 45, 400
+"""Along each input. A finer grid is thinned evenly."""
+
+
+def curves(sheet: Sheet, axis: Json, heights: Mapping[str, Json], y: str) -> None:
+    """`axis` is a `SurfaceAxis`."""
+    axes, places = sheet.axes(axis["input"], y), floats(axis["values"])
+    for index, (name, values) in enumerate(heights.items()):
+        key = label(name) if len(heights) > 1 else ""
+        charts.curve(sheet, axes, places, floats(values), index, key)
+
+
+def perspective(sheet: Sheet, grid: Sequence[Json], heights: Json, name: str) -> str:
+    """Returns a note if the grid was thinned."""
+    x, y, z, note = _thinned(grid, heights, _MOST_FACETS)
+    sheet.resize(height=340)
+    axes: Any = sheet.axes(grid[0]["input"], grid[1]["input"], projection="3d")
+    mesh = np.meshgrid(x, y, indexing="ij")
+    look = {"cmap": palette.HEIGHTS, "edgecolor": "#00000040", "linewidth": 0.25}
+    axes.plot_surface(*mesh, z, rstride=1, cstride=1, **look)
+    axes.set_zlabel(label(name), labelpad=8)
+    axes.locator_params(nbins=4)
+    axes.view_init(elev=28, azim=-125)
+    axes.set_box_aspect((1, 1, 0.62), zoom=1.04)
+    return note
+
+
+def maps(sheet: Sheet, grid: Sequence[Json], heights: Mapping[str, Json], name: str) -> str:
+    """Side by side on one scale. Returns a note if the grid was thinned."""
+    thinned = [_thinned(grid, values, _MOST_CELLS) for values in heights.values()]
+    [low], [high] = extent(np.array([z for _, _, z, _ in thinned]).reshape(-1, 1), 0)
+    sheet.resize(*((480, 230) if len(heights) > 1 else (432, 330)))
+    for place, (title, (x, y, z, _)) in enumerate(zip(heights, thinned, strict=True), 1):
+        up = grid[1]["input"] if place == 1 else ""
+        axes = sheet.axes(grid[0]["input"], up, 1, len(heights), place, grid=False)
+        axes.set_title(title)
+        look: palette.Style = {"cmap": palette.HEIGHTS, "vmin": low, "vmax": high}
+        mesh = axes.pcolormesh(x, y, z.T, shading="nearest", rasterized=True, **look)
+    sheet.figure.colorbar(mesh, ax=sheet.figure.axes, label=label(name))
+    return thinned[0][3]
+
+
+def _thinned(grid: Sequence[Json], heights: Json, most: int) -> tuple[Floats, Floats, Floats, str]:
+    sizes = [len(axis["values"]) for axis in grid]
+    rows, columns = (
+        np.linspace(0, size - 1, min(size, most)).round().astype(int) for size in sizes
+    )
+    z = floats([[heights[row][column] for column in columns.tolist()] for row in rows])
+    note = f"drawn from {len(rows)} × {len(columns)} of its {sizes[0]} × {sizes[1]} points"
+    x, y = floats(grid[0]["values"])[rows], floats(grid[1]["values"])[columns]
+    return x, y, z, note if max(sizes) > most else ""

@@ -1,0 +1,110 @@
+"""A decision tree, growing from the left, so that its names have room."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from core.plots import palette
+from core.plots.sheet import SMALL, Sheet
+from core.plots.text import counted, label, short
+from linsep.codec import Json
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_TIPS, _MOST_LEVELS = 14, 4
+_LETTER, _ROW = 6.5, 37
+
+
+@dataclass
+class _Box:
+    text: str
+    answer: str
+    """What leads to it from its parent."""
+    depth: int
+    look: palette.Style
+    children: Sequence["_Box"] = ()
+
+
+def draw(sheet: Sheet, nodes: Sequence[Json], classes: Sequence[Json]) -> bool:
+    """`nodes` are a tree's details. Returns whether some subtrees had to be folded."""
+    opened, boxes = _opened(nodes), []
+
+    def box(at: int, answer: str) -> _Box:
+        node, rows = nodes[at], counted(nodes[at]["rows"], "row")
+        if "attribute" not in node:
+            code = classes.index(node["label"])
+            if (right := node["counts"][code]) < node["rows"]:
+                rows = f"{right:,} of {node['rows']:,}"
+            look = {"boxstyle": "round,pad=0.25", "fc": palette.tint(palette.colour(code), 0.3)}
+            made = _Box(f"{label(node['label'], 14)}\n{rows}", answer, node["depth"], look)
+        else:
+            look = {
+                "boxstyle": "square,pad=0.25",
+                "fc": "white",
+                "ls": "-" if at in opened else ":",
+            }
+            below = f"gain {float(node['gain']):.2f}" if at in opened else f"{rows} …"
+            made = _Box(f"{label(node['attribute'], 14)}?\n{below}", answer, node["depth"], look)
+            branches = list(node["branches"].items()) if at in opened else []
+            made.children = [box(to, _answer(node, name)) for name, to in branches[:_MOST_TIPS]]
+        boxes.append(made)
+        return made
+
+    root = box(0, "")
+    lefts, width = [], 4.0
+    for depth in range(1 + max(each.depth for each in boxes)):
+        level = [each for each in boxes if each.depth == depth]
+        answers = max(len(each.answer) for each in level)
+        letters = max(len(line) for each in level for line in each.text.splitlines())
+        fork = width
+        width += _LETTER * answers + 14 * (depth > 0)
+        lefts.append((fork, width))
+        width += _LETTER * letters + 14
+    height = _ROW * sum(not each.children for each in boxes)
+    _place(sheet.blank(width, height), root, lefts, height)
+    return len(boxes) < len(nodes) or any(
+        max(node["branches"].values()) >= len(nodes) for node in nodes if "branches" in node
+    )
+
+
+def _opened(nodes: Sequence[Json]) -> set[int]:
+    """The tests whose branches are drawn: those with the most rows first, while there is room."""
+    opened: set[int] = set()
+    tips, waiting = 1, [0]
+    while waiting:
+        waiting.remove(at := max(waiting, key=lambda index: nodes[index]["rows"]))
+        children = list(nodes[at].get("branches", {}).values())[:_MOST_TIPS]
+        has_room = tips + len(children) - 1 <= _MOST_TIPS and nodes[at]["depth"] < _MOST_LEVELS
+        if children and has_room and max(children) < len(nodes):
+            opened.add(at)
+            tips += len(children) - 1
+            waiting += children
+    return opened
+
+
+def _answer(node: Json, branch: str) -> str:
+    if node["threshold"] is None:
+        return label(branch, 12)
+    return f"{'≤' if branch == '<=' else '>'} {short(node['threshold'], 4)}"
+
+
+def _place(
+    axes: "Axes", box: _Box, lefts: Sequence[tuple[float, float]], top: float
+) -> tuple[float, float]:
+    """Draw a subtree from `top` down. Returns the height of its root, and of its lower edge."""
+    (fork, left), heights, bottom = lefts[box.depth], [], top
+    for child in box.children:
+        height, bottom = _place(axes, child, lefts, bottom)
+        heights.append(height)
+    y = (heights[0] + heights[-1]) / 2 if heights else top - _ROW / 2
+    line: palette.Style = {"color": palette.GREY, "linewidth": 1.2}
+    if heights:
+        end = lefts[box.depth + 1][0]
+        axes.plot([left, end, end, end], [y, y, heights[0], heights[-1]], **line)
+    if box.depth:
+        axes.plot([fork, left], [y, y], **line)
+        axes.text(fork + 4, y + 2, box.answer, va="bottom", fontsize=SMALL)
+    frame = {"ec": palette.INK, "lw": 1, **box.look}
+    axes.text(left, y, box.text, va="center", fontsize=SMALL, bbox=frame, linespacing=1.15)
+    return y, bottom if heights else top - _ROW

@@ -1,0 +1,208 @@
+"""The plots of `threshold.check`."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from operator import mul
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.jobs.context import Inputs
+from core.jobs.kinds.threshold_check import ThresholdCheckParams
+from core.learning.data import source
+from core.plots import palette
+from core.plots.figures import charts
+from core.plots.figures.space import MOST_INPUTS, SHAPES, Space, boolean_function
+from core.plots.sheet import SMALL, Sheet
+from core.plots.text import Floats, counted, decimal, floats, label, linear, short
+from core.plots.views import Finished, View, needs, needs_dataset
+from core.threshold.truth_tables import input_matrix, row_signs
+from linsep.codec import Json
+
+KINDS = ("threshold.check",)
+_MOST_CELLS = 200_000
+_MOST_PROOF_ROWS, _MOST_PROOF_INPUTS = 24, 20
+_MOST_BINS = 40
+_SIGNS = {">=": "≥", ">": ">"}
+_SIDES = (("positive", "fires", palette.line(0)), ("negative", "silent", palette.line(1)))
+
+
+def views(job: Finished, inputs: Inputs) -> Iterator[View]:
+    result, count = job.result, len(job.result["inputs"])
+    is_table, proof = result["truth_table"] is not None, result.get("certificate")
+    lack = needs(1 <= count <= MOST_INPUTS, f"1 to 3 inputs are drawn, and it has {count}")
+    lack = lack or needs(is_table or result["points"], "it has too many rows to draw each")
+    title = f"The function on its {SHAPES.get(count)}" if is_table else "The two classes"
+    yield View("space", title, _space, lack)
+    no_rows = needs(count, "it has no inputs") or _lack_of_rows(job, inputs)
+    if proof:
+        rows = len(proof["positive"]) + len(proof["negative"])
+        is_small = rows <= _MOST_PROOF_ROWS and count <= _MOST_PROOF_INPUTS
+        lack = no_rows or needs(is_small, "its certificate is too large to draw")
+        yield View("proof", "The rows that rule out a plane", _proof, lack)
+    else:
+        yield View("net", "The rows by their net input", _net_inputs, no_rows)
+        yield View("weights", "The weights", _weights, needs(count, "it has no inputs"))
+
+
+def _lack_of_rows(job: Finished, inputs: Inputs) -> str:
+    dataset = job.params["dataset"]
+    if dataset is None or job.result["points"]:
+        return ""
+    if lack := needs_dataset(inputs, dataset):
+        return lack
+    rows = len(dataset["rows"]) if isinstance(dataset, dict) else 0
+    cells = (rows or source.describe(dataset, inputs, "dataset").rows) * len(job.result["inputs"])
+    return needs(cells <= _MOST_CELLS, f"data sets of up to {_MOST_CELLS:,} cells are drawn")
+
+
+def _rows(sheet: Sheet, job: Finished) -> tuple[NDArray[np.generic], NDArray[np.int8]]:
+    """The exact points, and for each +1 if it fires, −1 if it is silent, or 0."""
+    if (table := job.result["truth_table"]) is not None:
+        return input_matrix(len(job.result["inputs"])), row_signs(table)
+    if listed := job.result["points"]:
+        points = [row["point"] for row in listed]
+        positive = [row["positive"] for row in listed]
+    else:
+        dataset = ThresholdCheckParams.model_validate(job.params).dataset or ""
+        data = source.load_exact(dataset, sheet.context, "dataset")
+        points, positive = data.rows, data.positive
+    return np.array(points, object), np.where(positive, 1, -1).astype(np.int8)
+
+
+def _unit(job: Finished) -> tuple[list[Json], Json]:
+    holder = job.result if "separable" in job.result else job.params
+    return holder["weights"], holder["threshold"]
+
+
+def _rule(job: Finished) -> str:
+    weights, threshold = _unit(job)
+    net = linear(weights, job.result["inputs"]) if len(weights) <= 8 else ""
+    sign = _SIGNS[job.result["comparison"]]
+    start = "Separable: fires" if "separable" in job.result else "The unit fires"
+    return f"{start} when {net if 0 < len(net) <= 70 else 'w·x'} {sign} {short(threshold)}"
+
+
+def _space(sheet: Sheet, job: Finished) -> None:
+    result, names = job.result, job.result["inputs"]
+    exact, signs = _rows(sheet, job)
+    points = floats(exact)
+    if result["truth_table"] is not None:
+        space = boolean_function(sheet, result["truth_table"], names)
+    else:
+        space = Space(sheet, points, names)
+        space.dots(points[signs > 0], "fires", palette.FIRES)
+        space.dots(points[signs < 0], "silent", palette.SILENT)
+    if proof := result.get("certificate"):
+        _overlap(space, points, proof)
+        return
+    weights, level = _unit(job)
+    if "separable" in result and signs.min() < 0 < signs.max():
+        level = _midway(weights, exact.tolist(), signs)
+    space.plane(weights, level, _equation(weights, level, names), side="the side that fires")
+    sheet.heading(_rule(job))
+    if other := job.params["other"]:
+        unit = other["weights"], other["threshold"]
+        space.plane(*unit, f"other: {_equation(*unit, names)}", color=palette.PURPLE, ls="--")
+        differing = f"differs on {counted(result['differing_rows'], 'row')}"
+        verdict = "computes the same function" if result["same_region"] else differing
+        sheet.heading(_rule(job), f"The other {verdict}")
+
+
+def _equation(weights: Sequence[Json], level: Json, names: Sequence[str]) -> str:
+    return label(f"{linear(weights, names)} = {short(level)}", 48)
+
+
+def _midway(weights: Sequence[Json], points: Json, signs: NDArray[np.int8]) -> Json:
+    """Least weights put a row on the plane. Midway between the classes it touches none."""
+    factors = list(map(decimal, weights))
+    nets = np.array([sum(map(mul, factors, map(decimal, point))) for point in points])
+    return Fraction(nets[signs > 0].min() + nets[signs < 0].max()) / 2
+
+
+def _shares(side: Sequence[Json]) -> Floats:
+    multipliers = [decimal(term["multiplier"]) for term in side]
+    return np.array([float(multiplier / sum(multipliers)) for multiplier in multipliers])
+
+
+def _overlap(space: Space, points: Floats, proof: Json) -> None:
+    for side, name, style in _SIDES:
+        corners = points[[term["row"] for term in proof[side]]]
+        space.span(corners, f"between rows that {'fire' if name == 'fires' else 'do not'}", style)
+    shared = _shares(proof["negative"]) @ corners
+    star = {"marker": "*", "mfc": palette.ORANGE, "mec": palette.INK, "ms": 17, "mew": 1}
+    space.dots(shared[None], "a mean of either kind", star)
+    cutter = {1: "threshold", 2: "line", 3: "plane"}[space.dimension]
+    space.sheet.heading("Not separable:", f"the star would lie on both sides of the {cutter}")
+
+
+def _proof(sheet: Sheet, job: Finished) -> None:
+    """The certificate as a table, each side above its weighted sum."""
+    names, proof = job.result["inputs"], job.result["certificate"]
+    points, _ = _rows(sheet, job)
+    lines: list[tuple[str, list[str], str, bool]] = []
+    for side, name, style in _SIDES:
+        rows = [points[term["row"]].tolist() for term in proof[side]]
+        factors = [term["multiplier"] for term in proof[side]]
+        for term, row, factor in zip(proof[side], rows, factors, strict=True):
+            title = f"{short(factor)} × row {term['row']}"
+            lines.append((title, list(map(short, row)), style["color"], False))
+        sums = [
+            Fraction(sum(map(mul, map(decimal, factors), map(decimal, column))))
+            for column in zip(*rows, strict=True)
+        ]
+        title = f"sum that {'fires' if name == 'fires' else 'is silent'}"
+        lines.append((title, list(map(short, sums)), style["color"], True))
+    heads = [label(name, 10) for name in names]
+    step = 12 + 7.5 * max(len(cell) for _, cells, _, _ in lines for cell in [*cells, "00"])
+    left = 14 + 8 * max(len(title) for title, *_ in lines)
+    is_turned = 7 * max(map(len, heads)) > step
+    width, top = left + step * len(names), 24 * len(lines)
+    axes = sheet.blank(width, top + (10 + 7 * max(map(len, heads)) if is_turned else 22))
+    places = left + step * (np.arange(len(names)) + 0.5)
+    for x, head in zip(places, heads, strict=True):
+        axes.text(x, top + 4, head, ha="center", va="bottom", rotation=90 * is_turned, size=SMALL)
+    for index, (title, cells, colour, is_sum) in enumerate(lines):
+        y, weight = top - 24 * index - 12, "bold" if is_sum else "normal"
+        shade = palette.tint(colour, 0.35 if is_sum else 0.1)
+        axes.fill_between([0, width], y - 11, y + 11, color=shade, linewidth=0)
+        axes.text(6, y, title, va="center_baseline", weight=weight, size=SMALL)
+        for x, cell in zip(places, cells, strict=True):
+            axes.text(x, y, cell, ha="center", va="center_baseline", weight=weight, size=SMALL)
+    sheet.heading("Not separable: rows that must fire add up to", "the same as rows that must not")
+
+
+def _net_inputs(sheet: Sheet, job: Finished) -> None:
+    """Rows that fire stand above the axis, and silent ones hang below it."""
+    points, signs = _rows(sheet, job)
+    weights, threshold = _unit(job)
+    scale = max(abs(decimal(value)) for value in [*weights, threshold])
+    scale = scale if scale > 10**12 else decimal(1)
+    factors, level = floats([decimal(w) / scale for w in weights]), decimal(threshold) / scale
+    columns = floats(points).T if points.dtype == object else points.T
+    nets = np.asarray(sum(map(mul, factors, columns)), np.float64)
+    low, high = nets.min(), nets.max()
+    if high - low <= _MOST_BINS and abs(high) < 1e9 and not (nets % 1).any():
+        edges = np.arange(low - 0.5, high + 1)
+    else:
+        room = max((high - low) / _MOST_BINS, 1e-9 * abs(high), 1e-100)
+        edges = np.linspace(low - room, high + room, _MOST_BINS + 1)
+    axes = sheet.axes("net input, w·x" + ("" if scale == 1 else f" / {short(scale)}"), "rows")
+    for sign, name, style in (
+        (1, "fires", {"color": palette.BLUE}),
+        (-1, "silent", {"facecolor": "white", "edgecolor": palette.RED, "hatch": "////"}),
+    ):
+        counts, _ = np.histogram(nets[signs == sign], edges)
+        if (used := counts > 0).any():
+            middles, width = (edges[1:] + edges[:-1]) / 2, 0.8 * (edges[1] - edges[0])
+            sheet.key(axes.bar(middles[used], sign * counts[used], width, **style), name)
+    sheet.key(axes.axvline(float(floats(level)), color=palette.INK, ls="--"), "threshold")
+    axes.axhline(0, color=palette.INK, linewidth=0.8)
+    charts.whole_ticks(axes, "both" if edges[1] - edges[0] == 1 else "y")
+    axes.yaxis.set_major_formatter(lambda height, _: f"{abs(height):,.0f}")
+    sheet.heading(_rule(job))
+
+
+def _weights(sheet: Sheet, job: Finished) -> None:
+    note = charts.named_bars(sheet, job.result["inputs"], _unit(job)[0], "weight", "input")
+    sheet.heading(_rule(job), note)

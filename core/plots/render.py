@@ -1,0 +1,49 @@
+"""From a view to the bytes of a file. The same job always gives the same bytes."""
+
+import io
+import warnings
+
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from core.jobs.context import Context
+from core.plots import palette
+from core.plots.sheet import HEIGHT, POINTS_PER_INCH, SMALL, WIDTH, Sheet
+from core.plots.views import Finished, View
+
+_DOTS_PER_INCH = 160
+_STYLE = {
+    "text.parse_math": False,
+    "font.size": 12,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
+    "legend.fontsize": SMALL,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "axes.titlesize": SMALL,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": palette.FAINT,
+    "lines.linewidth": 2,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "linsep",
+}
+
+
+def render(view: View, job: Finished, context: Context, file_type: str) -> bytes:
+    file = io.BytesIO()
+    stamps = {"Date": None, "Creator": None} if file_type == "svg" else {"Software": None}
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        # A PNG shows a box for such a character, and an SVG leaves it to the reader's fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        size = WIDTH / POINTS_PER_INCH, HEIGHT / POINTS_PER_INCH
+        sheet = Sheet(Figure(size, _DOTS_PER_INCH, layout="constrained"), context, view.title)
+        view.draw(sheet, job)
+        sheet.finish()
+        sheet.figure.savefig(file, format=file_type, metadata={"Title": view.title, **stamps})
+    return file.getvalue()
