@@ -152,7 +152,7 @@ def test_a_large_unate_function_gets_a_certificate_of_four_rows(sign):
 
 def test_a_large_sparse_table_gets_a_certificate_of_few_rows():
     rng = random.Random(8)
-    table = "".join(rng.choices("01-", [1, 1, 400], k=2**14))
+    table = "".join(rng.choices("01-", [1, 1, 700], k=2**14))
     verdict = decide_table(table)
     assert holds(verdict, cube(14), table)
     assert 4 < len(verdict.multipliers) <= 16
