@@ -198,6 +198,8 @@ BROKEN = {
     "not valid JSON": SAVED["objects"][:-5],
     "line 3 is not valid JSON": SAVED["lines"].replace("2001", "20 01"),
     "row 2, column 'a': a cell cannot be nested": '[{"a": 1, "y": 0}, {"a": [1], "y": 1}]',
+    "no rows": "[{}]",
+    "column 'y' holds a NUL": json.dumps([{"a": 1, "y": "p\0"}]),
     "row 2 has 1 cells, not 2": "[[1, 2], [3]]",
     "2 rows and 1 labels": '{"rows": [[1], [2]], "labels": [1]}',
     "row 13, column 'sky colour': 'red' is not a category": ARFF + "red,1,2,yes\n",

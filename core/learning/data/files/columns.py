@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from core.learning.data.cells import number_in
 from core.learning.data.dataset import Values
+from core.learning.data.files.gatherers import Allowance, Plain, Worded
 from core.learning.data.files.options import TYPED_FORMATS, Mark, ReadOptions
-from core.learning.data.files.scanning import Allowance, Plain, Worded, scan
+from core.learning.data.files.scanning import scan
 from core.learning.data.files.table import Table
 from core.learning.data.files.vocabulary import Column, Type, Vocabulary
 from linsep.limits import Limits

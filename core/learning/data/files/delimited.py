@@ -7,10 +7,12 @@ from itertools import islice
 
 from core.errors import Refusal
 from core.learning.data.files.options import SEPARATORS
-from core.learning.data.files.table import Row
+from core.learning.data.files.table import Row, Stretch
 from core.learning.data.files.text import lines_of
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
+_EDGE_SIZE = 1 << 17
+_STRETCH_SIZE = 1 << 22
 _SAMPLE_LINES = 40
 _SAMPLE_WIDTH = 2000
 
@@ -37,20 +39,36 @@ class Delimited:
         self._quote = "'" if dialect and dialect.quotechar == "'" else '"'
 
     def rows(self) -> Iterator[Row]:
+        return self._rows(self.text, 1)
+
+    def sections(self) -> Iterator[tuple[Iterator[Row], Stretch | None]]:
+        """The last, where totals stand, is never offered in bulk, and the first is short."""
+        text, start, line = self.text, 0, 1
+        is_plain = self._quote == '"' and self.separator.isascii()
+        last = text.rfind("\n", 0, -_EDGE_SIZE) if is_plain and len(text) > 4 * _EDGE_SIZE else 0
+        while start < last:
+            end = text.find("\n", min(start + (_STRETCH_SIZE if start else _EDGE_SIZE), last)) + 1
+            part = text[start:end]
+            if ('"' in part and part.count('"') % 2) or _has_lone_returns(part):
+                break  # the cut may lie within a cell, or the lines be miscounted
+            lines = part.count("\n")
+            left = lines * (len(text) - start) // len(part)
+            yield self._rows(part, line), Stretch(part, self.separator, line, lines, left)
+            start, line = end, line + lines
+        yield self._rows(text[start:], line), None
+
+    def _rows(self, text: str, first_line: int) -> Iterator[Row]:
         reader = csv.reader(
-            lines_of(self.text),
-            delimiter=self.separator,
-            quotechar=self._quote,
-            skipinitialspace=True,
+            lines_of(text), delimiter=self.separator, quotechar=self._quote, skipinitialspace=True
         )
-        line = 1
+        line = first_line
         try:
             for cells in reader:
-                if reader.line_num > line and self._swallows_rows(cells):
+                if first_line + reader.line_num > line + 1 and self._swallows_rows(cells):
                     raise csv.Error
                 if line >= self._first_line:
                     yield line, cells
-                line = reader.line_num + 1
+                line = first_line + reader.line_num
         except csv.Error:
             message = (
                 f"row {line} opens a quote that it does not close, or has a huge cell; mend it"
@@ -62,3 +80,7 @@ class Delimited:
         inner = [line for cell in cells for line in cell.split("\n")[1:] if line]
         full = sum(line.count(self.separator) >= max(len(cells) - 1, 1) for line in inner)
         return self.separator != " " and 2 * full > len(inner)
+
+
+def _has_lone_returns(text: str) -> bool:
+    return "\r" in text and text.count("\r") != text.count("\r\n")

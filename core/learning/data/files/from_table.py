@@ -13,6 +13,7 @@ from core.learning.data.conform import Unseen, cell_reader
 from core.learning.data.dataset import Feature, Values
 from core.learning.data.files import roles
 from core.learning.data.files.columns import Columns, read_columns
+from core.learning.data.files.gatherers import MOST_LONG_CELLS
 from core.learning.data.files.options import (
     MOST_NOTES,
     TYPED_FORMATS,
@@ -22,7 +23,6 @@ from core.learning.data.files.options import (
     locate,
     locate_all,
 )
-from core.learning.data.files.scanning import MOST_LONG_CELLS
 from core.learning.data.files.table import Table
 from core.learning.data.files.vocabulary import Column, Type
 from core.learning.data.target import Target

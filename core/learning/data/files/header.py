@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise, zip_longest
+from itertools import filterfalse, pairwise, zip_longest
 
 from core.errors import Refusal
 from core.learning.data.cells import is_gap_among_numbers, number_in, quoted
@@ -124,6 +124,7 @@ class Top:
 
 
 def _is_numeric(column: Cells) -> bool:
-    filled = [cell for cell in column if not is_gap_among_numbers(cell)]
-    spread = filled[:: len(filled) // _ROWS_FOR_TYPES + 1]
+    filled = list(filter(None, column))
+    spread = list(filterfalse(is_gap_among_numbers, filled[:: len(filled) // _ROWS_FOR_TYPES + 1]))
+    spread = spread or list(filterfalse(is_gap_among_numbers, filled))
     return 2 * sum(map(is_number, spread)) >= max(len(spread), 1)

@@ -28,7 +28,7 @@ def json_table(
 ) -> Table:
     check_bytes(text.count(",") * _BYTES_PER_VALUE, limits, "as JSON (CSV needs less), it")
     names, rows = _names_and_rows(_parsed(text))
-    if not rows:
+    if not any(rows):
         raise Refusal("has no rows of data", "file")
     if names is None and all(isinstance(row, dict) for row in rows):
         usual = Counter(map(tuple, rows)).most_common()

@@ -11,10 +11,10 @@ from core.learning.data.cells import quoted
 from core.learning.data.files.header import Top, is_word
 from core.learning.data.files.notation import is_number
 from core.learning.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
-from core.learning.data.files.table import Row, Rows, Table, distinct_names, tidy
+from core.learning.data.files.table import Row, Rows, Sections, Stretch, Table, distinct_names, tidy
 
 _SAMPLE_ROWS = 300
-_SAMPLE_CELLS = 40_000
+_SAMPLE_CELLS = 10_000
 _FEWEST_SAMPLE_ROWS = 20
 _MOST_FOOTER_ROWS = 8
 _MOST_TITLES = 200
@@ -24,37 +24,41 @@ _TOTAL = re.compile(
 
 
 def find_table(
-    page: Rows, reading: Reading, options: TableOptions, known: Collection[str] = ()
+    page: Rows,
+    reading: Reading,
+    options: TableOptions,
+    known: Collection[str] = (),
+    sections: Sections | None = None,
 ) -> Table:
     """`known` are column names that the user expects, in lower case."""
-
-    def filled_rows() -> Iterator[Row]:
-        skipped = options.skip_rows or 0
-        return (row for row in page() if row[0] > skipped and any(map(tidy, row[1])))
-
-    sample = _sample(filled_rows())
+    sample = _sample(_filled(page(), (options.skip_rows or 0) + 1))
     titles = _count_titles([cells for _, cells in sample]) if options.skip_rows is None else 0
     header, body = _split(sample[titles:], options.header, known)
     if not body:
         raise Refusal("has a header but no rows of data", "file")
-    notes = (
-        reading.notes
-        + [
-            _left_out(row, "above the data")
-            for row in sample
-            if row[0] < body[0][0] and row != header
-        ][:MOST_NOTES]
-    )
+    first_line = body[0][0]
+    above = [row for row in sample if row[0] < first_line and row != header][:MOST_NOTES]
+    notes = reading.notes + [_left_out(row, "above the data") for row in above]
     names = _header_cells(header[1], body) if header else None
     frame = _Frame.around(names, [cells for _, cells in body], notes)
 
     def rows() -> Iterator[Row]:
-        return frame.rows(row for row in filled_rows() if row[0] >= body[0][0])
+        return frame.rows(_filled(page(), first_line), ends_file=True)
+
+    def framed_sections() -> Iterator[tuple[Iterator[Row], Stretch | None]]:
+        for part, stretch in sections() if sections else [(page(), None)]:
+            is_body = stretch and stretch.first_line > first_line and not frame.start
+            framed = frame.rows(_filled(part, first_line), ends_file=stretch is None)
+            yield framed, stretch if is_body else None
 
     shown = (names or [""] * frame.end)[frame.start : frame.end]
     reading = reading.model_copy(update={"header": header is not None, "notes": notes})
     unnamed = frozenset(at for at, name in enumerate(shown) if not name)
-    return Table(distinct_names(shown), rows, reading, unnamed)
+    return Table(distinct_names(shown), rows, reading, unnamed, sections=framed_sections)
+
+
+def _filled(rows: Iterator[Row], first_line: int) -> Iterator[Row]:
+    return (row for row in rows if row[0] >= first_line and any(map(tidy, row[1])))
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:
@@ -169,7 +173,7 @@ class _Frame:
         needed = _extent(header) if header else _usual(map(_extent, body))
         return cls(start, end, needed, header, notes)
 
-    def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
+    def rows(self, rows: Iterator[Row], *, ends_file: bool) -> Iterator[Row]:
         """The last few are held back, until it is known whether they end the file."""
         held: deque[Row] = deque()
         probe = max(self.needed - 1, 0)
@@ -184,7 +188,7 @@ class _Frame:
             held.append(row)
             if len(held) > _MOST_FOOTER_ROWS:
                 yield self._fitted(held.popleft())
-        while len(held) > 1 and self._is_footer(held):
+        while ends_file and len(held) > 1 and self._is_footer(held):
             self._note(held.pop(), "below the data")
         yield from map(self._fitted, held)
 

@@ -1,6 +1,7 @@
 """A file as a data set, or as rows to predict. A `Refusal` names `file`, `labels` or an option."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,6 +26,7 @@ from core.learning.data.files.unpacking import check_shape, unpacked
 from linsep.limits import Limits
 
 _DIGIT_SHAPE = (28, 28)
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
 def read_dataset(
@@ -40,6 +42,7 @@ def read_dataset(
         table = open_table(data, options, limits, known)
         parts = table_parts(table, options, limits, labelled=labels is None)
     dataset, notes = _labelled(parts, parts.labels or _read_labels(labels or b"", parts, limits))
+    _check_text(dataset)
     reading = parts.reading.model_copy(
         update={"compression": compression, "notes": parts.reading.notes + notes}
     )
@@ -122,6 +125,15 @@ def _labelled(parts: Parts, labels: Labels) -> tuple[Dataset, list[str]]:
     if len(target.classes) == 1:
         notes.append(f"every row has the same {labels.name!r}; is it the right target?")
     return Dataset(parts.features, values, target, parts.image_shape, long_cells=long_cells), notes
+
+
+def _check_text(dataset: Dataset) -> None:
+    """JSON and NumPy can spell characters that the database cannot store."""
+    target = Feature(dataset.target.name, tuple(map(str, dataset.target.classes)))
+    for column in (*dataset.features, target):
+        if _UNSTORABLE.search("".join([column.name, *(column.categories or ())])):
+            message = f"column {column.name!r} holds a NUL or half of a surrogate pair; remove it"
+            raise Refusal(message, "file")
 
 
 def _as_images(dataset: Dataset, asked: str | None, limits: Limits) -> Dataset:

@@ -10,7 +10,7 @@ from core.learning.data.cells import GAPS
 from core.learning.data.files.table import Table, tidy
 from core.learning.data.files.vocabulary import Column
 
-_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 4000
 _ENOUGH_ROWS = 20
 _MOST_CATEGORY_TEXT = 1_000_000
 _IDENTIFIER = re.compile(
@@ -21,7 +21,10 @@ _IDENTIFIER = re.compile(
 
 def first_cells(table: Table) -> list[list[str]]:
     """The filled cells at the top of each column."""
-    rows = [cells for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
+    rows = [
+        cells
+        for _, cells in islice(table.rows(), max(_SAMPLE_CELLS // len(table.names), _ENOUGH_ROWS))
+    ]
     columns = zip(*rows, strict=True) if rows else [()] * len(table.names)
     return [[cell for cell in map(tidy, column) if cell] for column in columns]
 

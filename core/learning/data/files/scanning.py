@@ -1,120 +1,23 @@
-"""Gathers a table's cells by column, a few thousand at a time, into compact arrays."""
+"""One pass over a table, which fills the columns that it is given."""
 
-import math
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import count, islice
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Refusal
-from core.learning.data.cells import GAPS
-from core.learning.data.dataset import MAX_EXACT_CELLS, Values
-from core.learning.data.files.options import Mark
-from core.learning.data.files.table import Table
+from core.learning.data.dataset import MAX_EXACT_CELLS
+from core.learning.data.files.gatherers import Allowance, Plain, Worded
+from core.learning.data.files.table import Row, Stretch, Table
 from core.learning.data.files.unpacking import budget, check_shape
 from linsep.limits import Limits
 
-SAFE_DIGITS = 15
-"""A decimal with no more digits is the shortest form of its nearest double."""
-MOST_LONG_CELLS = 200_000
+Scanned = dict[int, Plain | Worded]
+
 _CHUNK_CELLS = 30_000
 _FEWEST_CHUNK_ROWS = 128
 _BYTES_PER_WORD = 128
-_UNLIKE_THOUSANDS = re.compile(r"\.(?!\d{3}\s*$)|(?<![\d])0?\.|\d{4}\.", re.MULTILINE)
-_TINY = re.compile(r"[eE]-\d{3}")
-
-
-@dataclass
-class Allowance:
-    """Long cells are kept only while a table is small enough for exact arithmetic."""
-
-    long_cells: int = MOST_LONG_CELLS
-
-    @property
-    def exact(self) -> bool:
-        return self.long_cells >= 0
-
-
-class Plain:
-    """A column of bare numbers and gaps, converted as it is read."""
-
-    def __init__(self, missing: Collection[str] | None, allowance: Allowance) -> None:
-        self.blocks: list[Values] = []
-        self.long_cells: dict[int, str] = {}
-        self.mark: Mark | None = None
-        self.proven = False
-        """Whether some cell's mark cannot be one that parts thousands."""
-        self._rows, self._allowance = 0, allowance
-        self._gaps = dict.fromkeys(GAPS if missing is None else ("", *missing), "nan")
-
-    def add(self, cells: Sequence[str]) -> bool:
-        """False if a cell needs a closer look. The column is then of no more use."""
-        text = "\n".join(cells)
-        if "_" in text:
-            return False
-        mark: Mark | None = "comma" if "," in text else "point" if "." in text else None
-        if mark == "comma":
-            if "." in text:
-                return False
-            text = text.replace(",", ".")
-            cells, rows = text.split("\n"), len(cells)
-            if len(cells) != rows:
-                return False
-        if (block := self._numbers(cells)) is None or (mark and (self.mark or mark) != mark):
-            return False
-        self.mark = self.mark or mark
-        if mark and not self.proven:
-            self.proven = bool(_UNLIKE_THOUSANDS.search(text))
-        if self._allowance.exact and (max(map(len, cells)) > SAFE_DIGITS or _TINY.search(text)):
-            self._keep_long_cells(cells, block)
-        self.blocks.append(block)
-        self._rows += len(block)
-        return True
-
-    def _numbers(self, cells: Sequence[str]) -> Values | None:
-        if (block := _floats(map(float, cells))) is None:
-            cells = list(map(str.strip, cells))
-            block = _floats(map(float, map(self._gaps.get, cells, cells)))
-        return None if block is None or np.isinf(block).any() else block
-
-    def _keep_long_cells(self, cells: Sequence[str], block: Values) -> None:
-        for row, cell, value in zip(count(self._rows), map(str.strip, cells), block.tolist()):
-            if is_long(cell, value):
-                self.long_cells[row] = cell
-                self._allowance.long_cells -= 1
-
-
-def is_long(cell: str, value: float) -> bool:
-    """Whether the double may have lost some of the cell's digits."""
-    suspect = len(cell) > SAFE_DIGITS or "/" in cell or bool(_TINY.search(cell))
-    return suspect and not math.isnan(value) and cell != repr(value)
-
-
-def _floats(numbers: Iterator[float]) -> Values | None:
-    try:
-        return np.fromiter(numbers, np.float64)
-    except ValueError:
-        return None
-
-
-class Worded:
-    """Any column, as its different cells and each row's position among them."""
-
-    def __init__(self) -> None:
-        self.words: dict[str, int] = {}
-        self.blocks: list[NDArray[np.int32]] = []
-
-    def add(self, cells: Sequence[str]) -> bool:
-        for cell in dict.fromkeys(cells):
-            self.words.setdefault(cell, len(self.words))
-        self.blocks.append(np.fromiter(map(self.words.__getitem__, cells), np.int32))
-        return True
-
-
-Scanned = dict[int, Plain | Worded]
 
 
 def scan(
@@ -122,36 +25,69 @@ def scan(
 ) -> tuple[Scanned, NDArray[np.int64]]:
     """The columns, filled, and each row's number in the file.
 
-    One that starts out as `Plain` and then turns out not to be is missing from the answer.
+    One that starts out as `Plain` and only later turns out not to be is missing from the answer.
     """
-    filled, total = dict(columns), 0
-    lines: list[NDArray[np.int64]] = []
-    rows = table.rows()
-    while chunk := list(islice(rows, max(_CHUNK_CELLS // len(table.names), _FEWEST_CHUNK_ROWS))):
-        total += len(chunk)
-        check_shape(total, len(columns), limits)
-        if total * (len(columns) - 1) > MAX_EXACT_CELLS:
-            allowance.long_cells = -1
-        numbers, cells = zip(*chunk, strict=True)
-        for at, column in enumerate(zip(*cells, strict=True)):
-            if at in filled and not filled[at].add(column):
-                del filled[at]
-                if not lines:
-                    filled[at] = Worded()
-                    filled[at].add(column)
-        lines.append(np.array(numbers, np.int64))
-        _check_words(table, filled, limits)
-    if not lines:
+    scanner = _Scanner(table, dict(columns), allowance, limits)
+    for rows, stretch in table.sections() if table.sections else [(table.rows(), None)]:
+        if not (stretch and scanner.add_stretch(stretch)):
+            scanner.add_rows(rows)
+    if not scanner.lines:
         raise Refusal("has no rows of data", "file")
-    return filled, np.concatenate(lines)
+    return scanner.columns, np.concatenate(scanner.lines)
 
 
-def _check_words(table: Table, columns: Scanned, limits: Limits) -> None:
-    sizes = {at: len(column.words) for at, column in columns.items() if isinstance(column, Worded)}
-    if sum(sizes.values()) * _BYTES_PER_WORD > budget(limits):
-        name = table.names[max(sizes, key=sizes.__getitem__)]
-        raise Refusal(
-            f"has too many different cells that are not bare numbers, most of all in {name!r}; "
-            "leave such columns out with `ignore`",
-            "file",
-        )
+class _Scanner:
+    def __init__(
+        self, table: Table, columns: Scanned, allowance: Allowance, limits: Limits
+    ) -> None:
+        self.columns, self.lines = columns, list[NDArray[np.int64]]()
+        self._names, self._allowance, self._limits = table.names, allowance, limits
+        self._rows, self._width = 0, len(columns)
+
+    def add_rows(self, rows: Iterator[Row]) -> None:
+        size = max(_CHUNK_CELLS // len(self._names), _FEWEST_CHUNK_ROWS)
+        while chunk := list(islice(rows, size)):
+            self._make_room(len(chunk))
+            numbers, cells = zip(*chunk, strict=True)
+            for at, column in enumerate(zip(*cells, strict=True)):
+                if at in self.columns and not self.columns[at].add(column):
+                    del self.columns[at]
+                    if not self.lines:
+                        self.columns[at] = Worded()
+                        self.columns[at].add(column)
+            self._count(np.array(numbers, np.int64))
+
+    def add_stretch(self, stretch: Stretch) -> bool:
+        from core.learning.data.files.bulk import add_stretch  # only large files pay for Arrow
+
+        # Blank lines are no rows, so a stretch that may not fit is left to be counted exactly.
+        fits = (self._rows + stretch.lines) * self._width * 8 <= budget(self._limits)
+        exact = self._allowance.exact and self._is_small(stretch.lines_left)
+        if not (fits and self.lines):
+            return False
+        if not add_stretch(stretch, len(self._names), self.columns, exact=exact):
+            return False
+        if not exact:
+            self._allowance.long_cells = -1
+        self._count(np.arange(stretch.first_line, stretch.first_line + stretch.lines))
+        return True
+
+    def _is_small(self, more_rows: int) -> bool:
+        return (self._rows + more_rows) * (self._width - 1) <= MAX_EXACT_CELLS
+
+    def _make_room(self, rows: int) -> None:
+        check_shape(self._rows + rows, self._width, self._limits)
+        if not self._is_small(rows):
+            self._allowance.long_cells = -1
+
+    def _count(self, lines: NDArray[np.int64]) -> None:
+        self.lines.append(lines)
+        self._rows += len(lines)
+        sizes = {at: len(c.words) for at, c in self.columns.items() if isinstance(c, Worded)}
+        if sum(sizes.values()) * _BYTES_PER_WORD > budget(self._limits):
+            name = self._names[max(sizes, key=sizes.__getitem__)]
+            raise Refusal(
+                f"has too many different cells that are not bare numbers, most of all in {name!r}; "
+                "leave such columns out with `ignore`",
+                "file",
+            )

@@ -17,6 +17,22 @@ _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """Whole lines from the middle of a large delimited file."""
+
+    text: str
+    separator: str
+    first_line: int
+    lines: int
+    lines_left: int
+    """About how many the file has from `first_line` on."""
+
+
+Sections = Callable[[], Iterator[tuple[Iterator[Row], Stretch | None]]]
+"""A table's rows in parts, each with its text if that may be read in bulk instead."""
+
+
+@dataclass(frozen=True)
 class Table:
     names: list[str]
     """All different. A column without a name is called x1, x2, … by its position."""
@@ -28,6 +44,7 @@ class Table:
     """Columns whose type the file states: their categories, or None for numbers."""
     quoted: frozenset[int] = frozenset()
     """Columns that the file stores as text, although it could store numbers."""
+    sections: Sections | None = None
 
 
 def tidy(cell: str) -> str:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from core.errors import Refusal
 from core.learning.data.cells import GAPS, is_gap_among_numbers, loosely, number_in, quoted
 from core.learning.data.dataset import Values
+from core.learning.data.files.gatherers import Worded, is_long
 from core.learning.data.files.notation import CURRENCIES, Written, written
 from core.learning.data.files.options import Mark
-from core.learning.data.files.scanning import Worded, is_long
 from core.learning.data.files.table import tidy
 from core.learning.data.target import MAX_CLASSES, rising
 
