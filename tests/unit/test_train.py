@@ -247,3 +247,11 @@ def test_refusals_name_the_field(params, field):
 def test_two_ways_to_test_are_refused():
     with pytest.raises(ValidationError, match="not both"):
         run_job("train", {"dataset": "and", "test": "or", "test_fraction": 0.5, "model": TREE})
+
+
+def test_images_with_missing_pixels_give_a_model_that_can_be_stored():
+    context = MemoryContext()
+    dataset = {"rows": [[None, 9, 0, 0], [0, 0, 9, None]], "labels": [0, 1]}
+    params = {"dataset": dataset, "model": PERCEPTRON, "preprocess": {"crop": 2}}
+    result = run_job("train", params, context)
+    assert predict(context, result, dataset["rows"])["predictions"] == [0, 1]

@@ -12,10 +12,11 @@ from core.jobs.context import Context, Inputs
 from core.jobs.kind import Kind
 from core.learning import scores
 from core.learning.data import source
+from core.learning.data.dataset import Values
 from core.learning.data.target import Label
 from core.learning.goal import Goal, Table
 from core.learning.history import HISTORY, History
-from core.learning.images.framing import framing_of
+from core.learning.images.framing import SAMPLE, framing_of
 from core.learning.learner import Epoch, Estimate, Examples, Session, Targets, Task
 from core.learning.model import Model, fit_model
 from core.learning.model_types import AnyLearner
@@ -137,11 +138,10 @@ class Train(Kind[TrainParams]):
         on_train, on_test = _outcomes(model, problem.train, sample, test, session)
         seconds = TrainingSeconds(fit=fitted_at - began, test=time.perf_counter() - fitted_at)
         figures = _figures("train", goal, on_train) | _figures("test", goal, on_test)
-        image = plan.layout.image
         notes = {
             **figures,
             "epochs": len(history.epochs),
-            "framing": image and framing_of(train.values, image).model_dump(),
+            "framing": _framing(train.values, plan.layout.image),
         }
         return TrainResult(
             model_id=context.save_model(model.to_artifact(notes, {HISTORY: history.to_array()})),
@@ -194,6 +194,12 @@ def _outcomes(
         return (answers[:sample], targets), (answers[sample:], test.targets)
     on_train = model.answers(inputs, replace(session, report=lambda _: session.report(0)))
     return (on_train, targets), (model.answers(tested, session), test.targets)
+
+
+def _framing(values: Values, image: tuple[int, int] | None) -> Json:
+    """How the images are drawn, so that a picture can be drawn alike. A missing pixel is 0."""
+    sample = values[:: 1 + len(values) // SAMPLE]
+    return image and framing_of(np.nan_to_num(sample), image).model_dump()
 
 
 def _figures(rows: str, goal: Goal, outcome: Outcome | None) -> dict[str, Json]:

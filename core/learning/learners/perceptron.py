@@ -62,7 +62,9 @@ class Perceptron(Learner):
         units = _units(shape)
         row_seconds = units * (shape.inputs * 0.2e-9 + (30e-9 if self.unit == "sigmoid" else 8e-9))
         fit_seconds = self.epochs * (3 * shape.rows * row_seconds + 1e-5)
-        memory = 64 * units * (shape.inputs + 16) + 4 * shape.rows + 1000 * self.epochs
+        memory = (
+            64 * units * (shape.inputs + 16) + (4 + 8 * units) * shape.rows + 1000 * self.epochs
+        )
         return Estimate(fit_seconds, row_seconds, memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
