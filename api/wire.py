@@ -32,13 +32,19 @@ class Codec(JSONProvider):
 class JsonRequest(Request):
     parsed_json: dict[str, Any] | None = None
 
+    def _whole_body(self, most_mb: int) -> bytes:
+        self.max_content_length = (most_mb << 20) + 1  # a chunked body is cut there, with no error
+        if len(sent := super().get_data(cache=False)) > most_mb << 20:
+            raise RequestEntityTooLarge
+        return sent
+
+    def get_data(self, *_: Any, **__: Any) -> Any:
+        return self._whole_body(service().limits.max_body_mb)
+
     def get_json(self, *_: Any, **__: Any) -> Any:
         """Whatever the Content-Type, since `curl -d` calls everything a form."""
         if self.parsed_json is None:
-            most = service().limits.max_json_mb << 20
-            self.max_content_length = most + 1  # a chunked body is cut off there, with no error
-            if len(sent := self.get_data(cache=False)) > most:
-                raise RequestEntityTooLarge
+            sent = self._whole_body(service().limits.max_json_mb)
             try:
                 body = codec.loads(sent.decode("utf-8-sig"))
             except ValueError as error:

@@ -2,9 +2,8 @@
 
 from typing import Any, BinaryIO
 
-from core.documents import read_document
-
 from cli.errors import CommandError, Exit
+from core.documents import read_document
 
 _FIELDS = {"kind": str, "params": dict, "tags": list, "fresh": bool}
 

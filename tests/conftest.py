@@ -9,6 +9,7 @@ import pytest
 from linsep.settings import Settings
 from store import schema
 from store.database import Database
+from tests import servers
 from tests.harness import Service, empty_postgresql
 
 DEPLOYMENTS = ["local", "production"]
@@ -64,3 +65,14 @@ def api(service):
     """A client of the shared service, with a user key that owns nothing yet."""
     with service.key() as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def own_servers():
+    """A PostgreSQL and a Redis that no shared service uses. Leave them running."""
+    if not servers.ARE_INSTALLED:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs PostgreSQL and Redis installed"
+        )
+    with servers.private_servers() as both:
+        yield both

@@ -68,7 +68,10 @@ def test_the_error_update_is_twice_the_label_update_on_signed_labels(update, wei
     result = trace(
         {"rows": rows, "labels": [1, -1, -1, 1]},
         start={"weights": [0.1, 0.1, -0.2]},
-        bias="added", update=update, rate=0.1, max_passes=1,
+        bias="added",
+        update=update,
+        rate=0.1,
+        max_passes=1,
     )
     assert vector(result) == vector(result["steps"][-1]) == fractions(weights)
     assert result["conventions"]["labels"] == "-1/1"
@@ -106,8 +109,11 @@ def test_agrees_with_scikit_learn():
         peer = Perceptron(shuffle=False, max_iter=7, tol=None).fit(rows, labels)
         result = trace(
             {"rows": rows.tolist(), "labels": labels.tolist()},
-            bias="added", update="label", on_zero="mistake",
-            stop="limit", max_passes=7,
+            bias="added",
+            update="label",
+            on_zero="mistake",
+            stop="limit",
+            max_passes=7,
         )
         assert vector(result) == (*peer.intercept_, *peer.coef_[0])
 
@@ -131,8 +137,12 @@ def test_agrees_with_the_textbook_formula(bias, on_zero, update, low):
         w = w + Fraction(2, 7) * (y - h if update == "error" else int(np.sign(y - h))) * x
     result = trace(
         {"rows": rows, "labels": labels},
-        bias=bias, on_zero=on_zero, update=update,
-        rate="2/7", stop="limit", max_passes=4,
+        bias=bias,
+        on_zero=on_zero,
+        update=update,
+        rate="2/7",
+        stop="limit",
+        max_passes=4,
     )
     assert vector(result | {"bias": result["bias"] or 0}) == tuple(w)
 
