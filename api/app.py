@@ -9,6 +9,11 @@ from core.discovery import modules_in
 from linsep import __version__
 from linsep.settings import Settings
 
+_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+)
+
 
 def create_app(settings: Settings) -> OpenAPI:
     app = OpenAPI(
@@ -23,7 +28,7 @@ def create_app(settings: Settings) -> OpenAPI:
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_mb << 20
     app.extensions["linsep"] = Service(settings)
     app.before_request(auth.check_key)
-    app.after_request(_forbid_sniffing)
+    app.after_request(_confine_browsers)
     problems.register(app)
     for resource in modules_in(routes):
         app.register_api(resource.blueprint)
@@ -31,6 +36,8 @@ def create_app(settings: Settings) -> OpenAPI:
     return app
 
 
-def _forbid_sniffing(response: Response) -> Response:
+def _confine_browsers(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers.setdefault("Cache-Control", "no-store")
     return response

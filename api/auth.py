@@ -7,12 +7,14 @@ from flask import current_app, g, request
 
 from api.problems import Problem
 from api.service import database, service
-from store import keys
+from store import keys, sessions
 from store.errors import Missing
+from store.intake import fingerprint
 from store.tables import Role
 
 ViewFunction = TypeVar("ViewFunction", bound=Callable[..., Any])
 RUNS_JOBS: tuple[Role, ...] = ("instructor", "user")
+GUARD_HEADER = "X-CSRF-Token"
 
 
 def allow(*roles: Role) -> Callable[[ViewFunction], ViewFunction]:
@@ -33,12 +35,7 @@ def check_key() -> None:
     """Runs before a request's body is read."""
     if not request.path.startswith("/v1"):
         return
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise Problem(401, "send your key in the header `Authorization: Bearer KEY`")
-    g.caller = keys.authenticate(database(), secret.strip())
-    if g.caller is None:
-        raise Problem(401, "this key is unknown or has been revoked")
+    g.caller = _identify()
     if wait := service().meter.charge(caller().id):
         most = service().limits.max_requests_per_minute
         detail = f"a key may make {most} requests a minute (LINSEP_MAX_REQUESTS_PER_MINUTE)"
@@ -49,3 +46,28 @@ def check_key() -> None:
             raise Problem(403, f"a key with the role {caller().role} may not do this")
     if "\0" in request.path:
         raise Missing("thing")
+
+
+def cookie_name() -> str:
+    """Browsers share cookies between ports, where other services may run."""
+    return f"linsep-{fingerprint(request.host)[:8]}"
+
+
+def session_caller(*, guarded: bool) -> keys.Caller | None:
+    if not (token := request.cookies.get(cookie_name())):
+        return None
+    guard = request.headers.get(GUARD_HEADER, "") if guarded else None
+    return sessions.authenticate(database(), token, guard)
+
+
+def _identify() -> keys.Caller:
+    if (header := request.headers.get("Authorization")) is None and (
+        signed_in := session_caller(guarded=request.method not in ("GET", "HEAD"))
+    ):
+        return signed_in
+    scheme, _, secret = (header or "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Problem(401, "send your key in the header `Authorization: Bearer KEY`, or sign in")
+    if found := keys.authenticate(database(), secret.strip()):
+        return found
+    raise Problem(401, "this key is unknown or has been revoked")

@@ -1,5 +1,7 @@
 """gunicorn, on a socket that the launcher has already bound."""
 
+from typing import Any
+
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
@@ -8,6 +10,14 @@ from linsep.settings import Settings
 
 SPARE_THREADS = 32
 """Beyond those that waiting clients may hold."""
+DRAINED_BYTES = 1 << 16
+
+
+def _close_after_long_body(_: Any, request: Any) -> None:
+    """Say so beforehand: if it is refused unread, gunicorn drops the connection without a word."""
+    headers = dict(request.headers)
+    if "TRANSFER-ENCODING" in headers or int(headers.get("CONTENT-LENGTH", 0)) >= DRAINED_BYTES:
+        request.force_close()
 
 
 class Server(BaseApplication):
@@ -23,6 +33,7 @@ class Server(BaseApplication):
             "keepalive": 30,
             "loglevel": "warning",
             "proc_name": "linsep api",
+            "pre_request": _close_after_long_body,
             "control_socket_disable": True,
         }
         super().__init__()

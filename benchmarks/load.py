@@ -42,7 +42,7 @@ def plain_celery() -> Iterator[Api]:
     """Two worker processes and one threaded API process, as linsep's quick lane has."""
     tools, port = Path(sys.executable).parent, free_port()
     commands = (
-        f"celery -A benchmarks.plain_celery.celery -q worker -c 2 --without-mingle --without-gossip",
+        "celery -A benchmarks.plain_celery.celery -q worker -c 2 --without-mingle --without-gossip",
         f"gunicorn -b 127.0.0.1:{port} --threads 8 --no-control-socket benchmarks.plain_celery:app",
     )
     with empty_postgresql(os.environ["TEST_POSTGRESQL_URL"]) as database, ExitStack() as stack:
@@ -101,7 +101,11 @@ def throughput() -> None:
 
 def waiters() -> None:
     def latencies() -> list[float]:
-        asks = (lambda: api.get("/healthz"), lambda: api.post("/v1/jobs", json=JOB), lambda: one(api))
+        asks = (
+            lambda: api.get("/healthz"),
+            lambda: api.post("/v1/jobs", json=JOB),
+            lambda: one(api),
+        )
         return [1000 * seconds(ask, repeats=31) for ask in asks]
 
     rows = []
@@ -151,7 +155,9 @@ def rows() -> None:
             for first, last in ((1, 1000), (1001, 1_000_000)):
                 grow(service, first, last)
                 asks = (partial(service.admin.get, f"/v1/jobs{path}") for path in paths)
-                times = [1000 * seconds(lambda a=a: a().raise_for_status(), repeats=9) for a in asks]
+                times = [
+                    1000 * seconds(lambda a=a: a().raise_for_status(), repeats=9) for a in asks
+                ]
                 table.append((deployment, f"{last:,}", *times))
     print_table(["ms", "Jobs", "Get", "List", "Deep page", "By tag", "By status", "By kind"], table)
 

@@ -15,7 +15,7 @@ from cli.settings import read_settings
 from cli.supervisor import Supervisor, exclusive
 from core.jobs.kind import LANES, Lane
 from linsep.settings import Settings, usable_cores
-from store import keys, schema
+from store import keys, schema, sessions
 from store.database import UNAVAILABLE, Database
 from store.errors import Conflict
 
@@ -35,10 +35,12 @@ def serve(settings: Settings, port: int, workers: int | None) -> None:
     with exclusive(settings), _listen("127.0.0.1", port) as listener:
         migrate(settings)
         _install_admin_key(settings, keep_copy=True)
+        with open_database(settings) as database:
+            link = sessions.new_link(database, keys.ROOT_ID)
         supervisor = Supervisor(settings)
         _add_api(supervisor, settings, listener, processes=1)
         supervisor.add_workers(_lane_sizes([], workers))
-        print(_welcome(settings, listener.getsockname()[1]), flush=True)
+        print(_welcome(settings, listener.getsockname()[1], link), flush=True)
         supervisor.run()
 
 
@@ -121,11 +123,12 @@ def _install_admin_key(settings: Settings, *, keep_copy: bool) -> None:
         keys.set_root(database, secret)
 
 
-def _welcome(settings: Settings, port: int) -> str:
+def _welcome(settings: Settings, port: int, link: str) -> str:
     url, key_file = f"http://127.0.0.1:{port}", shlex.quote(str(settings.admin_key_file))
     return (
         f"linsep is at {url}, with its API described at {url}/docs\n"
-        f"Its data and admin key are in {settings.data_dir}. Ctrl-C stops it. Try:\n\n"
+        f"Its data and admin key are in {settings.data_dir}. Ctrl-C stops it.\n\n"
+        f"This link signs you in, once and within an hour:\n{url}/#/link/{link}\n\nOr try:\n"
         f"curl '{url}/v1/jobs?wait=60' -H \"Authorization: Bearer $(cat {key_file})\" "
         "-H 'Content-Type: application/json' "
         """-d '{"kind": "threshold.count", "params": {"n": 4}}'\n"""

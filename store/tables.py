@@ -79,6 +79,18 @@ class Key(Base):
     revoked_at: Mapped[float | None]
 
 
+class Session(Base):
+    """A signed-in browser, or while it has no guard a one-time link."""
+
+    __tablename__ = "sessions"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    key_hash: Mapped[str]
+    guard_hash: Mapped[str | None]
+    """Of the token against forged requests, which the page keeps apart from its cookie."""
+    expires_at: Mapped[float]
+
+
 class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = (

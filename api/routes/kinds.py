@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 from api.auth import RUNS_JOBS, allow
 from api.job_shapes import OFFERED
 from api.wire import Answer, ById, View
-from core.jobs.kind import AnyKind
+from core.jobs.kind import AnyKind, Enumeration
 from store.errors import Missing
 
 blueprint = APIBlueprint("kinds", __name__, url_prefix="/v1", abp_tags=[{"name": "jobs"}])
@@ -30,6 +30,7 @@ class KindList(View):
 class KindSchemas(KindBrief):
     """JSON Schemas. Exact numbers are strings of the format `count` or `rational`."""
 
+    has_ledger: bool
     params_schema: dict[str, Any]
     result_schema: dict[str, Any]
     row_schema: dict[str, Any] | None
@@ -59,6 +60,7 @@ def _brief(kind: AnyKind) -> dict[str, Any]:
 @functools.cache
 def _described(kind: AnyKind) -> dict[str, Any]:
     return _brief(kind) | {
+        "has_ledger": isinstance(kind, Enumeration),
         "params_schema": kind.params.model_json_schema(),
         "result_schema": _schema(kind.results),
         "row_schema": _schema(kind.rows) if kind.rows else None,

@@ -54,4 +54,6 @@ def test_links_lead_somewhere_and_every_setting_is_described(service):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)
     described = (ROOT / "docs/deployment.md").read_text()
-    assert [name for name in Settings.model_fields if f"LINSEP_{name.upper()}" not in described] == []
+    assert [
+        name for name in Settings.model_fields if f"LINSEP_{name.upper()}" not in described
+    ] == []
