@@ -131,9 +131,11 @@ def waiters() -> None:
 
 def grow(service: Service, first: int, last: int) -> None:
     numbers = "WITH RECURSIVE n(i) AS (SELECT :first UNION ALL SELECT i + 1 FROM n WHERE i < :last)"
-    jobs = f"""INSERT INTO jobs (seq, id, key_id, kind, version, status, lane, reused, planned_seconds,
-        done_seconds, shard_wall_seconds, core_seconds, created_at) {numbers}
-        SELECT i, 'job' || i, 'admin', 'regions.bound', 1, 'succeeded', 'quick', false, 0, 0, 0, 0, i FROM n"""
+    jobs = f"""
+        INSERT INTO jobs (seq, id, key_id, kind, version, status, lane, reused, created_at,
+            planned_seconds, done_seconds, shard_wall_seconds, core_seconds)
+        {numbers} SELECT i, 'job' || i, 'admin', 'regions.bound', 1, 'succeeded', 'quick', false, i,
+            0, 0, 0, 0 FROM n"""
     rest = "FROM jobs WHERE seq >= :first AND seq <= :last"
     bodies = f"INSERT INTO job_bodies (job_seq, params, result) SELECT seq, '{{}}', '{{}}' {rest}"
     tags = f"INSERT INTO tags (job_seq, tag) SELECT seq, 'tag' || (seq / 100) {rest}"

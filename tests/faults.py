@@ -246,9 +246,8 @@ def main():
         folder = Path(tempfile.mkdtemp(prefix="linsep-faults-"))
         print(f"Logs are in {folder}", flush=True)
         faults, jobs, grades = weather(folder, servers, settings, **sizes)
-    print(
-        f"{jobs} jobs and {grades} grades were exact through {faults.total()} faults: {dict(faults)}"
-    )
+    print(f"{jobs} jobs and {grades} grades were exact through {faults.total()} faults")
+    print(dict(faults))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ Each `json` block with a `kind` is submitted, each `python` block is executed, a
 block of the README and of the pages on the clients.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -12,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from linsep import codec
 from linsep.settings import Settings
 from tests.harness import ADMIN_KEY, clean_environment
 
@@ -26,14 +26,21 @@ def blocks(language, pages=PAGES):
     return [(page.name, block) for page in pages for block in pattern.findall(page.read_text())]
 
 
-def test_every_job_runs(api):
-    jobs = [(page, codec.loads(block)) for page, block in blocks("json") if '"params"' in block]
-    jobs = [(page, job) for page, job in jobs if "kind" in job]
-    assert len(jobs) > 30
-    for page, job in jobs:
-        answer = api.post("/v1/jobs?wait=60", content=codec.dumps(job)).json()
-        assert "id" in answer, (page, answer)
-        assert api.finish(answer)["status"] == "succeeded", (page, api.job(answer))
+def test_every_job_runs_and_gives_what_is_claimed(api):
+    claims = 0
+    for page in PAGES:
+        for block, claim in re.findall(
+            r"^```json\n([^`]*)^```(?:\n→ `(.*)`)?", page.read_text(), re.M
+        ):
+            if not re.match(r'\{\s*"kind"', block):
+                continue
+            answer = api.post("/v1/jobs?wait=60", content=block).json()
+            assert "id" in answer, (page.name, answer)
+            job, claimed = api.finish(answer), json.loads(claim or "{}")
+            assert job["status"] == "succeeded", (page.name, job)
+            assert {field: job["result"][field] for field in claimed} == claimed, (page.name, block)
+            claims += len(claimed)
+    assert claims > 20
 
 
 def test_python_and_shell_examples_run(service, tmp_path):
