@@ -100,12 +100,11 @@ class Curve:
         inputs = self._inputs(encoder, trial.pool, trial.train)
         tested = self._inputs(encoder, trial.test_pool, trial.test)
         targets = trial.pool.targets[trial.train]
-        for shape in self._shapes:
-            examples = Examples(inputs[: shape.rows], targets[: shape.rows])
-            problem = Problem(shape, examples, None, self._columns, classes)
-            with settings_at(self.plan.field):
-                fitted = learner.fit(problem, session)
-            yield learner.predict(fitted, tested, session)
+        with settings_at(self.plan.field):
+            for shape in self._shapes:
+                examples = Examples(inputs[: shape.rows], targets[: shape.rows])
+                problem = Problem(shape, examples, None, self._columns, classes)
+                yield learner.predict(learner.fit(problem, session), tested, session)
 
     def _inputs(self, encoder: Encoder, pool: Table, rows: Indices) -> Matrix:
         """A small pool is encoded whole and kept, since the next trial mostly has the same."""

@@ -43,8 +43,8 @@ class DecisionTree(Learner):
         cells, levels = shape.rows * shape.inputs, 1.5 * math.log2(shape.rows + 1)
         if self.max_depth is not None:
             levels = min(levels, self.max_depth)
-        memory = 12 * cells + 250 * shape.rows + 8 * min(cells + shape.rows, 4_000_000) + 2**20
-        return Estimate(5e-5 + cells * (2e-8 + 6e-9 * levels), 1e-8 * (levels + 1), memory)
+        memory = 8 * cells + 250 * shape.rows + 16 * min(cells + shape.rows, 4_000_000) + 2**20
+        return Estimate(5e-5 + cells * (4e-8 + 4e-9 * levels), 1e-8 * (levels + 1), memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
         from core.learning.trees.tree import Rule, grow

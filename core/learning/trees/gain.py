@@ -7,15 +7,11 @@ primes: gains that are equal as real numbers are then the same integer, in any o
 Rows with a gap in the attribute stay out of the sums but not out of n, as in C4.5.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from core.jit import helper, kernel
+from core.learning.trees.cells import GAP, Integers, label_of, rank_of
 
-Doubles = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
 NO_SPLIT = -(2**62)
 
 
@@ -38,84 +34,68 @@ def tabulate(f: Integers, bit: int) -> None:
         f[count] *= count
 
 
-@helper(_nrt=False)
+@helper(_nrt=False, forceinline=True)
 def best_threshold(
-    column: Doubles,
-    rows: Integers,
-    targets: Integers,
-    f: Integers,
-    right: Integers,
-    left: Integers,
-    purity: int,
+    cells: Integers, f: Integers, right: Integers, left: Integers, purity: int
 ) -> tuple[int, int]:
     """The least Σ (f(branch) − Σ f(class in branch)), and how many rows go left; of equals, fewest.
 
-    `rows` are sorted by `column`, `right` counts their classes, `purity` is Σ f(right), and `left`
-    is zero. The counts end up in `left`, with `right` zero.
+    `right` counts the classes of the sorted cells, `purity` is Σ f(right), and `left` is zero.
     """
-    least, cut, total, value = -NO_SPLIT, 0, len(rows), column[rows[0]]
+    least, cut, total, rank, one = -NO_SPLIT, 0, len(cells), rank_of(cells[0]), np.uint64(1)
     for passed in range(total):
-        row = np.uint32(rows[passed])
-        disorder = f[np.uint64(passed)] + f[np.uint64(total - passed)] - purity
-        if (column[row] != value) & (disorder < least):
+        cell = cells[passed]
+        disorder = f[passed] + f[np.uint64(total - passed)] - purity
+        if (rank_of(cell) != rank) & (disorder < least):
             least, cut = disorder, passed
-        value, label = column[row], np.uint32(targets[row])
+        rank, label = rank_of(cell), label_of(cell)
         here, there = np.uint64(left[label]), np.uint64(right[label])
-        purity += f[here + np.uint64(1)] - f[here] + f[there - np.uint64(1)] - f[there]
-        left[label] += 1
-        right[label] -= 1
+        purity += f[here + one] - f[here] + f[there - one] - f[there]
+        left[label], right[label] = here + one, there - one
     return least, cut
 
 
-@helper(_nrt=False)
-def by_category(
-    column: Doubles, rows: Integers, targets: Integers, f: Integers, counts: Integers
-) -> int:
+@helper(_nrt=False, forceinline=True)
+def by_category(cells: Integers, f: Integers, counts: Integers) -> int:
     """Σ (f(branch) − Σ f(class in branch)), with a branch for each value. `counts` stays zero."""
     disorder, start = 0, 0
-    while start < len(rows):
-        stop, value = start, column[rows[start]]
-        while stop < len(rows) and column[np.uint32(rows[stop])] == value:
-            counts[np.uint32(targets[np.uint32(rows[stop])])] += 1
+    while start < len(cells):
+        stop, rank = start, rank_of(cells[start])
+        while stop < len(cells) and rank_of(cells[stop]) == rank:
+            counts[label_of(cells[stop])] += 1
             stop += 1
         disorder += f[stop - start]
         few_classes = len(counts) <= stop - start
         for index in range(len(counts) if few_classes else stop - start):
-            label = index if few_classes else targets[rows[start + index]]
+            label = index if few_classes else label_of(cells[start + index])
             disorder -= f[counts[label]]
             counts[label] = 0
         start = stop
     return disorder
 
 
-@helper(_nrt=False)
+@helper(_nrt=False, forceinline=True)
 def best_split(
-    column: Doubles,
-    categorical: bool,
-    rows: Integers,
-    targets: Integers,
-    f: Integers,
-    counts: Integers,
+    cells: Integers, categorical: bool, f: Integers, counts: Integers
 ) -> tuple[int, int]:
     """One attribute's gain times the rows, or NO_SPLIT if it has one value; and where to cut.
 
-    `rows` are sorted by `column`, gaps last. `counts[0]` holds their classes' counts, and
-    `counts[1:]` is two rows of room.
+    The cells are sorted. `counts[0]` holds their classes' counts, and two more rows are room.
     """
-    known = len(rows)
-    while known and np.isnan(column[rows[known - 1]]):
+    known = len(cells)
+    while known and rank_of(cells[known - 1]) == GAP:
         known -= 1
-    if known == 0 or column[rows[0]] == column[rows[known - 1]]:
+    if known == 0 or rank_of(cells[0]) == rank_of(cells[known - 1]):
         return NO_SPLIT, 0
     right, left, purity, cut = counts[1], counts[2], 0, 0
     for label in range(len(right)):
         right[label], left[label] = counts[0, label], 0
-    for row in rows[known:]:
-        right[targets[row]] -= 1
-    for count in right:
-        purity += f[count]
+    for place in range(known, len(cells)):
+        right[label_of(cells[place])] -= 1
+    for label in range(len(right)):
+        purity += f[right[label]]
     if categorical:
-        disorder = by_category(column, rows[:known], targets, f, left)
+        disorder = by_category(cells[:known], f, left)
     else:
-        disorder, cut = best_threshold(column, rows[:known], targets, f, right, left, purity)
+        disorder, cut = best_threshold(cells[:known], f, right, left, purity)
     return max(f[known] - purity - disorder, 0), cut

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.artifacts import Arrays
+from core.errors import Refusal
 from core.learning.learner import Matrix
 from core.learning.trees import growth
-from core.learning.trees.gain import NO_SPLIT, Integers, bit_for, tabulate
+from core.learning.trees.cells import GAP, MAX_CLASSES, Integers, pack
+from core.learning.trees.gain import NO_SPLIT, bit_for, tabulate
 
 _CELLS_IN_A_CALL = 4_000_000
 _MOST_NODES_NOTED = 2000
@@ -51,33 +53,35 @@ def grow(
     `scores` has a row for each of the first nodes only; `gains_at` and `counts_at` read it.
     """
     rows, width = inputs.shape
-    columns, orders = np.empty((width, rows)), np.empty((width, rows), np.int32)
-    step = 1 + _CELLS_IN_A_CALL // rows
-    for start in range(0, width, step):
-        block = slice(start, start + step)
-        columns[block] = inputs[:, block].T
-        orders[block] = columns[block].argsort()
-        report(0)
+    if rows >= GAP or classes > MAX_CLASSES:
+        raise Refusal(f"a tree takes under {GAP:,} rows, and at most {MAX_CLASSES} classes")
+    cells, step = np.empty((width, rows), np.int64), 1 + _CELLS_IN_A_CALL // rows
+    for first in range(0, width, step):
+        if first:
+            report(0)
+        orders = np.ascontiguousarray(inputs[:, first : first + step].T).argsort()
+        pack(inputs, categorical, targets, first, orders, cells)
     nodes, doubles = np.zeros((2 * rows, growth.FIELDS), np.int32), np.zeros((2 * rows, 2))
     nodes[0, growth.STOP] = rows
     noted = min(2 * rows, _MOST_NODES_NOTED, 1 + _MOST_SCORES_NOTED // (width + classes))
-    scores = np.full((noted, width + classes), NO_SPLIT)
-    counts, room = np.empty((3, classes), np.int64), np.empty((3, rows), np.int32)
+    scores = np.empty((noted, width + classes), np.int64)
+    counts, room = np.empty((3, classes), np.int64), np.empty((3, rows), np.int64)
     max_depth = rows if rule.max_depth is None else rule.max_depth
     limits = (max_depth, rule.min_rows, float(rule.min_gain), rule.last_of_equals, bit_for(rows))
-    arrays = (columns, categorical, targets, orders, _table(rows), nodes, doubles, scores)
+    arrays = (inputs, categorical, cells, _table(rows), nodes, doubles, scores)
     node, made = 0, 1
     while node < made:
+        if node:
+            depth = int(nodes[node, growth.DEPTH])
+            report(depth / (depth + 10))
         node, made = growth.grow(*arrays, counts, room, limits, node, made, _CELLS_IN_A_CALL)
-        depth = int(nodes[node - 1, growth.DEPTH])
-        report(depth / (depth + 10))
     fields = nodes[:made].T.copy()
-    threshold, gain = doubles[:made].T.copy()
+    measures = doubles[:made].T.copy()
     return {
         **{name: fields[field] for name, field in _NAMED_FIELDS.items()},
         "rows": fields[growth.STOP] - fields[growth.START],
-        "threshold": threshold,
-        "gain": gain,
+        "threshold": measures[growth.THRESHOLD],
+        "gain": measures[growth.GAIN],
         "categorical": categorical,
         "scores": scores[:made],
     }
@@ -104,12 +108,13 @@ def information_gains(
 
 
 def classify(tree: Arrays, inputs: Matrix) -> NDArray[np.int32]:
-    names = ("categorical", "attribute", "threshold", "first_child", "children", "branch", "gaps")
-    reached, step = np.empty(len(inputs), np.int32), 1 + _CELLS_IN_A_CALL // inputs.shape[1]
-    for start in range(0, len(inputs), step):
-        block = np.ascontiguousarray(inputs[start : start + step], np.float64)
-        growth.walk(block, *(tree[name] for name in names), reached[start:])  # type: ignore[call-arg]
-    return np.asarray(tree["label"].take(reached))
+    if inputs.shape[1] != len(tree["categorical"]):
+        raise Refusal(f"the tree is for {len(tree['categorical'])} inputs, not {inputs.shape[1]}")
+    tests = (tree["categorical"], tree["attribute"], tree["threshold"])
+    links = (tree["first_child"], tree["children"], tree["branch"], tree["gaps"])
+    answers = np.empty(len(inputs), np.int32)
+    growth.walk(inputs, *tests, *links, tree["label"], answers)
+    return answers
 
 
 def _table(rows: int) -> Integers:
