@@ -131,7 +131,11 @@ def _project(memory: Memory, depth: int, centre: int, dimension: int, field: Fie
         for axis in range(1, dimension):
             own = points[at(source + point * dimension + axis)]
             offset = times(own - points[at(source + centre * dimension + axis)], scale, field)
-            points[at(target + kept * width + axis - 1)] = canonical(offset, field)
+            points[at(target + point * width + axis - 1)] = canonical(offset, field)
+    # In a loop of its own, the hashing does not wait for the products.
+    for point in range(centre):
+        for axis in range(width):
+            points[at(target + kept * width + axis)] = points[at(target + point * width + axis)]
         first = _first_like(memory, target, kept, width, base)
         # Writing always and advancing sometimes is faster than branching.
         memory.trace[at(traced)] = (base + point) << 24 | first
@@ -169,7 +173,10 @@ def _independent_prefix(memory: Memory, depth: int, size: int, dimension: int, f
 @helper(_nrt=False)
 def _open(memory: Memory, depth: int, centre: int, dimension: int, field: Field) -> int:
     """Build the node at `depth`, of this dimension, from its parent. Returns the work."""
-    size = _project(memory, depth - 1, centre, dimension + 1, field)
+    if dimension == 2:  # most nodes are planes, and a constant unrolls their loops
+        size = _project(memory, depth - 1, centre, 3, field)
+    else:
+        size = _project(memory, depth - 1, centre, dimension + 1, field)
     spent: int = projection_work(centre, dimension + 1)
     memory.ends[depth], memory.path[depth], memory.prefixes[depth] = size, 1, 2
     if dimension >= work.PREFIX_FROM:

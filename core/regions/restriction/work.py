@@ -2,7 +2,7 @@
 
 from typing import Any
 
-SECONDS_PER_PRODUCT = 1.6e-9
+SECONDS_PER_PRODUCT = 2.1e-9
 PREFIX_FROM = 6
 """From this dimension on, a node looks for independent first points, whose branches have a closed
 form. That decides which paths exist, so ledgers depend on it."""
