@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx
 from sqlalchemy import text
 
-from benchmarks.measure import print_table, running_service, seconds
+from benchmarks.measure import DEPLOYMENTS, deployed, print_table, run_parts, seconds
 from linsep.settings import Settings
 from store.database import Database
 from tests.harness import Api, Service, empty_postgresql, eventually
@@ -24,17 +24,6 @@ from tests.servers import free_port
 
 PARAMS = {"hyperplanes": 4, "dimension": 3, "central": True}
 JOB = {"kind": "regions.bound", "params": PARAMS, "fresh": True}
-DEPLOYMENTS = ("serve", "production")
-
-
-@contextmanager
-def deployed(deployment: str) -> Iterator[Service]:
-    with ExitStack() as stack:
-        settings = {}
-        if deployment == "production":
-            database = stack.enter_context(empty_postgresql(os.environ["TEST_POSTGRESQL_URL"]))
-            settings = {"database_url": database, "broker_url": os.environ["TEST_REDIS_URL"]}
-        yield stack.enter_context(running_service(**settings))
 
 
 @contextmanager
@@ -191,7 +180,4 @@ def idle() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (throughput, waiters, rows, memory, idle)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
-        print()
+    run_parts(throughput, waiters, rows, memory, idle)

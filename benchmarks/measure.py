@@ -1,14 +1,18 @@
 """Timing and tables for all the benchmarks."""
 
+import os
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tests.harness import Service
+from tests.harness import Service, empty_postgresql
+
+DEPLOYMENTS = ("serve", "production") if "TEST_POSTGRESQL_URL" in os.environ else ("serve",)
 
 
 def seconds(
@@ -41,3 +45,22 @@ def running_service(**settings: Any) -> Iterator[Service]:
     """A service of its own on a free port; `.admin` is an HTTP client for it."""
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder), **settings) as service:
         yield service
+
+
+@contextmanager
+def deployed(deployment: str) -> Iterator[Service]:
+    """Production needs the servers that `.ci/with-servers` starts."""
+    with ExitStack() as stack:
+        settings = {}
+        if deployment == "production":
+            database = stack.enter_context(empty_postgresql(os.environ["TEST_POSTGRESQL_URL"]))
+            settings = {"database_url": database, "broker_url": os.environ["TEST_REDIS_URL"]}
+        yield stack.enter_context(running_service(**settings))
+
+
+def run_parts(*parts: Callable[[], None]) -> None:
+    """Run those that the command line names, or else all."""
+    by_name = {part.__name__: part for part in parts}
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
+        print()

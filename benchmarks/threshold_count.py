@@ -4,23 +4,21 @@ python -m benchmarks.threshold_count PATH/TO/cone_count.py
 """
 
 import json
-import os
 import subprocess
 import sys
 import time
 
-from benchmarks.measure import print_table, running_service, seconds
+from benchmarks.measure import DEPLOYMENTS, deployed, print_table, seconds
 from core.jobs.local import run_job
-from tests.harness import empty_postgresql
 
 JOB = ("threshold.count", {"n": 9})
 
 
-def through_service(expected: str, **settings: str) -> float:
+def through_service(expected: str, deployment: str) -> float:
     def count() -> None:
         assert service.admin.result(*JOB, fresh=True)["functions"] == expected
 
-    with running_service(**settings) as service:
+    with deployed(deployment) as service:
         return seconds(count, repeats=5)
 
 
@@ -32,13 +30,11 @@ def main(yardstick: str) -> None:
         "linsep, one core, planning included": seconds(
             lambda: run_job(*JOB), warm_up=False, clock=time.process_time
         ),
-        "POST to result, 2 workers, `linsep serve`": through_service(peer["regions"]),
     }
-    if server := os.environ.get("TEST_POSTGRESQL_URL"):
-        with empty_postgresql(server) as database:
-            times["POST to result, 2 workers, PostgreSQL and Redis"] = through_service(
-                peer["regions"], database_url=database, broker_url=os.environ["TEST_REDIS_URL"]
-            )
+    for deployment in DEPLOYMENTS:
+        times[f"POST to result, 2 workers, {deployment}"] = through_service(
+            peer["regions"], deployment
+        )
     base = peer["cpu_seconds"]
     rows = [(name, taken, taken / base, base / taken) for name, taken in times.items()]
     print_table(["n = 9", "Seconds", "Share of the yardstick's time", "Times faster"], rows)

@@ -17,7 +17,7 @@ export function fill(node, ...children) {
 export const link = (href, text) => el("a", { href }, text);
 export const soft = (...text) => el("p", { class: "soft" }, text);
 export const field = (text, control) => el("label", {}, text, control);
-export const when = (time) => new Date(time).toLocaleString();
+export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
 
 export function table(header, rows) {
   const head = el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)));

@@ -23,7 +23,7 @@ export async function result(job) {
     "separable" in rest && el("h2", {}, rest.separable ? "Separable" : "Not separable, and here is why"),
     explanation && el("p", { class: "lead" }, explanation),
     proof(certificate, inequalities),
-    plots.items.map((plot) => figure(path, plot)),
+    el("div", { class: "figures" }, plots.items.map((plot) => figure(path, plot))),
     el("h2", {}, "Result"),
     facts(rest),
     rows.total > 0 && [el("h2", {}, "Rows"), pages(path, rows)],
