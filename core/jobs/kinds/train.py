@@ -129,6 +129,7 @@ class Train(Kind[TrainParams]):
             history.send()
             raise
         fitted_at = time.perf_counter()
+        context.report(fit_share)
         history.send()
 
         session = replace(
