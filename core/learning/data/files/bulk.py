@@ -40,6 +40,7 @@ def add_stretch(
                 null_values=list(next(iter(plain.values())).gaps),
                 decimal_point=point,
             ),
+            memory_pool=pyarrow.system_memory_pool(),  # Arrow's own pool keeps what it frees
         )
     except pyarrow.ArrowInvalid:
         return False

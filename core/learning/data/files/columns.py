@@ -37,7 +37,7 @@ def read_columns(
     plain = {at: column for at, column in scanned.items() if isinstance(column, Plain)}
 
     def gaps(at: int) -> list[str] | None:
-        """A category that the file declares is never a gap by default."""
+        """A declared category is never a gap by default."""
         return options.missing or [] if table.declared.get(at) else options.missing
 
     def vocabularies(columns: Mapping[int, Plain | Worded]) -> dict[int, Vocabulary]:
@@ -69,6 +69,7 @@ def read_columns(
     }
     for column in columns.values():
         if options.missing and column.categories is None:
+            column.values = column.values.astype(np.float64, copy=False)
             blank_out(column.values, options.missing)
     return Columns(columns, lines, decimal, allowance.exact)
 

@@ -14,7 +14,8 @@ _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
 _EDGE_SIZE = 1 << 17
 _STRETCH_SIZE = 1 << 22
 _SAMPLE_LINES = 40
-_SAMPLE_WIDTH = 2000
+_SAMPLE_WIDTH = 1000
+_SAMPLE_SIZE = 8 * _SAMPLE_WIDTH
 
 
 class Delimited:
@@ -27,9 +28,10 @@ class Delimited:
         lines = islice(lines_of(text), min(max(skipped, bool(hint)), len(text)), None)
         filled = (line.strip(" \n") for line in lines if line.strip() and line[:2] != "# ")
         # Titles would mislead, so the later half of a long sample stands for the file.
-        sample = list(islice(filled, 2 * _SAMPLE_LINES))[-_SAMPLE_LINES:]
+        sample = [line[:_SAMPLE_WIDTH] for line in islice(filled, 2 * _SAMPLE_LINES)]
+        count = min(_SAMPLE_SIZE // max([1, *map(len, sample)]), _SAMPLE_LINES)
         dialect = clevercsv.Detector().detect(
-            "\n".join(line[:_SAMPLE_WIDTH] for line in sample) or "0",
+            "\n".join(sample[-count:]) or "0",
             delimiters=[separator] if separator else list(SEPARATORS.values()),
         )
         if dialect is None and separator is None:

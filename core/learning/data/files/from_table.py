@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,7 +85,10 @@ def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled:
     wanted = [at for at in range(len(names)) if at not in ignored]
     if labelled and target is None and wanted:
         target = roles.default_target(table, first, wanted)
-    types = {at: _type(table, at, at in text, at == target) for at in wanted}
+    types: dict[int, Type] = {at: "text" if at in text else _type(table, at) for at in wanted}
+    if target is not None and target not in text:
+        # Measurements have no spelling to keep, and are read faster as bare numbers.
+        types[target] = "any" if roles.are_measurements(first[target]) else "label"
     read = read_columns(table, types, options, limits)
     for at in set(wanted) - kept - {target}:
         if reason := roles.reason_to_ignore(table, at, read.by_position[at]):
@@ -124,10 +127,8 @@ def table_values(
         at: "number" if feature.categories is None else "text"
         for at, feature in zip(positions, features, strict=True)
     }
-    if options.missing is None:
-        # Each feature tells its own gaps, since "NA" may be one of its categories.
-        options = options.model_copy(update={"missing": []})
-    read = read_columns(table, types, options, limits)
+    declared = {at: feature.categories for at, feature in zip(positions, features, strict=True)}
+    read = read_columns(replace(table, declared=declared), types, options, limits)
     return _matrix(
         [
             _recoded(read, at, feature, unseen).values
@@ -168,9 +169,7 @@ def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) 
     return given
 
 
-def _type(table: Table, at: int, is_text: bool, is_target: bool) -> Type:
-    if is_text or is_target:
-        return "text" if is_text else "label"
+def _type(table: Table, at: int) -> Type:
     if at not in table.declared:
         return "any"
     return "number" if table.declared[at] is None else "text"
@@ -198,7 +197,7 @@ def _recoded(read: Columns, at: int, feature: Feature, unseen: Unseen) -> Column
 
 def _matrix(columns: Sequence[Values]) -> Values:
     """Filled a block of rows at a time, which stays in the cache."""
-    values = np.empty((len(columns[0]), len(columns)))
+    values = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
     for start in range(0, len(values), _BLOCK_ROWS):
         rows = slice(start, start + _BLOCK_ROWS)
         values[rows] = np.array([column[rows] for column in columns]).T

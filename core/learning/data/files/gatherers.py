@@ -67,7 +67,9 @@ class Plain:
 
     def add_numbers(self, block: Values, mark: Mark | None) -> None:
         self.mark = self.mark or mark
-        self.blocks.append(block)
+        were_bytes = not self.blocks or self.blocks[-1].dtype == np.uint8
+        narrow = as_bytes(block) if were_bytes else None
+        self.blocks.append(block.copy() if narrow is None else narrow)
         self._rows += len(block)
 
     def _numbers(self, cells: Sequence[str]) -> Values | None:
@@ -81,6 +83,13 @@ class Plain:
             if is_long(cell, value):
                 self.long_cells[row] = cell
                 self._allowance.long_cells -= 1
+
+
+def as_bytes(values: Values) -> Values | None:
+    """As uint8, in an eighth of the memory, if that loses nothing."""
+    with np.errstate(invalid="ignore"):
+        narrow = values.astype(np.uint8, copy=False)
+    return narrow if narrow is values or np.array_equal(narrow, values) else None
 
 
 def is_long(cell: str, value: float) -> bool:

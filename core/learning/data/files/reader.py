@@ -20,6 +20,7 @@ from core.learning.data.files.from_table import (
     table_parts,
     table_values,
 )
+from core.learning.data.files.gatherers import as_bytes
 from core.learning.data.files.options import Reading, ReadOptions
 from core.learning.data.files.table import tidy
 from core.learning.data.files.unpacking import check_shape, unpacked
@@ -64,7 +65,7 @@ def read_values(
         if options.header is None and _starts_with_data(features, data, options, limits):
             options = options.model_copy(update={"header": False})
         table = open_table(data, options, limits, [feature.name for feature in features])
-        return table_values(table, features, options, limits, unseen)
+        return table_values(table, features, options, limits, unseen).astype(float, copy=False)
     values = array_parts(data, form, options, limits, labelled=False).values
     if values.shape[1] != len(features):
         raise Refusal(f"has {values.shape[1]} features, but the model has {len(features)}", "file")
@@ -144,10 +145,8 @@ def _as_images(dataset: Dataset, asked: str | None, limits: Limits) -> Dataset:
     if shape and (math.prod(shape) != width or not is_numeric):
         message = f"needs {math.prod(shape)} numbers in a row, but there are {width} features"
         raise Refusal(message + ", some with categories" * (not is_numeric), "image")
-    if is_numeric and (shape or width == math.prod(_DIGIT_SHAPE)):
-        with np.errstate(invalid="ignore"):
-            pixels = values.astype(np.uint8, copy=False)
-        if pixels is values or np.array_equal(pixels, values):
-            return replace(dataset, values=pixels, image_shape=shape or _DIGIT_SHAPE)
+    may_be_pixels = is_numeric and (shape or width == math.prod(_DIGIT_SHAPE))
+    if may_be_pixels and (pixels := as_bytes(values)) is not None:
+        return replace(dataset, values=pixels, image_shape=shape or _DIGIT_SHAPE)
     check_shape(len(values), width, limits)
     return replace(dataset, values=values.astype(np.float64, copy=False), image_shape=shape)

@@ -46,6 +46,12 @@ def default_target(table: Table, first: list[list[str]], candidates: list[int]) 
     return candidates[-1]
 
 
+def are_measurements(cells: list[str]) -> bool:
+    """Many different numbers, none of them padded with zeros as codes are."""
+    many = len(set(cells)) >= max(0.75 * len(cells), _ENOUGH_ROWS)
+    return many and not any(cell[0] == "0" and cell[1:2].isdigit() for cell in cells)
+
+
 def check_default_target(name: str, column: Column) -> None:
     if len(column.categories or ()) == len(column.values) >= _ENOUGH_ROWS:
         message = f"the last column, {name!r}, differs in every row; name the column to learn"

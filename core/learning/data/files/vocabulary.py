@@ -32,7 +32,7 @@ _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 @dataclass
 class Column:
     values: Values
-    """Numbers, or positions in `categories`. NaN where a cell is missing."""
+    """Numbers, or positions in `categories`. NaN where a cell is missing. May be uint8."""
     categories: tuple[str, ...] | None = None
     long_cells: Mapping[int, str] = field(default_factory=dict)
     unit: str = ""
