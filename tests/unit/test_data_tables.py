@@ -173,6 +173,8 @@ def test_no_row_is_lost_or_gained(content, rows):
         ("a,b,y\n1,5 kg,p\n2,9 g,q\n", "several units", {"ignore": ["b"]}, [1, "p"]),
         ("a,y,note\n1,p,\n2,q,\n", "target: most rows", {"target": "Y"}, [1, "p"]),
         ("id,y\n1,p\n2,q\n", "`keep`", {"keep": ["id"]}, [1, "p"]),
+        ("1\t2\t\t3\n4\t5\t6\n7\t8\t9\n", "`separator`", {"separator": "space"}, [1, 2, 3]),
+        ("a b|y\n0 0|0\n0 1|1\n", "several numbers", {"categorical": ["0"]}, ["0 0", 0]),
         ("a:y\nu:p\nv:q\nv:q\n", "separator", {"separator": ":"}, ["u", "p"]),
         ("a,y\n1,да\n".encode("utf-16-le"), "`encoding`", {"encoding": "utf-16le"}, [1, "да"]),
     ],
@@ -251,7 +253,7 @@ def test_the_target_is_found_by_name_or_position_and_the_missing_list_can_be_rep
 def test_what_was_left_out_is_said():
     _, reading = read(SAVED["title"] + "1,2,rød,\nTotal,1,2,\n")
     assert [note[:6] for note in reading.notes] == ["row 1 ", "row 2 ", "row 11", "rows w"]
-    people = "name,age,y\n" + "".join(f"Person {i},{i % 9},{i % 2}\n" for i in range(25))
+    people = "name,age,y\n" + "".join(f"Person {i},{i % 9},{i % 2}\n" for i in range(14))
     assert [ignored.column for ignored in read(people)[1].ignored] == ["name"]
     assert names_of(people, keep=["name"]) == ["name", "age", "y"]
 
@@ -275,13 +277,28 @@ def test_a_file_that_grows_past_the_limit_is_refused(content):
         saved([row[::-1] for row in TEXT], NAMES[::-1]),
         saved([row[:3] for row in TEXT], header=None),
         saved([row[:3] for row in TEXT], ["a", "b", "c"]),
-        saved(header=None),
     ],
 )
 def test_a_file_to_predict_is_matched_to_the_features(content):
     dataset, _ = read(CLEAN)
     values = read_values(dataset.features, content.encode(), ReadOptions(), Limits())
     assert np.array_equal(values, dataset.values, equal_nan=True)
+
+
+def test_a_spare_column_without_a_name_is_never_guessed_at():
+    features = read("0,5.5,6.5\n1,7.5,8.5\n", target="0")[0].features
+    for content in (b"1,2.5,3.5\n", b"2.5,3.5\n"):
+        assert read_values(features, content, ReadOptions(), Limits()).tolist() == [[2.5, 3.5]]
+    named = read("a,b,y\n5.5,6.5,0\n")[0].features
+    with pytest.raises(Refusal, match="`ignore`"):
+        read_values(named, b"1,2.5,3.5\n", ReadOptions(), Limits())
+    values = read_values(named, b"1,2.5,3.5\n", ReadOptions(ignore=["0"]), Limits())
+    assert values.tolist() == [[2.5, 3.5]]
+
+
+def test_row_numbers_are_ignored_unless_they_are_the_only_feature():
+    assert names_of("".join(f"{i},{i % 7},{i % 2}\n" for i in range(30))) == ["x2", "x3"]
+    assert names_of("".join(f"{i},{i * i}\n" for i in range(30))) == ["x1", "x2"]
 
 
 def test_a_few_rows_of_words_to_predict_are_not_taken_for_a_header():

@@ -38,6 +38,8 @@ class Delimited:
             message = f"cannot be told from the file; give one of {', '.join(SEPARATORS)}"
             raise Refusal(message, "separator")
         self.separator: str = separator or (dialect and dialect.delimiter) or ","
+        if self.separator == " ":
+            self.text = text.replace("\t", " ")
         self._quote = "'" if dialect and dialect.quotechar == "'" else '"'
 
     def rows(self) -> Iterator[Row]:

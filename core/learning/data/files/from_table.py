@@ -138,16 +138,15 @@ def table_values(
 
 
 def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) -> list[int]:
-    """By name if the file has all the names, and else in order, less a last column of labels."""
+    """By name if the file has all the names, be they x1, x2, …, and else in order."""
     names, wanted = table.names, [feature.name for feature in features]
     first = roles.first_cells(table)
-    named = {name.casefold(): at for at, name in enumerate(names) if at not in table.unnamed}
-    named |= {name: at for at, name in enumerate(names) if at not in table.unnamed}
+    left_out = locate_all([*options.ignore, *filter(None, [options.target])], names, "ignore")
+    given = [at for at in range(len(names)) if at not in left_out]
+    named = {names[at].casefold(): at for at in given} | {names[at]: at for at in given}
     found = [named.get(name, named.get(name.casefold(), -1)) for name in wanted]
     if -1 not in found and len(set(found)) == len(found):
         return found
-    left_out = locate_all([*options.ignore, *filter(None, [options.target])], names, "ignore")
-    given = [at for at in range(len(names)) if at not in left_out]
     if len(given) > len(wanted):
         given = [
             at
@@ -155,15 +154,16 @@ def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) 
             if (first[at] or at not in table.unnamed or at < len(wanted))
             and not roles.is_named_identifier(names[at], first[at])
         ]
-    misplaced = any(at not in (-1, place) for at, place in zip(found, given, strict=False))
-    has_target = len(given) == len(wanted) + 1 and options.target is None
-    if has_target and not misplaced and set(found) == {-1}:
-        given.pop()
+    misplaced = any(
+        at not in (-1, place) and at not in table.unnamed
+        for at, place in zip(found, given, strict=False)
+    )
     if misplaced or len(given) != len(wanted):
         lacking = [name for name, at in zip(wanted, found, strict=True) if at < 0]
         raise Refusal(
             f"has {len(given)} columns, and none named {quoted(lacking)}; "
-            f"give the model's {len(wanted)} features by name, or alone and in order",
+            f"give the model's {len(wanted)} features by name, or in order "
+            "with any other column under `ignore`",
             "file",
         )
     return given

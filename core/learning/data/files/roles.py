@@ -11,6 +11,7 @@ from core.learning.data.files.table import Table, tidy
 from core.learning.data.files.vocabulary import Column
 
 _SAMPLE_CELLS = 4000
+_FEW_ROWS = 10
 _ENOUGH_ROWS = 20
 _MOST_CATEGORY_TEXT = 1_000_000
 _IDENTIFIER = re.compile(
@@ -81,7 +82,7 @@ def reason_to_ignore(table: Table, at: int, column: Column) -> str | None:
         if has_no_name and 2 * filled < rows and len(table.unnamed) < len(table.names) / 2:
             return "remarks beside the table"
         distinct = len(column.categories)
-        if distinct >= _ENOUGH_ROWS and 2 * distinct > filled:
+        if (distinct >= _ENOUGH_ROWS and 2 * distinct > filled) or distinct == rows >= _FEW_ROWS:
             return "text that seldom repeats, as names and identifiers do"
         return "row names" if has_no_name and at == 0 and distinct == rows else None
     if at == 0 and at in table.unnamed and table.reading.format in ("csv", "xlsx"):
@@ -94,5 +95,6 @@ def reason_to_ignore(table: Table, at: int, column: Column) -> str | None:
         ):
             return "row numbers"
         counts = column.values[0] in (0, 1) and (np.diff(column.values) == 1).all()
-        return "row numbers" if counts and rows >= _ENOUGH_ROWS else None
+        is_only_feature = len(table.names) <= 2
+        return "row numbers" if counts and rows >= _ENOUGH_ROWS and not is_only_feature else None
     return None

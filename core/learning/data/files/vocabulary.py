@@ -26,6 +26,7 @@ _FEW_NUMBERS = 20
 _MOST_NOTES = 3
 _WORDS_AMONG_CODES = 0.1
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|NV)")
+_JOINED_NUMBERS = re.compile(r"-?\d[.\d]*+(?:[ \t,;|]++-?\d[.\d]*+)++")
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -84,6 +85,12 @@ class Vocabulary:
         self, chosen: Mark | None, of_file: Mark | None, commas_part_thousands: bool
     ) -> Column:
         if self.is_text:
+            joined = (_JOINED_NUMBERS.fullmatch(self.cells[code]) for code in self.words)
+            if self.kind == "any" and self.words and all(joined):
+                message = (
+                    "holds several numbers; use one separator throughout, or set `categorical`"
+                )
+                self._refuse(self.words[0], message)
             return self._as_text(self.gaps)
         for code in self.words[:1]:
             self._refuse_word(code)
