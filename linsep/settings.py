@@ -24,6 +24,8 @@ class Settings(BaseSettings, Limits):
     admin_key: SecretStr | None = None
     lease_seconds: PositiveFloat = 15
     max_waiting_clients: PositiveInt = 256
+    webhook_hosts: str = ""
+    """Where webhooks may go: `host` or `host:port`, parted by commas. By default nowhere."""
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

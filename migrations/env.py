@@ -2,6 +2,8 @@
 
 from alembic import context
 
+import store.grading.tables
+import store.webhooks.tables  # noqa: F401 (importing tables adds them to the metadata)
 from store.tables import Base
 
 context.configure(

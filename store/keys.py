@@ -27,6 +27,11 @@ class Caller:
     name: str
     made_by: str | None
 
+    @property
+    def course(self) -> str:
+        """The key whose assignments this one reaches."""
+        return self.made_by if self.made_by and self.role in ("grader", "student") else self.id
+
     def sees(self, owner: Any) -> ColumnElement[bool]:
         """The condition, on a column of key ids, for rows that this key may know of."""
         return true() if self.role == "admin" else owner == self.id
@@ -61,12 +66,16 @@ def set_root(database: Database, secret: str) -> None:
 
 
 def create(database: Database, caller: Caller, name: str, role: Role) -> dict[str, Any]:
+    with database.write() as connection:
+        return add(connection, caller, name, role)
+
+
+def add(connection: Connection, caller: Caller, name: str, role: Role) -> dict[str, Any]:
     secret = new_secret()
     key = insert(Key).values(
         id=new_id(), name=name, role=role, secret_hash=_hash(secret), made_by=caller.id
     )
-    with database.write() as connection:
-        return {**connection.execute(key.returning(*_SHOWN)).mappings().one(), "key": secret}
+    return {**connection.execute(key.returning(*_SHOWN)).mappings().one(), "key": secret}
 
 
 def page(database: Database, caller: Caller, cursor: str | None, limit: int) -> Page:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 from core.artifacts import Artifact
 from core.jobs.steps import Advance
 from linsep.codec import Json
-from store import artifacts
+from store import artifacts, endings
 from store.database import Database, Now, new_id
 from store.tables import Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
 from store.turns import enqueue, has_free_step, next_turn
@@ -56,7 +56,7 @@ _RUN_JOB = (
     .where(Job.seq == _JOB)
     .values(status="running", started_at=func.coalesce(Job.started_at, Now()))
 )
-_LOCK = select(Job.key_id, Job.lane).where(Job.seq == _JOB).with_for_update()
+_LOCK = endings.FACTS.where(Job.seq == _JOB).with_for_update(of=Job)
 _DROP_STEP = delete(Step).where(_HELD)
 _SET_RESULT = update(JobBody).where(JobBody.job_seq == _JOB)
 _ACCOUNT = (
@@ -139,7 +139,7 @@ def finish(
 ) -> bool:
     """Commit a step, unless its token has been taken away."""
     with database.write() as connection:
-        lock(connection, held.job_seq)
+        job = lock(connection, held.job_seq)
         if not connection.execute(_DROP_STEP, held.proof).rowcount:
             return False
         for model_id, model in models.items():
@@ -153,6 +153,7 @@ def finish(
         else:
             connection.execute(_SET_RESULT, {"job": held.job_seq, "result": advance.result})
             connection.execute(_SUCCEED, _accounts(held, advance, spent))
+            endings.note(connection, job, "succeeded", advance.result, None)
     return True
 
 
@@ -192,8 +193,9 @@ def halt(connection: Connection, job_seq: int, status: Status, error: Json = Non
     connection.execute(ended.where(Job.seq == job_seq))
     held = update(Step).where(Step.job_seq == job_seq, Step.token.is_not(None))
     connection.execute(held.values(FREE))
+    endings.note(connection, lock(connection, job_seq), status, None, error)
 
 
 def lock(connection: Connection, job_seq: int) -> Any:
-    """The job's key and lane, or None if it has been deleted."""
+    """The job's `endings.FACTS`, or None if it has been deleted."""
     return connection.execute(_LOCK, {"job": job_seq}).first()

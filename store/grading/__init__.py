@@ -1,0 +1,1 @@
+"""Assignments, submissions and grades. They outlive the jobs that compute them."""

@@ -1,0 +1,36 @@
+"""The SQLAlchemy models of webhooks."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from store.tables import Base, Created, JsonText, OfKey, Serial
+
+
+class Webhook(Base):
+    __tablename__ = "webhooks"
+
+    seq: Mapped[Serial]
+    id: Mapped[str] = mapped_column(unique=True)
+    key_id: Mapped[OfKey] = mapped_column(index=True)
+    url: Mapped[str]
+    events: Mapped[Any] = mapped_column(JsonText)
+    secret: Mapped[str]
+    """Kept as it is, since every message is signed with it."""
+    created_at: Mapped[Created]
+
+
+class Delivery(Base):
+    __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "webhook_seq", "seq"),)
+
+    seq: Mapped[Serial]
+    id: Mapped[str] = mapped_column(unique=True)
+    webhook_seq: Mapped[int] = mapped_column(ForeignKey("webhooks.seq", ondelete="CASCADE"))
+    status: Mapped[str]
+    created_at: Mapped[Created] = mapped_column(index=True)
+    next_attempt_at: Mapped[float | None] = mapped_column(index=True)
+    """Set while it is pending. Claiming it moves this on, which serves as a lease."""
+    attempts: Mapped[Any] = mapped_column(JsonText)
+    payload: Mapped[Any] = mapped_column(JsonText)

@@ -1,0 +1,79 @@
+"""Sends signed Standard Webhooks. It has a process of its own, so no receiver delays a job."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+from standardwebhooks import Webhook
+
+from linsep import __version__, codec
+from linsep.settings import Settings
+from store.database import UNAVAILABLE, Database
+from store.webhooks import deliveries, endpoints
+
+POLL_SECONDS = 0.25
+TIMEOUT_SECONDS = 15
+"""For a whole attempt, however slowly the answer trickles in."""
+MOST_AT_ONCE = 64
+TIDY_SECONDS = 3600
+log = logging.getLogger(__name__)
+
+
+def deliver_for_ever(settings: Settings) -> None:
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs URLs, which may hold tokens
+    asyncio.run(_deliver(Database(settings), settings.webhook_hosts))
+
+
+async def _deliver(database: Database, hosts: str) -> None:
+    under_way: dict[asyncio.Task[tuple[int | None, str | None]], Any] = {}
+    tidy_at = 0.0
+    async with httpx.AsyncClient(trust_env=False, timeout=None) as client:
+        while True:
+            try:
+                for task in [task for task in under_way if task.done()]:
+                    deliveries.record(database, under_way[task].id, *task.result())
+                    del under_way[task]
+                load = Counter(delivery.webhook_seq for delivery in under_way.values())
+                for delivery in deliveries.claim(database, load, MOST_AT_ONCE - len(under_way)):
+                    under_way[asyncio.create_task(attempt(client, delivery, hosts))] = delivery
+                if time.monotonic() > tidy_at:
+                    deliveries.forget_old(database)
+                    tidy_at = time.monotonic() + TIDY_SECONDS
+            except UNAVAILABLE as error:
+                log.warning("cannot send webhooks while the database is unavailable: %s", error)
+                await asyncio.sleep(1)
+            if under_way:
+                await asyncio.wait(under_way, timeout=POLL_SECONDS, return_when="FIRST_COMPLETED")
+            else:
+                await asyncio.sleep(POLL_SECONDS)
+
+
+async def attempt(
+    client: httpx.AsyncClient, delivery: Any, hosts: str
+) -> tuple[int | None, str | None]:
+    """The receiver's status if it answered, and what went wrong if anything did."""
+    if objection := endpoints.objection(delivery.url, hosts):
+        return None, objection
+    body, now = codec.dumps(delivery.payload), datetime.now(UTC)
+    headers = {
+        "content-type": "application/json",
+        "user-agent": f"linsep/{__version__}",
+        "webhook-id": delivery.id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(delivery.secret).sign(delivery.id, now, body),
+    }
+    try:
+        # A request made apart from the client carries none of the cookies that others have set.
+        request = httpx.Request("POST", delivery.url, content=body, headers=headers)
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            answer = await client.send(request, stream=True, follow_redirects=False)
+            await answer.aclose()
+    except TimeoutError:
+        return None, f"no answer within {TIMEOUT_SECONDS} s"
+    except Exception as error:  # whatever one address causes must not stop the others' messages
+        return None, f"{type(error).__name__}: {error}"[:200]
+    return answer.status_code, None if answer.is_success else "the answer was not 2xx"
