@@ -25,7 +25,7 @@ class Sheet:
         self.figure, self.context = figure, context
         self._width, self._height = float(WIDTH), float(HEIGHT - 2 * _LINE)
         self._heading = [title]
-        self._keys: dict[str, Any] = {}
+        self.keys: dict[str, Any] = {}
 
     def resize(self, width: float = WIDTH, height: float = HEIGHT) -> None:
         """The room for the drawing. The heading and the legend add to its height."""
@@ -36,8 +36,8 @@ class Sheet:
         self._heading = [line for line in lines if line]
 
     def key(self, handle: Any, text: str) -> None:
-        """Add a line to the legend, once for each text."""
-        self._keys.setdefault(text, handle)
+        """Add a line to the legend, once for each text. With no handle it is text alone."""
+        self.keys.setdefault(text, handle)
 
     def axes(self, x: str, y: str, *place: int, grid: bool = True, **options: Any) -> "Axes":
         axes: Axes = self.figure.add_subplot(*place, **options)
@@ -61,14 +61,17 @@ class Sheet:
 
     def _legend(self) -> int:
         """Returns the lines that it takes."""
-        if not self._keys:
+        from matplotlib.lines import Line2D
+
+        if not self.keys:
             return 0
-        widest = _LEGEND_HANDLE + _LEGEND_LETTER * max(map(len, self._keys))
-        lines = -(-len(self._keys) // max(int(self._width / widest), 1))
+        widest = _LEGEND_HANDLE + _LEGEND_LETTER * max(map(len, self.keys))
+        lines = -(-len(self.keys) // max(int(self._width / widest), 1))
         self.figure.legend(
-            list(self._keys.values()),
-            list(self._keys),
+            [handle or Line2D([], [], linestyle="") for handle in self.keys.values()],
+            list(self.keys),
             loc="outside lower center",
-            ncols=-(-len(self._keys) // lines),
+            handlelength=2.2 if any(self.keys.values()) else 0,
+            ncols=-(-len(self.keys) // lines),
         )
         return lines + 1

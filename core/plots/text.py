@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Refusal
-from linsep.codec import Json, dumps, exact_text
+from linsep.codec import Json, dumps, exact_integer, exact_text
 
 Floats = NDArray[np.float64]
 
 LARGEST = 1e150
 """The product of two coordinates still fits a double."""
-_LONGEST_FRACTION = 7
+_MOST_DIGITS = 7
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -38,6 +38,13 @@ def decimal(value: Json) -> Decimal:
     return Decimal(top) / Decimal(bottom or 1)
 
 
+def fraction(value: str | int | Fraction) -> Fraction:
+    """Exactly, even beyond the digits that `int` reads."""
+    if not isinstance(value, str):
+        return Fraction(value)
+    return Fraction(*map(exact_integer, value.split("/")))
+
+
 def floats(values: Json) -> Floats:
     """Nested lists of JSON numbers and exact strings, as an array."""
     cells = np.array(values, object)
@@ -52,19 +59,34 @@ def drawable(numbers: Floats) -> Floats:
 
 
 def short(value: Json, digits: int = 3) -> str:
-    """An exact number as it is, if that is short. Anything else is rounded."""
+    """An exact number as it is, if that is short. Anything else is rounded to `digits`."""
     number = decimal(value)
-    written = exact_text(value) if isinstance(value, Fraction) else value
-    if isinstance(written, str) and len(written) <= _LONGEST_FRACTION and "/" in written:
-        if 1000 % Fraction(written).denominator:
-            return written.replace("-", "−")
-        digits = _LONGEST_FRACTION + 1
-    if not number or -4 <= number.adjusted() < 7:
-        text = f"{float(number):,.{max(digits, number.adjusted() + 1)}g}" if number else "0"
+    if is_short(value):
+        if len(number.normalize().as_tuple().digits) > _MOST_DIGITS:
+            return str(value).replace("-", "−")
+        digits = _MOST_DIGITS
+    if not number or -4 <= number.adjusted() < _MOST_DIGITS:
+        rounded = Decimal(f"{number:.{max(digits - 1, number.adjusted())}e}")
+        text = f"{rounded.normalize():,f}" if number else "0"
     else:
         mantissa, _, exponent = f"{number:.{digits - 1}e}".partition("e")
-        text = f"{float(mantissa):g}×{power(int(exponent))}".removeprefix("1×")
+        text = f"{float(mantissa):.{digits}g}×{power(int(exponent))}".removeprefix("1×")
     return text.replace("-", "−")
+
+
+def is_short(value: Json) -> bool:
+    """Whether the number is exact, and `short` loses nothing of it."""
+    if not isinstance(value, str | int | Fraction):
+        return False
+    text = value if isinstance(value, str) else exact_text(value)
+    digits = len(decimal(value).normalize().as_tuple().digits)
+    return len(text) <= _MOST_DIGITS + 1 or (len(text) < 20 and digits <= _MOST_DIGITS)
+
+
+def whole(count: int | str) -> str:
+    """A count in full, or if that is too long, rounded and said to be."""
+    number = decimal(count)
+    return f"{number:,f}" if number < 10**18 else f"about {short(number)}"
 
 
 def power(exponent: int, base: int = 10) -> str:
@@ -75,8 +97,8 @@ def log10(values: Iterable[Json]) -> Floats:
     return np.array([float(decimal(value).log10()) for value in values])
 
 
-def counted(count: Json, noun: str, plural: str = "") -> str:
-    return f"{short(count)} {noun if decimal(count) == 1 else plural or noun + 's'}"
+def counted(count: int | str, noun: str, plural: str = "") -> str:
+    return f"{whole(count)} {noun if decimal(count) == 1 else plural or noun + 's'}"
 
 
 def linear(weights: Sequence[Json], names: Sequence[str]) -> str:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_LINES = 30
-_MOST_NAMED = 6
-_MOST_NUMBERED = 99
+_LETTERS = "ABCDEFGH"
+_MOST_NUMBERED = 60
 _THINNEST_NUMBERED = 0.011
 """A region's area over its perimeter, in a picture whose sides are 1."""
 
@@ -53,7 +53,8 @@ class Plane:
 
     def is_bounded(self, polygon: Polygon) -> bool:
         (left, bottom), _, (right, top), _ = self.window
-        return all(left < x < right and bottom < y < top for x, y in polygon)
+        is_number_line = not any(b for _, b, _ in self.lines)
+        return all(left < x < right and (is_number_line or bottom < y < top) for x, y in polygon)
 
 
 def draw(sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Sequence[str]) -> str:
@@ -61,19 +62,24 @@ def draw(sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Se
 
     Each row ends with its constant, and `names` may be empty. Returns a note for the heading.
     """
+    is_lettered = 0 < len(names) <= len(_LETTERS)
+    for letter, name in zip(_LETTERS, names if is_lettered else (), strict=False):
+        sheet.key(None, f"{letter}:  {name}")
     if len(variables) == 3:
-        return _slices(sheet, rows, variables, names)
+        return _slices(sheet, rows, variables, is_lettered=is_lettered)
     is_line = len(variables) == 1
     axes = sheet.axes(variables[0], "" if is_line else variables[1], grid=False)
     sheet.resize(height=130 if is_line else 330)
     axes.yaxis.set_visible(not is_line)
     plane = Plane.of([(row[0], 0, row[1]) for row in rows] if is_line else rows)
     numbers = {signs: number for number, signs in enumerate(plane.regions, 1)}
-    return _note(_paint(sheet, axes, plane, numbers, names, mark_bounded=True), len(numbers))
+    numbered = _paint(axes, plane, numbers, mark_bounded=True)
+    _rule(axes, plane, is_lettered=is_lettered)
+    return _note(numbered, len(numbers))
 
 
 def _slices(
-    sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Sequence[str]
+    sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], *, is_lettered: bool
 ) -> str:
     """Each region is a cone, so it meets one of the planes z = 1 and z = −1, or both."""
     planes = {z: Plane.of([(a, b, -c * z) for a, b, c, _ in rows]) for z in (1, -1)}
@@ -83,9 +89,12 @@ def _slices(
     numbered: set[Signs] = set()
     for place, (z, plane) in enumerate(planes.items(), 1):
         axes = sheet.axes(variables[0], variables[1] if place == 1 else "", 1, 2, place, grid=False)
-        axes.set_title(f"the slice {label(variables[2], 12)} = {'1' if z > 0 else '−1'}")
-        numbered |= _paint(sheet, axes, plane, numbers, names, mark_bounded=False)
-    return _note(numbered, len(numbers)) or "a region that meets both slices has one number"
+        level = "1" if z > 0 else "−1"
+        axes.set_title(f"the slice {label(variables[2], 12)} = {level}", pad=14)
+        numbered |= _paint(axes, plane, numbers, mark_bounded=False)
+        _rule(axes, plane, is_lettered=is_lettered)
+    is_shared = len(numbers) < sum(len(plane.regions) for plane in planes.values())
+    return _note(numbered, len(numbers)) or "a region in both slices has one number" * is_shared
 
 
 def _note(numbered: set[Signs], regions: int) -> str:
@@ -94,13 +103,7 @@ def _note(numbered: set[Signs], regions: int) -> str:
 
 
 def _paint(
-    sheet: Sheet,
-    axes: "Axes",
-    plane: Plane,
-    numbers: dict[Signs, int],
-    names: Sequence[str],
-    *,
-    mark_bounded: bool,
+    axes: "Axes", plane: Plane, numbers: dict[Signs, int], *, mark_bounded: bool
 ) -> set[Signs]:
     """Returns the regions that got their number."""
     from matplotlib.collections import PolyCollection
@@ -116,20 +119,33 @@ def _paint(
         shades.append(palette.tint(hue, (0.16, 0.42)[sum(signs) % 2] + 0.16 * (hue != palette.SKY)))
         centre, thickness = _centre_and_thickness((shape - low) / (high - low))
         if len(numbers) <= _MOST_NUMBERED and thickness > _THINNEST_NUMBERED:
-            size = SMALL + 1 if thickness > 2 * _THINNEST_NUMBERED else SMALL - 2
+            size = SMALL + 1 if thickness > 1.6 * _THINNEST_NUMBERED else SMALL - 2
             x, y = low + centre * (high - low)
             axes.text(x, y, str(numbers[signs]), ha="center", va="center_baseline", fontsize=size)
             numbered.add(signs)
     axes.add_collection(PolyCollection(shapes, facecolors=shades, linewidths=0))
-    is_named = 0 < len(names) <= _MOST_NAMED
-    for index, line in enumerate(plane.lines):
-        if ends := cut(plane.window, line)[2]:
-            style = palette.line(index) if is_named else {"color": palette.INK, "linewidth": 1.1}
-            [drawn] = axes.plot(*np.array(ends, np.float64).T, **style)
-            if is_named:
-                sheet.key(drawn, names[index])
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     return numbered
+
+
+def _rule(axes: "Axes", plane: Plane, *, is_lettered: bool) -> None:
+    """The lines. A letter stands on the frame, at the end that is clear of ticks and letters."""
+    low, _, high, _ = floats(plane.window)
+    badge = {"boxstyle": "circle,pad=0.18", "fc": "white", "ec": palette.INK, "lw": 0.8}
+    taken = [np.full(2, 9.0)]
+    for index, line in enumerate(plane.lines):
+        if not len(ends := np.array(cut(plane.window, line)[2], np.float64)):
+            continue
+        axes.plot(*ends.T, color=palette.INK, linewidth=1.5 if is_lettered else 1)
+        if is_lettered:
+            spot = max(
+                (ends - low) / (high - low),
+                key=lambda at: (min(np.hypot(*(at - taken).T).min(), 0.06), at.max(), at[1]),
+            )
+            taken.append(spot)
+            x, y = low + spot * (high - low)
+            axes.text(x, y, _LETTERS[index], ha="center", va="center", size=SMALL - 1, bbox=badge)
 
 
 def _window(lines: Sequence[Line]) -> Polygon:

@@ -45,4 +45,4 @@ def examples(space: Space, points: Floats, codes: NDArray[Any], classes: Sequenc
 
 def mistakes(space: Space, points: Floats) -> None:
     ring = {"marker": "o", "mfc": "none", "mec": palette.INK, "mew": 1, "zorder": 5}
-    space.dots(points, "wrong", ring, scale=1.9)
+    space.dots(points, "wrong", ring, scale=1.75)

@@ -93,6 +93,7 @@ def count_bars(sheet: Sheet, first: int, counts: Sequence[Json], x: str, y: str)
         bars = axes.bar(places, heights - base, 0.75, base, color=palette.BLUE)
         if sum(len(short(count)) + 1 for count in counts) <= 44:
             axes.bar_label(bars, list(map(short, counts)), padding=2, fontsize=SMALL)
+            axes.grid(False)
     axes.set_ylim(base, max(1.1 * heights.max(), 1))
     whole_ticks(axes, "both")
     if len(counts) <= 12:

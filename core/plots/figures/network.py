@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_COLUMNS, MOST_IN_A_RING = 10, 12
-_MOST_IN_A_COLUMN = 8
-_MOST_LABELLED = 20
+_MOST_IN_A_COLUMN, _MOST_NOTED = 11, 6
+_MOST_LABELLED_IN_A_RING = 16
+_ROOM_FOR_WEIGHTS = 50
+"""In letters, where the links into one column cross each other."""
 _RADIUS, _LETTER = 17, 6.8
 _INSIDE = 4
 """The letters of a name that fits its circle."""
@@ -56,27 +59,31 @@ def in_columns(
     sheet: Sheet, nodes: Mapping[int, Node], columns: Sequence[Column], links: Sequence[Link]
 ) -> None:
     slots = [len(column.nodes) + (len(column.nodes) < column.size) for column in columns]
-    has_notes = max(slots) <= 4
-    gap = 84 if has_notes else 46
+    is_labelled = all(_has_room(column, links) for column in columns)
+    gaps = [80 if is_labelled and count <= _MOST_NOTED else 41 for count in slots]
     left, right = (_margin([nodes[at] for at in columns[end].nodes]) for end in (0, -1))
-    step = max(110, (400 - left - right) / max(len(columns) - 1, 1))
-    height = gap * max(*slots, 2) + 50
+    step = max(125 if is_labelled else 100, (400 - left - right) / max(len(columns) - 1, 1))
+    height = max(*map(mul, gaps, slots), 140) + 50
     axes = sheet.blank(left + right + step * (len(columns) - 1), height)
     places: dict[int, Floats] = {}
-    for depth, (column, count) in enumerate(zip(columns, slots, strict=True)):
-        x, ys = (
-            left + step * depth,
-            [height / 2 + 18 + gap * ((count - 1) / 2 - at) for at in range(count)],
-        )
+    for depth, (column, count, gap) in enumerate(zip(columns, slots, gaps, strict=True)):
+        x = left + step * depth
+        ys = [height / 2 + 22 + gap * ((count - 1) / 2 - at) for at in range(count)]
         if count > len(column.nodes):
             axes.text(x, ys.pop(4), "⋮", ha="center", va="center", fontsize=20)
         axes.text(x, 0, column.caption, ha="center", va="bottom", fontsize=SMALL)
         side = -1 if depth == 0 else 1 if depth == len(columns) - 1 else 0
         for node, y in zip(column.nodes, ys, strict=True):
             places[node] = np.array([x, y])
-            _node(axes, nodes[node], places[node], side, has_notes=has_notes)
+            _node(axes, nodes[node], places[node], side, has_notes=gap > 4 * _RADIUS)
     bends = [_clearance(link, places) for link in links]
-    _links(sheet, axes, links, places, bends)
+    _links(sheet, axes, links, places, bends, is_labelled=is_labelled)
+
+
+def _has_room(column: Column, links: Sequence[Link]) -> bool:
+    arriving = [link for link in links if link.target in column.nodes]
+    is_fan = len(column.nodes) == 1 or len({link.source for link in arriving}) == 1
+    return is_fan or sum(len(short(link.weight)) + 2 for link in arriving) <= _ROOM_FOR_WEIGHTS
 
 
 def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) -> None:
@@ -85,7 +92,7 @@ def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) ->
     radius = 0 if len(units) == 1 else max(90, 14 * len(units))
     left = _margin([nodes[at] for at in inputs])
     start = left + 150 if inputs else 90
-    height = max(2 * radius * (len(units) > 2) + 170, 60 * len(inputs))
+    height = max(2 * radius * (len(units) > 2) + 150, 60 * len(inputs))
     axes = sheet.blank(start + 2 * radius + 90, height)
     spots, angles = graph.ring(len(units), radius)
     places = dict(zip(units, spots + np.array([start + radius, height / 2]), strict=True))
@@ -103,7 +110,7 @@ def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) ->
         else _clearance(Link(source, target, 0), places)
         for source, target, *_ in links
     ]
-    _links(sheet, axes, links, places, bends)
+    _links(sheet, axes, links, places, bends, is_labelled=len(links) <= _MOST_LABELLED_IN_A_RING)
 
 
 def _margin(nodes: Sequence[Node]) -> float:
@@ -146,9 +153,10 @@ def _links(
     links: Sequence[Link],
     places: Mapping[int, Floats],
     bends: Sequence[float],
+    *,
+    is_labelled: bool,
 ) -> None:
     """Few links carry their weights as text, and many as their thickness."""
-    is_labelled = len(links) <= _MOST_LABELLED
     largest = max((abs(decimal(link.weight)) for link in links), default=0) or 1
     longest = max((link.delay for link in links), default=0)
     arrows, repeats = [], dict.fromkeys((link[:2] for link in links), 0)

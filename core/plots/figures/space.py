@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 MOST_INPUTS = 3
 SHAPES = {1: "line", 2: "square", 3: "cube"}
-_PROJECTION = np.array([[190, 0], [92, 66], [0, 180]])
+_PROJECTION = np.array([[205, 0], [72, 54], [0, 192]])
 """Where a step along each edge of the unit cube leads on the page."""
-_ORIGIN = np.array([72, 46])
+_ORIGIN = np.array([76, 46])
 _CORNERS = np.array(list(product((0.0, 1.0), repeat=3)))
 _EDGES = [(a, b) for a, b in combinations(_CORNERS, 2) if np.abs(a - b).sum() == 1]
 _HIDDEN_CORNER = (0, 1, 0)
@@ -42,7 +42,9 @@ class Space:
     def __init__(self, sheet: Sheet, points: Floats, names: Sequence[str]) -> None:
         self.sheet, self.dimension = sheet, len(names)
         is_corners = bool(np.isin(points, (-1, 0, 1)).all())
-        self.dot_size = 13 if is_corners else 9 if len(points) <= 40 else 5
+        self.dot_size = (
+            13 if is_corners else 9 if len(points) <= 40 else 6 if len(points) <= 300 else 4.5
+        )
         margin = 0 if self.dimension == 3 else 0.35 if is_corners else 0.12
         self.low, self.high = extent(points, margin)
         if self.dimension == 3:
@@ -110,7 +112,7 @@ class Space:
             ends = _on_page(np.array([start, end])).T
             axes.plot(*ends, color=palette.GREY, linewidth=1.1, linestyle=dashes, zorder=1)
         middles = _on_page(np.array([[0.5, 0, 0], [1, 0.5, 0], [0, 0, 0.5]]))
-        spots = middles + np.array([[0, -26], [24, -26], [-30, 0]])
+        spots = middles + np.array([[0, -26], [34, -22], [-30, 0]])
         slant = np.degrees(np.arctan2(*_PROJECTION[1, ::-1]))
         for at, (name, turn) in enumerate(zip(names, (0, slant, 90), strict=True)):
             scale = f"\n{short(self.low[at])} to {short(self.high[at])}" if has_scale else ""
@@ -147,14 +149,17 @@ def boolean_function(sheet: Sheet, table: str, names: Sequence[str], low: int = 
     for output, name, style in (*_TABLE_MARKS, (DONT_CARE, "either", palette.EITHER)):
         space.dots(corners[outputs == output], name, style)
     for row, (x, y) in zip(bits, space.place(corners), strict=True):
-        offset = (10 if row[0] else -10, 12 if row[-1] or len(names) == 1 else -12)
+        # Two corners lie inside the cube's outline, with an edge where others have room.
+        is_inner = row.tolist() in ([0, 1, 0], [1, 0, 1])
+        is_above = bool(row[-1]) != is_inner or len(names) == 1
         space.axes.annotate(
             "".join(map(str, row)) if low == 0 else "".join("−+"[bit] for bit in row),
             (x, y),
-            offset,
+            (10 if row[0] else -10, 12 if is_above else -12),
             textcoords="offset points",
             ha="left" if row[0] else "right",
             va="center",
             fontsize=SMALL,
+            zorder=5,
         )
     return space

@@ -1,4 +1,4 @@
-"""Heights over one or two inputs: as curves, in perspective, or as maps."""
+"""Heights over two inputs: in perspective, or as maps."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,36 +6,28 @@ from typing import Any
 import numpy as np
 
 from core.plots import palette
-from core.plots.figures import charts
 from core.plots.figures.space import extent
 from core.plots.sheet import Sheet
 from core.plots.text import Floats, floats, label
 from linsep.codec import Json
 
-_MOST_FACETS, _MOST_CELLS = 45, 400
+MOST_FACETS, _MOST_CELLS = 45, 400
 """Along each input. A finer grid is thinned evenly."""
 
 
-def curves(sheet: Sheet, axis: Json, heights: Mapping[str, Json], y: str) -> None:
-    """`axis` is a `SurfaceAxis`."""
-    axes, places = sheet.axes(axis["input"], y), floats(axis["values"])
-    for index, (name, values) in enumerate(heights.items()):
-        key = label(name) if len(heights) > 1 else ""
-        charts.curve(sheet, axes, places, floats(values), index, key)
-
-
 def perspective(sheet: Sheet, grid: Sequence[Json], heights: Json, name: str) -> str:
-    """Returns a note if the grid was thinned."""
-    x, y, z, note = _thinned(grid, heights, _MOST_FACETS)
+    """`grid` holds two `SurfaceAxis`. Returns a note if it was thinned."""
+    x, y, z, note = _thinned(grid, heights, MOST_FACETS)
     sheet.resize(height=340)
     axes: Any = sheet.axes(grid[0]["input"], grid[1]["input"], projection="3d")
     mesh = np.meshgrid(x, y, indexing="ij")
     look = {"cmap": palette.HEIGHTS, "edgecolor": "#00000040", "linewidth": 0.25}
     axes.plot_surface(*mesh, z, rstride=1, cstride=1, **look)
     axes.set_zlabel(label(name), labelpad=8)
-    axes.locator_params(nbins=4)
+    axes.xaxis.labelpad = axes.yaxis.labelpad = 10
+    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     axes.view_init(elev=28, azim=-125)
-    axes.set_box_aspect((1, 1, 0.62), zoom=1.04)
+    axes.set_box_aspect((1, 1, 0.62), zoom=1)
     return note
 
 

@@ -12,8 +12,8 @@ from linsep.codec import Json
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_TIPS, _MOST_LEVELS = 14, 4
-_LETTER, _ROW = 6.5, 37
+_MOST_TIPS, _MOST_LEVELS = 12, 5
+_LETTER, _ROW, _FORK = 6.4, 52, 12
 
 
 @dataclass
@@ -52,17 +52,13 @@ def draw(sheet: Sheet, nodes: Sequence[Json], classes: Sequence[Json]) -> bool:
         return made
 
     root = box(0, "")
-    lefts, width = [], 4.0
+    lefts = [4.0]
     for depth in range(1 + max(each.depth for each in boxes)):
-        level = [each for each in boxes if each.depth == depth]
-        answers = max(len(each.answer) for each in level)
-        letters = max(len(line) for each in level for line in each.text.splitlines())
-        fork = width
-        width += _LETTER * answers + 14 * (depth > 0)
-        lefts.append((fork, width))
-        width += _LETTER * letters + 14
+        lines = [f"{each.answer}\n{each.text}" for each in boxes if each.depth == depth]
+        letters = max(len(line) for text in lines for line in text.splitlines())
+        lefts.append(lefts[-1] + _LETTER * letters + 2 * _FORK)
     height = _ROW * sum(not each.children for each in boxes)
-    _place(sheet.blank(width, height), root, lefts, height)
+    _place(sheet.blank(lefts[-1] - _FORK, height), root, lefts, height - 7)
     return len(boxes) < len(nodes) or any(
         max(node["branches"].values()) >= len(nodes) for node in nodes if "branches" in node
     )
@@ -85,26 +81,24 @@ def _opened(nodes: Sequence[Json]) -> set[int]:
 
 def _answer(node: Json, branch: str) -> str:
     if node["threshold"] is None:
-        return label(branch, 12)
+        return label(branch, 14)
     return f"{'≤' if branch == '<=' else '>'} {short(node['threshold'], 4)}"
 
 
-def _place(
-    axes: "Axes", box: _Box, lefts: Sequence[tuple[float, float]], top: float
-) -> tuple[float, float]:
+def _place(axes: "Axes", box: _Box, lefts: Sequence[float], top: float) -> tuple[float, float]:
     """Draw a subtree from `top` down. Returns the height of its root, and of its lower edge."""
-    (fork, left), heights, bottom = lefts[box.depth], [], top
+    left, heights, bottom = lefts[box.depth], [], top
     for child in box.children:
         height, bottom = _place(axes, child, lefts, bottom)
         heights.append(height)
     y = (heights[0] + heights[-1]) / 2 if heights else top - _ROW / 2
     line: palette.Style = {"color": palette.GREY, "linewidth": 1.2}
     if heights:
-        end = lefts[box.depth + 1][0]
+        end = lefts[box.depth + 1] - _FORK
         axes.plot([left, end, end, end], [y, y, heights[0], heights[-1]], **line)
     if box.depth:
-        axes.plot([fork, left], [y, y], **line)
-        axes.text(fork + 4, y + 2, box.answer, va="bottom", fontsize=SMALL)
+        axes.plot([left - _FORK, left], [y, y], **line)
+        axes.text(left - 2, y + 18, box.answer, va="bottom", fontsize=SMALL, style="italic")
     frame = {"ec": palette.INK, "lw": 1, **box.look}
     axes.text(left, y, box.text, va="center", fontsize=SMALL, bbox=frame, linespacing=1.15)
     return y, bottom if heights else top - _ROW

@@ -79,7 +79,7 @@ def draw(
     delays = {link.delay for link in links if link.source >= first}
     sheet.heading(
         f"{title}: {counted(len(circuit.units), kind)}",
-        "links between units take one step" if delays == {1} else "",
+        "a link from a unit has a delay of 1" if delays == {1} else "",
     )
 
 

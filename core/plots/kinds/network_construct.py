@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from core.jobs.context import Inputs
-from core.plots.figures import surfaces, wired
+from core.jobs.kinds.network_run import GridAxis
+from core.networks.bulk import GridPlan
+from core.plots.figures import charts, surfaces, wired
 from core.plots.figures.space import MOST_INPUTS, boolean_function
 from core.plots.sheet import Sheet
-from core.plots.text import counted, label, short
+from core.plots.text import counted, floats, label, short
 from core.plots.views import Finished, View, needs
 from core.threshold.truth_tables import input_count, input_names
+from linsep.codec import Json
 
 KINDS = ("network.construct",)
+_CURVE_POINTS = 401
 
 
 def views(job: Finished, inputs: Inputs) -> Iterator[View]:
@@ -31,19 +35,39 @@ def _built(job: Finished) -> str:
     return f"{shape} from {units}"
 
 
+def _between_samples(sheet: Sheet, job: Finished, points: int) -> tuple[Json, Json]:
+    """Axes and heights. Few samples would hide the bumps, so the network is run on a finer grid."""
+    result, given = job.result, job.params["surface"]
+    is_coarse = given and max(len(axis["values"]) for axis in result["axes"]) < points
+    if not is_coarse or wired.lack(result):
+        return result["axes"], result["surface"]
+    ends = {axis["input"]: given[axis["input"]] for axis in result["axes"]}
+    grid = [
+        GridAxis.model_validate({"input": name, "from": at[0], "to": at[-1], "points": points})
+        for name, at in ends.items()
+    ]
+    places = [axis.values() for axis in grid]
+    [output] = GridPlan(wired.circuit_of(result), places).run(lambda _: sheet.context.report())
+    axes = [{"input": name, "values": values} for name, values in zip(ends, places, strict=True)]
+    return axes, output.floats().reshape([points] * len(axes)).tolist()
+
+
 def _surface(sheet: Sheet, job: Finished) -> None:
-    note = surfaces.perspective(sheet, job.result["axes"], job.result["surface"], "y")
+    note = surfaces.perspective(sheet, *_between_samples(sheet, job, surfaces.MOST_FACETS), "y")
     sheet.heading(_built(job), note)
 
 
 def _fit(sheet: Sheet, job: Finished) -> None:
     result, note = job.result, ""
-    heights = {"network": result["surface"], "target": result["target"]}
     if len(result["axes"]) == 1:
-        surfaces.curves(sheet, result["axes"][0], heights, "y")
+        [fine], curve = _between_samples(sheet, job, _CURVE_POINTS)
+        axes, places = sheet.axes(fine["input"], "y"), floats(result["axes"][0]["values"])
+        charts.curve(sheet, axes, floats(fine["values"]), floats(curve), 0, "network")
+        charts.curve(sheet, axes, places, floats(result["target"]), 1, "target", linewidth=1.2)
     else:
+        heights = {"network": result["surface"], "target": result["target"]}
         note = surfaces.maps(sheet, result["axes"], heights, "y")
-    errors = f"error at most {short(result['max_error'])}, RMS {short(result['rms_error'])}"
+    errors = f"largest error {short(result['max_error'])}, RMS {short(result['rms_error'])}"
     sheet.heading(_built(job), errors, note)
 
 

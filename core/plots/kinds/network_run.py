@@ -46,7 +46,9 @@ def _fixed(job: Finished) -> str:
 def _curves(sheet: Sheet, job: Finished) -> None:
     [axis], outputs = job.result["axes"], job.result["surfaces"]
     shown = dict(islice(outputs.items(), _MOST_OUTPUTS))
-    surfaces.curves(sheet, axis, shown, "output" if len(shown) > 1 else next(iter(shown)))
+    axes, places = sheet.axes(axis["input"], "output"), floats(axis["values"])
+    for index, (name, values) in enumerate(shown.items()):
+        charts.curve(sheet, axes, places, floats(values), index, label(name))
     note = charts.first_of(len(shown), len(outputs), "output")
     sheet.heading("The network's output", _fixed(job), note)
 
@@ -85,5 +87,5 @@ def _loss(sheet: Sheet, job: Finished) -> None:
 
 def _function(output: str, sheet: Sheet, job: Finished) -> None:
     table, low = job.result["truth_tables"][output], -(job.params["truth_table"] == "-1/1")
-    boolean_function(sheet, table, job.result["input_names"], low)
-    sheet.heading(f"{label(output)} computes {table}")
+    boolean_function(sheet, table, [f"input {name}" for name in job.result["input_names"]], low)
+    sheet.heading(f"Unit {label(output)} computes {table}")

@@ -58,24 +58,23 @@ def _ending(result: Json) -> str:
 def _state(sheet: Sheet, job: Finished) -> None:
     result = job.result
     inputs, units, steps = result["input_names"], result["unit_names"], result["steps"]
-    if is_traced := len(inputs) + len(units) <= _MOST_TRACES:
+    if len(inputs) + len(units) <= _MOST_TRACES:
         steps, names = steps[:_MOST_TRACED_STEPS], [*inputs, *units]
         sheet.resize(height=max(70 + 42 * len(names), 170))
         axes = sheet.axes("time", "")
-        _traces(sheet, axes, steps, len(inputs))
+        _traces(sheet, axes, steps, len(inputs), result["conventions"]["activation"] == "sign")
     else:
         steps, names = steps[:_MOST_STEPS], units[:_MOST_UNITS]
         axes = sheet.axes("time", "unit", grid=False)
         values = floats([step["state"][:_MOST_UNITS] for step in steps])
-        image = axes.imshow(values.T, palette.HEIGHTS, aspect="auto", interpolation="nearest")
+        image = axes.imshow(values.T, "Blues", aspect="auto", interpolation="nearest")
         levels = np.unique(values)
         sheet.figure.colorbar(image, label="value", ticks=levels if len(levels) < 4 else None)
     named = range(0, len(names), -(-len(names) // 16))
     axes.set_yticks(named, [label(names[at], 14) for at in named])
     charts.whole_ticks(axes)
     if (since := result["settled_at"]) is not None and since < len(steps):
-        colour = palette.GREEN if is_traced else palette.RED
-        line = axes.axvline(since - 0.5, color=colour, linestyle=":")
+        line = axes.axvline(since - 0.5, color=palette.RED, linestyle=":")
         sheet.key(line, "repeats from here")
     is_cut = result["truncated"] or len(steps) < len(result["steps"])
     sheet.heading(
@@ -85,12 +84,14 @@ def _state(sheet: Sheet, job: Finished) -> None:
     )
 
 
-def _traces(sheet: Sheet, axes: "Axes", steps: Sequence[Json], inputs: int) -> None:
+def _traces(
+    sheet: Sheet, axes: "Axes", steps: Sequence[Json], inputs: int, is_signed: bool
+) -> None:
     """A timing diagram. Each signal has its own scale, whose ends stand at the right."""
     values = floats([[*(s["inputs"] or [np.nan] * inputs), *s["state"]] for s in steps])
     edges = np.arange(len(steps) + 1) - 0.5
     for row, signal in enumerate(values.T):
-        low, high = _range(signal)
+        low, high = _range(signal, -1 if is_signed and row >= inputs else 0)
         base, is_input = row + _TRACE_HEIGHT / 2, row < inputs
         heights = base - _TRACE_HEIGHT * (signal - low) / (high - low)
         colour, dashes = (palette.GREY, "--") if is_input else (palette.BLUE, "-")
@@ -105,10 +106,10 @@ def _traces(sheet: Sheet, axes: "Axes", steps: Sequence[Json], inputs: int) -> N
     axes.grid(False, axis="y")
 
 
-def _range(signal: Floats) -> tuple[float, float]:
+def _range(signal: Floats, silent: int) -> tuple[float, float]:
     known = signal[~np.isnan(signal)]
     if np.isin(known, (-1, 0, 1)).all():
-        return known.min(initial=0), 1
+        return known.min(initial=silent), 1
     [low], [high] = extent(np.append(known, 0)[:, None], 0)
     return low, high
 
@@ -136,7 +137,7 @@ def _transitions(sheet: Sheet, job: Finished) -> None:
     found, units = job.result["exploration"], job.result["unit_names"]
     states, size = _states(found), 13 + 3 * len(units)
     is_signed = any("−" in state for state in states)
-    radius = max(100, 0.55 * size * len(states))
+    radius = max(125, 0.55 * size * len(states))
     axes = sheet.blank(2 * (radius + size + 6), 2 * (radius + size + 6))
     places = dict(zip(states, graph.ring(len(states), radius)[0] + radius + size + 6, strict=True))
     resting = {_name(state) for attractor in found["attractors"] for state in attractor["states"]}

@@ -6,7 +6,7 @@ from core.jobs.arrangement_input import ArrangementParams
 from core.jobs.context import Inputs
 from core.plots.figures import arrangement, charts
 from core.plots.sheet import Sheet
-from core.plots.text import counted, label, linear, short
+from core.plots.text import counted, label, linear, short, whole
 from core.plots.views import ONLY_ESTIMATED, Finished, View, needs
 from core.regions.arrangement import Arrangement
 from core.regions.factors import spanning_columns
@@ -84,7 +84,7 @@ def _regions(sheet: Sheet, job: Finished) -> None:
 
 def _increments(sheet: Sheet, job: Finished) -> None:
     charts.count_bars(sheet, 1, job.result["increments"], "hyperplane, as given", "regions added")
-    sheet.heading(f"From 1 region to {short(job.result['regions'])}, one hyperplane at a time")
+    sheet.heading(f"From 1 region to {whole(job.result['regions'])}, one hyperplane at a time")
 
 
 def _polynomial(sheet: Sheet, job: Finished) -> None:

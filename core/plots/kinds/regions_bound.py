@@ -8,7 +8,7 @@ import numpy as np
 from core.jobs.context import Inputs
 from core.plots.figures import arrangement, charts
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import counted, floats, log10, short
+from core.plots.text import counted, floats, log10, short, whole
 from core.plots.views import Finished, View, needs
 
 KINDS = ("regions.bound",)
@@ -48,7 +48,7 @@ def _growth(sheet: Sheet, job: Finished) -> None:
     axes, dimension = sheet.axes("hyperplanes, m", "regions"), short(params["dimension"])
     charts.curve(sheet, axes, counts, heights, 0, f"R(m, {dimension})", zorder=3)
     doubling = 2.0**counts if is_short else counts * math.log10(2)
-    charts.curve(sheet, axes, counts, doubling, 1, "2ᵐ, if each cut every region")
+    charts.curve(sheet, axes, counts, doubling, 1, "all 2ᵐ labellings")
     charts.whole_ticks(axes, "both")
     if is_short:
         axes.set(ylim=(0, None), xlim=(-0.3, len(steps) + 0.5))
@@ -61,5 +61,5 @@ def _growth(sheet: Sheet, job: Finished) -> None:
     where = "through the origin" if params["central"] else "anywhere"
     sheet.heading(
         f"Hyperplanes {where} in {counted(params['dimension'], 'dimension')}",
-        f"R({short(params['hyperplanes'])}, {dimension}) = {short(job.result['regions'])}",
+        f"R({short(params['hyperplanes'])}, {dimension}) = {whole(job.result['regions'])}",
     )

@@ -14,7 +14,18 @@ from core.plots import palette
 from core.plots.figures import charts
 from core.plots.figures.space import MOST_INPUTS, SHAPES, Space, boolean_function
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import Floats, counted, decimal, floats, label, linear, short
+from core.plots.text import (
+    LARGEST,
+    Floats,
+    counted,
+    decimal,
+    floats,
+    fraction,
+    is_short,
+    label,
+    linear,
+    short,
+)
 from core.plots.views import Finished, View, needs, needs_dataset
 from core.threshold.truth_tables import input_matrix, row_signs
 from linsep.codec import Json
@@ -22,9 +33,11 @@ from linsep.codec import Json
 KINDS = ("threshold.check",)
 _MOST_CELLS = 200_000
 _MOST_PROOF_ROWS, _MOST_PROOF_INPUTS = 24, 20
+_LARGEST_TOTAL = 100
+"""Of one side's multipliers. Larger ones are shown as shares of it."""
 _MOST_BINS = 40
 _SIGNS = {">=": "≥", ">": ">"}
-_SIDES = (("positive", "fires", palette.line(0)), ("negative", "silent", palette.line(1)))
+_SIDES = (("positive", "firing", palette.line(0)), ("negative", "silent", palette.line(1)))
 
 
 def views(job: Finished, inputs: Inputs) -> Iterator[View]:
@@ -42,7 +55,9 @@ def views(job: Finished, inputs: Inputs) -> Iterator[View]:
         yield View("proof", "The rows that rule out a plane", _proof, lack)
     else:
         yield View("net", "The rows by their net input", _net_inputs, no_rows)
-        yield View("weights", "The weights", _weights, needs(count, "it has no inputs"))
+        fits = all(abs(decimal(weight)) <= LARGEST for weight in _unit(job)[0])
+        lack = needs(count, "it has no inputs") or needs(fits, "its weights are too large to draw")
+        yield View("weights", "The weights", _weights, lack)
 
 
 def _lack_of_rows(job: Finished, inputs: Inputs) -> str:
@@ -77,10 +92,12 @@ def _unit(job: Finished) -> tuple[list[Json], Json]:
 
 def _rule(job: Finished) -> str:
     weights, threshold = _unit(job)
-    net = linear(weights, job.result["inputs"]) if len(weights) <= 8 else ""
+    is_exact = len(weights) <= 8 and all(map(is_short, weights))
+    net = linear(weights, job.result["inputs"]) if is_exact else ""
+    level = short(threshold) if is_short(threshold) else "θ"
     sign = _SIGNS[job.result["comparison"]]
     start = "Separable: fires" if "separable" in job.result else "The unit fires"
-    return f"{start} when {net if 0 < len(net) <= 70 else 'w·x'} {sign} {short(threshold)}"
+    return f"{start} when {net if 0 < len(net) <= 70 else 'w·x'} {sign} {level}"
 
 
 def _space(sheet: Sheet, job: Finished) -> None:
@@ -110,7 +127,8 @@ def _space(sheet: Sheet, job: Finished) -> None:
 
 
 def _equation(weights: Sequence[Json], level: Json, names: Sequence[str]) -> str:
-    return label(f"{linear(weights, names)} = {short(level)}", 48)
+    sign = "=" if all(map(is_short, [*weights, level])) else "≈"
+    return label(f"{linear(weights, names)} {sign} {short(level)}", 48)
 
 
 def _midway(weights: Sequence[Json], points: Json, signs: NDArray[np.int8]) -> Json:
@@ -128,31 +146,34 @@ def _shares(side: Sequence[Json]) -> Floats:
 def _overlap(space: Space, points: Floats, proof: Json) -> None:
     for side, name, style in _SIDES:
         corners = points[[term["row"] for term in proof[side]]]
-        space.span(corners, f"between rows that {'fire' if name == 'fires' else 'do not'}", style)
+        space.span(corners, f"joins {name} rows", style)
     shared = _shares(proof["negative"]) @ corners
     star = {"marker": "*", "mfc": palette.ORANGE, "mec": palette.INK, "ms": 17, "mew": 1}
-    space.dots(shared[None], "a mean of either kind", star)
+    space.dots(shared[None], "where they meet", star)
     cutter = {1: "threshold", 2: "line", 3: "plane"}[space.dimension]
-    space.sheet.heading("Not separable:", f"the star would lie on both sides of the {cutter}")
+    reason = f"the star would have to lie on both sides of a {cutter}"
+    space.sheet.heading("Not separable", reason)
 
 
 def _proof(sheet: Sheet, job: Finished) -> None:
     """The certificate as a table, each side above its weighted sum."""
     names, proof = job.result["inputs"], job.result["certificate"]
     points, _ = _rows(sheet, job)
+    total = sum(decimal(term["multiplier"]) for term in proof["positive"])
+    is_scaled = total > _LARGEST_TOTAL
     lines: list[tuple[str, list[str], str, bool]] = []
     for side, name, style in _SIDES:
         rows = [points[term["row"]].tolist() for term in proof[side]]
-        factors = [term["multiplier"] for term in proof[side]]
+        factors: list[Json] = [term["multiplier"] for term in proof[side]]
+        if is_scaled:
+            factors = [decimal(factor) / total for factor in factors]
         for term, row, factor in zip(proof[side], rows, factors, strict=True):
             title = f"{short(factor)} × row {term['row']}"
             lines.append((title, list(map(short, row)), style["color"], False))
-        sums = [
-            Fraction(sum(map(mul, map(decimal, factors), map(decimal, column))))
-            for column in zip(*rows, strict=True)
-        ]
-        title = f"sum that {'fires' if name == 'fires' else 'is silent'}"
-        lines.append((title, list(map(short, sums)), style["color"], True))
+        exact = [fraction(term["multiplier"]) for term in proof[side]]
+        sums = [sum(map(mul, exact, map(fraction, column))) for column in zip(*rows, strict=True)]
+        cells = [short(decimal(each) / total if is_scaled else each) for each in sums]
+        lines.append((f"{name} rows, in all", cells, style["color"], True))
     heads = [label(name, 10) for name in names]
     step = 12 + 7.5 * max(len(cell) for _, cells, _, _ in lines for cell in [*cells, "00"])
     left = 14 + 8 * max(len(title) for title, *_ in lines)
@@ -169,7 +190,7 @@ def _proof(sheet: Sheet, job: Finished) -> None:
         axes.text(6, y, title, va="center_baseline", weight=weight, size=SMALL)
         for x, cell in zip(places, cells, strict=True):
             axes.text(x, y, cell, ha="center", va="center_baseline", weight=weight, size=SMALL)
-    sheet.heading("Not separable: rows that must fire add up to", "the same as rows that must not")
+    sheet.heading("Not separable", "firing rows add up to the same as silent rows")
 
 
 def _net_inputs(sheet: Sheet, job: Finished) -> None:
@@ -181,12 +202,7 @@ def _net_inputs(sheet: Sheet, job: Finished) -> None:
     factors, level = floats([decimal(w) / scale for w in weights]), decimal(threshold) / scale
     columns = floats(points).T if points.dtype == object else points.T
     nets = np.asarray(sum(map(mul, factors, columns)), np.float64)
-    low, high = nets.min(), nets.max()
-    if high - low <= _MOST_BINS and abs(high) < 1e9 and not (nets % 1).any():
-        edges = np.arange(low - 0.5, high + 1)
-    else:
-        room = max((high - low) / _MOST_BINS, 1e-9 * abs(high), 1e-100)
-        edges = np.linspace(low - room, high + room, _MOST_BINS + 1)
+    edges, divide = _bins(nets, float(floats(level)), job.result["comparison"])
     axes = sheet.axes("net input, w·x" + ("" if scale == 1 else f" / {short(scale)}"), "rows")
     for sign, name, style in (
         (1, "fires", {"color": palette.BLUE}),
@@ -196,11 +212,23 @@ def _net_inputs(sheet: Sheet, job: Finished) -> None:
         if (used := counts > 0).any():
             middles, width = (edges[1:] + edges[:-1]) / 2, 0.8 * (edges[1] - edges[0])
             sheet.key(axes.bar(middles[used], sign * counts[used], width, **style), name)
-    sheet.key(axes.axvline(float(floats(level)), color=palette.INK, ls="--"), "threshold")
+    sheet.key(axes.axvline(divide, color=palette.INK, ls="--"), "the boundary")
     axes.axhline(0, color=palette.INK, linewidth=0.8)
     charts.whole_ticks(axes, "both" if edges[1] - edges[0] == 1 else "y")
     axes.yaxis.set_major_formatter(lambda height, _: f"{abs(height):,.0f}")
     sheet.heading(_rule(job))
+
+
+def _bins(nets: Floats, threshold: float, comparison: str) -> tuple[Floats, float]:
+    """The bins' edges, and where firing begins. No bin lies across that."""
+    low, high = nets.min(), nets.max()
+    if high - low <= _MOST_BINS and abs(high) < 1e9 and not (nets % 1).any():
+        first_firing = np.ceil(threshold) if comparison == ">=" else np.floor(threshold) + 1
+        return np.arange(low - 0.5, high + 1), first_firing - 0.5
+    width = max((high - low) / _MOST_BINS, 1e-9 * abs(high), 1e-100)
+    anchor = min(max(threshold, low), high)
+    steps = np.arange((low - anchor) // width - 1, (high - anchor) // width + 2)
+    return anchor + width * steps, threshold
 
 
 def _weights(sheet: Sheet, job: Finished) -> None:

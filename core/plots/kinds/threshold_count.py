@@ -30,8 +30,7 @@ def _counts(job: Finished) -> list[int]:
 def _share(sheet: Sheet, job: Finished) -> None:
     counts = _counts(job)
     percents = [decimal(Fraction(100 * count, 1 << 2**n)) for n, count in enumerate(counts)]
-    axes = sheet.axes("inputs, n", "share of all Boolean functions (%)", ylim=(0, 112))
-    axes.grid(False, axis="x")
+    axes = sheet.axes("inputs, n", "share of all Boolean functions (%)", ylim=(0, 112), grid=False)
     bars = axes.bar(range(len(counts)), list(map(float, percents)), 0.7, color=palette.BLUE)
     texts = axes.bar_label(bars, list(map(short, percents)), padding=3, fontsize=SMALL)
     if len(counts) > 6:

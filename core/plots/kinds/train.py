@@ -96,7 +96,7 @@ def _tree(sheet: Sheet, job: Finished) -> None:
     details = job.result["details"]
     is_folded = tree.draw(sheet, details["nodes"], job.result["classes"])
     size = f"{counted(details['leaves'], 'leaf', 'leaves')}, depth {details['depth']}"
-    sheet.heading(trained.score(job), size + ("; only the top is drawn" if is_folded else ""))
+    sheet.heading(trained.score(job), size + ("; only a part is drawn" if is_folded else ""))
 
 
 def _layers(sheet: Sheet, job: Finished) -> None:
