@@ -20,8 +20,10 @@ from core.plots.sheet import Sheet
 from core.plots.text import Floats, counted, drawable, label, short
 from core.plots.views import Finished
 
-_MOST_POINTS = 1000
-_PREDICTION_SECONDS = 0.5
+_MOST_POINTS = 600
+_PREDICTION_SECONDS = 0.2
+_SEARCH_FACTOR = 5
+"""Good models misread few images, so the search for them may take this much longer."""
 _FEWEST_ROWS = 400
 _MOST_NAMED_CATEGORIES = 12
 
@@ -73,7 +75,7 @@ class Trained:
         parts = [table for table in self.tables if table]
         values = np.concatenate([part.values for part in parts]).astype(np.float64)
         whole = Table(values, np.concatenate([part.targets for part in parts]))
-        table = _sample(whole.take(~np.isnan(values).any(axis=1)), _MOST_POINTS)
+        table = _sample(whole.take(np.flatnonzero(~np.isnan(values).any(axis=1))), _MOST_POINTS)
         drawable(table.values)
         return table, _some_of(len(table), len(whole))
 
@@ -139,7 +141,8 @@ def fitted_function(sheet: Sheet, job: Finished) -> None:
     else:
         look: palette.Style = {"cmap": palette.HEIGHTS, "vmin": low, "vmax": high}
         mesh = axes.pcolormesh(x, y, heights, shading="nearest", rasterized=True, **look)
-        axes.scatter(*table.values.T, s=24, c=actual, edgecolors="white", linewidths=0.6, **look)
+        across, up = table.values.T
+        axes.scatter(across, up, s=24, c=actual, edgecolors="white", linewidths=0.6, **look)
         sheet.figure.colorbar(mesh, label=f"{label(target, 16)} (dots: actual)")
     sheet.heading(score(job), note)
 
@@ -161,7 +164,7 @@ def misread_images(sheet: Sheet, job: Finished) -> None:
     total = int(matrix.sum() - matrix.trace())
     # Enough rows to expect a page of mistakes twice over, as far as time allows.
     wanted = max(2 * errors.MOST_IMAGES * int(matrix.sum()) // total, _FEWEST_ROWS)
-    searched = table.take(slice(min(wanted, 4 * trained.affordable_rows)))
+    searched = table.take(slice(min(wanted, _SEARCH_FACTOR * trained.affordable_rows)))
     answers = trained.predict(searched.values)
     wrong = np.flatnonzero(answers != searched.targets)[: errors.MOST_IMAGES]
     if not len(wrong):
@@ -176,9 +179,10 @@ def misread_images(sheet: Sheet, job: Finished) -> None:
         f"{label(classes[searched.targets[at]], 7)} → {label(classes[answers[at]], 7)}"
         for at in wrong
     ]
-    errors.gallery(sheet, searched.values[wrong].reshape(-1, *shape), captions)
+    shown = errors.gallery(sheet, searched.values[wrong].reshape(-1, *shape), captions)
     rows = counted(int(matrix.sum()), "test image" if trained.tables[1] else "training image")
-    sheet.heading(f"{total:,} of {rows} are misread", "the first of them, as actual → predicted")
+    first = f"the first {shown}, as " if shown < total else ""
+    sheet.heading(f"Misread: {total:,} of {rows}", f"{first}actual → predicted")
 
 
 def _stored_shape(sheet: Sheet, job: Finished) -> list[int]:

@@ -31,7 +31,7 @@ def shade(space: Space, classify: Callable[[Floats], NDArray[Any]], side: int = 
         inside = (answers == code).astype(float)
         space.axes.contourf(x, y, inside, [0.5, 1.5], colors=[palette.tint(palette.colour(code))])
         if code != classes[-1]:
-            space.axes.contour(x, y, inside, [0.5], colors=palette.INK, linewidths=1.2)
+            space.axes.contour(x, y, inside, [0.5], colors=palette.INK, linewidths=1.2, zorder=6)
 
 
 def examples(space: Space, points: Floats, codes: NDArray[Any], classes: Sequence[Json]) -> None:

@@ -26,8 +26,9 @@ def curve(
 ) -> None:
     """The `index`th curve of a chart, with its own colour, dashes and markers."""
     marks = palette.dot(index) | {"markersize": 5} if len(y) <= _MOST_MARKED else {}
+    look: palette.Style = palette.line(index) | marks | style
     kept = extremes(y)
-    [line] = axes.plot(np.asarray(x)[kept], y[kept], **palette.line(index) | marks | style)
+    [line] = axes.plot(np.asarray(x)[kept], y[kept], **look)
     if name:
         sheet.key(line, name)
 

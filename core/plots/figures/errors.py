@@ -43,8 +43,8 @@ def confusion(sheet: Sheet, matrix: Sequence[Sequence[int]], classes: Sequence[J
             axes.text(column, row, str(count), ha="center", va="center", color=ink, size=letters)
 
 
-def gallery(sheet: Sheet, images: NDArray[Any], captions: Sequence[str]) -> None:
-    """Grey images, darker where their values are greater, or colour images."""
+def gallery(sheet: Sheet, images: NDArray[Any], captions: Sequence[str]) -> int:
+    """Colour images, or grey ones that are dark where values are high. Returns how many fit."""
     across = _ACROSS if max(map(len, captions)) <= 7 else _ACROSS // 2
     images = np.nan_to_num(images[: MOST_IMAGES * across // _ACROSS].astype(np.float64))
     images = (images - images.min()) / (np.ptp(images) or 1)
@@ -59,3 +59,4 @@ def gallery(sheet: Sheet, images: NDArray[Any], captions: Sequence[str]) -> None
         box = x - half_width, x + half_width, y - half_height, y + half_height
         axes.imshow(image, "gray_r", vmin=-0.06, vmax=1, extent=box, interpolation="none")
         axes.text(x, y - _PICTURE / 2 - 3, caption, ha="center", va="top", fontsize=SMALL)
+    return len(images)

@@ -106,4 +106,5 @@ def _clearest(path: Floats, half: float, taken: Floats, others: Floats) -> Float
         to_arrows = (np.abs(others - spot) - [half, SMALL / 2]).max(axis=1).min()
         return min(to_texts, 4), min(to_arrows, 3)
 
-    return max((path[int(share * len(path))] for share in _LABEL_PLACES), key=room)
+    spots: list[Floats] = [path[int(share * len(path))] for share in _LABEL_PLACES]
+    return max(spots, key=room)

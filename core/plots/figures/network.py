@@ -49,6 +49,10 @@ class Link(NamedTuple):
     weight: Json
     delay: int = 0
 
+    @property
+    def text(self) -> str:
+        return short(self.weight) + (f", delay {self.delay}" if self.delay else "")
+
 
 def shown(nodes: Sequence[int]) -> list[int]:
     """All of a short column, or the first and last of a long one."""
@@ -60,7 +64,7 @@ def in_columns(
 ) -> None:
     slots = [len(column.nodes) + (len(column.nodes) < column.size) for column in columns]
     is_labelled = all(_has_room(column, links) for column in columns)
-    gaps = [80 if is_labelled and count <= _MOST_NOTED else 41 for count in slots]
+    gaps = [41 if count > _MOST_NOTED else 80 if is_labelled else 58 for count in slots]
     left, right = (_margin([nodes[at] for at in columns[end].nodes]) for end in (0, -1))
     step = max(125 if is_labelled else 100, (400 - left - right) / max(len(columns) - 1, 1))
     height = max(*map(mul, gaps, slots), 140) + 50
@@ -83,7 +87,7 @@ def in_columns(
 def _has_room(column: Column, links: Sequence[Link]) -> bool:
     arriving = [link for link in links if link.target in column.nodes]
     is_fan = len(column.nodes) == 1 or len({link.source for link in arriving}) == 1
-    return is_fan or sum(len(short(link.weight)) + 2 for link in arriving) <= _ROOM_FOR_WEIGHTS
+    return is_fan or sum(len(link.text) + 2 for link in arriving) <= _ROOM_FOR_WEIGHTS
 
 
 def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) -> None:
@@ -100,7 +104,7 @@ def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) ->
         places[at] = np.array([left, height * (1 - (row + 0.5) / len(inputs))])
     outward = dict(zip(units, angles if len(units) > 2 else [np.pi / 2] * 2, strict=False))
     for at, node in nodes.items():
-        _node(axes, node, places[at], -node.is_input, has_notes=len(units) <= 6)
+        _node(axes, node, places[at], -node.is_input, has_notes=True)
     pairs = {(link.source, link.target) for link in links}
     bends = [
         outward[source]
@@ -110,7 +114,8 @@ def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) ->
         else _clearance(Link(source, target, 0), places)
         for source, target, *_ in links
     ]
-    _links(sheet, axes, links, places, bends, is_labelled=len(links) <= _MOST_LABELLED_IN_A_RING)
+    is_labelled = len(links) <= _MOST_LABELLED_IN_A_RING
+    _links(sheet, axes, links, places, bends, is_labelled=is_labelled, is_ring=True)
 
 
 def _margin(nodes: Sequence[Node]) -> float:
@@ -155,28 +160,27 @@ def _links(
     bends: Sequence[float],
     *,
     is_labelled: bool,
+    is_ring: bool = False,
 ) -> None:
     """Few links carry their weights as text, and many as their thickness."""
     largest = max((abs(decimal(link.weight)) for link in links), default=0) or 1
-    longest = max((link.delay for link in links), default=0)
     arrows, repeats = [], dict.fromkeys((link[:2] for link in links), 0)
     for link, bend in zip(links, bends, strict=True):
         weight = decimal(link.weight)
         colour, dashes = (palette.RED, "--") if weight < 0 else (palette.BLUE, "-")
-        delay = f", delay {link.delay}" if longest > 1 and link.delay else ""
         arrows.append(
             graph.Arrow(
                 places[link.source],
                 places[link.target],
-                short(link.weight) + delay if is_labelled else "",
-                bend + repeats[link[:2]] * (1.3 if link.source == link.target else 24),
+                link.text if is_labelled else "",
+                bend + repeats[link[:2]] * (-1.3 if link.source == link.target else 24),
                 colour,
                 dashes,
                 1.4 if is_labelled else 0.4 + 2.2 * float(abs(weight) / largest),
             )
         )
         repeats[link[:2]] += 1
-    graph.arrows(axes, arrows, _RADIUS, heads=is_labelled or longest > 0)
+    graph.arrows(axes, arrows, _RADIUS, heads=is_labelled or is_ring)
     for arrow in () if is_labelled else {arrow.colour: arrow for arrow in arrows}.values():
         [line] = axes.plot([], [], color=arrow.colour, linestyle=arrow.dashes)
         sign = "negative" if arrow.colour == palette.RED else "positive"

@@ -39,7 +39,9 @@ def extent(points: Floats, margin: float) -> tuple[Floats, Floats]:
 class Space:
     """A number line, a plane, or a box seen from the front, above and right."""
 
-    def __init__(self, sheet: Sheet, points: Floats, names: Sequence[str]) -> None:
+    def __init__(
+        self, sheet: Sheet, points: Floats, names: Sequence[str], *, has_scale: bool = True
+    ) -> None:
         self.sheet, self.dimension = sheet, len(names)
         is_corners = bool(np.isin(points, (-1, 0, 1)).all())
         self.dot_size = (
@@ -48,7 +50,7 @@ class Space:
         margin = 0 if self.dimension == 3 else 0.35 if is_corners else 0.12
         self.low, self.high = extent(points, margin)
         if self.dimension == 3:
-            self.axes = self._box(names, has_scale=not is_corners or points.min() < 0)
+            self.axes = self._box(names, has_scale=has_scale)
             return
         self.axes = sheet.axes(names[0], names[1] if names[1:] else "", grid=False)
         if self.dimension == 1:
@@ -117,7 +119,8 @@ class Space:
         for at, (name, turn) in enumerate(zip(names, (0, slant, 90), strict=True)):
             scale = f"\n{short(self.low[at])} to {short(self.high[at])}" if has_scale else ""
             text = f"{label(name, 16)} →{scale}"
-            axes.text(*spots[at], text, rotation=turn, ha="center", va="center")
+            x, y = spots[at]
+            axes.text(x, y, text, rotation=turn, ha="center", va="center")
         return axes
 
     def _section(self, normal: Floats, level: float) -> Floats:
@@ -142,7 +145,7 @@ def boolean_function(sheet: Sheet, table: str, names: Sequence[str], low: int = 
     """A truth table on its line, square or cube. `low` is the input that stands for false."""
     bits = input_matrix(len(names))
     corners = np.where(bits, 1.0, float(low))
-    space, outputs = Space(sheet, corners, names), np.array(list(table))
+    space, outputs = Space(sheet, corners, names, has_scale=False), np.array(list(table))
     if len(names) < 3:
         outline = space.place(corners[[0, 1, 3, 2, 0] if len(names) == 2 else [0, 1]])
         space.axes.plot(*outline.T, color=palette.GREY, linewidth=1, zorder=1.5)

@@ -71,15 +71,17 @@ def draw(
             ]
         nodes[node] = Node(names[node], "\n".join(notes), node < first, node in circuit.outputs)
     links = [link for link in links if link.weight]
+    # The usual recurrent layer has its delays said once, in the heading.
+    if is_usual := not columns and all(link.delay == (link.source >= first) for link in links):
+        links = [link._replace(delay=0) for link in links]
     if columns:
         network.in_columns(sheet, nodes, columns, links)
     else:
         network.in_a_ring(sheet, nodes, links)
     kind = f"{next(iter(activations))} unit" if len(activations) == 1 else "unit"
-    delays = {link.delay for link in links if link.source >= first}
     sheet.heading(
         f"{title}: {counted(len(circuit.units), kind)}",
-        "a link from a unit has a delay of 1" if delays == {1} else "",
+        "a link from a unit has a delay of 1" if is_usual else "",
     )
 
 

@@ -67,7 +67,7 @@ def _fit(sheet: Sheet, job: Finished) -> None:
     else:
         heights = {"network": result["surface"], "target": result["target"]}
         note = surfaces.maps(sheet, result["axes"], heights, "y")
-    errors = f"largest error {short(result['max_error'])}, RMS {short(result['rms_error'])}"
+    errors = f"largest error at the samples: {short(result['max_error'])}"
     sheet.heading(_built(job), errors, note)
 
 

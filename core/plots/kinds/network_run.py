@@ -23,11 +23,14 @@ def views(job: Finished, inputs: Inputs) -> Iterator[View]:
         f"-{number}" if number > 1 else "": name
         for number, name in enumerate(result["output_names"][:_MOST_OUTPUTS], 1)
     }
+    is_wide = all(axis["values"][0] != axis["values"][-1] for axis in axes)
+    lack = needs(is_wide, "an axis of its grid ends where it begins")
     if len(axes) == 1:
-        yield View("surface", "The outputs along one input", _curves)
+        yield View("surface", "The outputs along one input", _curves, lack)
     for suffix, name in outputs.items() if len(axes) == 2 else ():
-        yield View(f"surface{suffix}", f"The surface of {label(name)}", partial(_surface, name))
-        yield View(f"map{suffix}", f"{label(name)}, seen from above", partial(_map, name))
+        title = f"The surface of {label(name)}"
+        yield View(f"surface{suffix}", title, partial(_surface, name), lack)
+        yield View(f"map{suffix}", f"{title} from above", partial(_map, name), lack)
     yield View("network", "The network", _network, wired.lack(job.params))
     if "steps" in result:
         lack = needs(len(result["steps"]) > 1, "it has only one step")
@@ -87,5 +90,6 @@ def _loss(sheet: Sheet, job: Finished) -> None:
 
 def _function(output: str, sheet: Sheet, job: Finished) -> None:
     table, low = job.result["truth_tables"][output], -(job.params["truth_table"] == "-1/1")
-    boolean_function(sheet, table, [f"input {name}" for name in job.result["input_names"]], low)
+    names = [f"input {name}" if name.isdigit() else name for name in job.result["input_names"]]
+    boolean_function(sheet, table, names, low)
     sheet.heading(f"Unit {label(output)} computes {table}")

@@ -133,6 +133,12 @@ def _states(found: Json) -> list[str]:
     return sorted({_name(state) for state in [*moves, *resting]})
 
 
+def _swerve(states: list[str], start: str, end: str) -> int:
+    """In a large ring, an arrow that skips one state bends inwards to clear it."""
+    ahead = (states.index(end) - states.index(start)) % len(states)
+    return {2: -36, len(states) - 2: 36}.get(ahead, 0) if len(states) > 8 else 0
+
+
 def _transitions(sheet: Sheet, job: Finished) -> None:
     found, units = job.result["exploration"], job.result["unit_names"]
     states, size = _states(found), 13 + 3 * len(units)
@@ -152,7 +158,7 @@ def _transitions(sheet: Sheet, job: Finished) -> None:
             places[start],
             places[end],
             label(unit or "", 6) if len(moves) <= 24 else "",
-            bend=14 * ((end, start) in moves),
+            bend=12 * ((end, start) in moves) + _swerve(states, start, end),
         )
         for (start, end), unit in moves.items()
         if start != end

@@ -53,8 +53,9 @@ def _growth(sheet: Sheet, job: Finished) -> None:
     if is_short:
         axes.set(ylim=(0, None), xlim=(-0.3, len(steps) + 0.5))
         for count, height in zip(counts, heights, strict=True):
-            place = {"xytext": (7, -11), "textcoords": "offset points"}
-            axes.annotate(f"{height:g}", (count, height), fontsize=SMALL, **place)
+            axes.annotate(
+                f"{height:g}", (count, height), (7, -11), textcoords="offset points", size=SMALL
+            )
     else:
         axes.set_ylim(0, min(doubling[-1], 2 * heights[-1]) * 1.05)
         charts.power_ticks(axes)

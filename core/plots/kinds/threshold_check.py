@@ -37,6 +37,8 @@ _LARGEST_TOTAL = 100
 """Of one side's multipliers. Larger ones are shown as shares of it."""
 _MOST_BINS = 40
 _SIGNS = {">=": "≥", ">": ">"}
+_FILLED: palette.Style = {"color": palette.BLUE}
+_HATCHED: palette.Style = {"facecolor": "white", "edgecolor": palette.RED, "hatch": "////"}
 _SIDES = (("positive", "firing", palette.line(0)), ("negative", "silent", palette.line(1)))
 
 
@@ -204,11 +206,12 @@ def _net_inputs(sheet: Sheet, job: Finished) -> None:
     nets = np.asarray(sum(map(mul, factors, columns)), np.float64)
     edges, divide = _bins(nets, float(floats(level)), job.result["comparison"])
     axes = sheet.axes("net input, w·x" + ("" if scale == 1 else f" / {short(scale)}"), "rows")
-    for sign, name, style in (
-        (1, "fires", {"color": palette.BLUE}),
-        (-1, "silent", {"facecolor": "white", "edgecolor": palette.RED, "hatch": "////"}),
-    ):
-        counts, _ = np.histogram(nets[signs == sign], edges)
+    # Rounding, or a net input exactly on the threshold, must not put a row on the wrong side.
+    inset = (edges[1] - edges[0]) / 4
+    firing = np.maximum(nets[signs > 0], divide + inset)
+    silent = np.minimum(nets[signs < 0], divide - inset)
+    for sign, name, own, style in (1, "fires", firing, _FILLED), (-1, "silent", silent, _HATCHED):
+        counts, _ = np.histogram(own, edges)
         if (used := counts > 0).any():
             middles, width = (edges[1:] + edges[:-1]) / 2, 0.8 * (edges[1] - edges[0])
             sheet.key(axes.bar(middles[used], sign * counts[used], width, **style), name)
@@ -222,12 +225,12 @@ def _net_inputs(sheet: Sheet, job: Finished) -> None:
 def _bins(nets: Floats, threshold: float, comparison: str) -> tuple[Floats, float]:
     """The bins' edges, and where firing begins. No bin lies across that."""
     low, high = nets.min(), nets.max()
-    if high - low <= _MOST_BINS and abs(high) < 1e9 and not (nets % 1).any():
-        first_firing = np.ceil(threshold) if comparison == ">=" else np.floor(threshold) + 1
-        return np.arange(low - 0.5, high + 1), first_firing - 0.5
     width = max((high - low) / _MOST_BINS, 1e-9 * abs(high), 1e-100)
-    anchor = min(max(threshold, low), high)
-    steps = np.arange((low - anchor) // width - 1, (high - anchor) // width + 2)
+    if max(-low, high) < 1e9 and not (nets % 1).any():
+        first_firing = np.ceil(threshold) if comparison == ">=" else np.floor(threshold) + 1
+        threshold, width = first_firing - 0.5, np.ceil(width)
+    anchor = threshold if low - width <= threshold <= high + width else low - min(width / 2, 0.5)
+    steps = np.arange((low - anchor) // width - 1, (high - anchor) // width + 3)
     return anchor + width * steps, threshold
 
 

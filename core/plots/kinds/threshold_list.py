@@ -56,7 +56,7 @@ def _gallery(sheet: Sheet, job: Finished) -> None:
             if ends:
                 axes.plot(*(origin + _SIDE * np.array(ends)).T, color=palette.INK, linewidth=1.5)
         caption = table if unit else f"{table}: no line"
-        place = {"ha": "center", "va": "top", "weight": "normal" if unit else "bold"}
+        place: palette.Style = {"ha": "center", "va": "top", "weight": "normal" if unit else "bold"}
         axes.text(origin[0] + _SIDE / 2, origin[1] - 21, caption, fontsize=SMALL, **place)
         for output, corner in zip(table, corners, strict=True):
             marks[output].append(origin + _SIDE * corner)
