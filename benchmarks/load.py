@@ -36,10 +36,9 @@ def plain_celery() -> Iterator[Api]:
     )
     with empty_postgresql(os.environ["TEST_POSTGRESQL_URL"]) as database, ExitStack() as stack:
         env = {"PEER_BROKER": os.environ["TEST_REDIS_URL"], "PEER_BACKEND": f"db+{database}"}
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         for program, *arguments in map(str.split, commands):
-            process = subprocess.Popen(
-                [tools / program, *arguments], env=os.environ | env, stderr=subprocess.DEVNULL
-            )
+            process = subprocess.Popen([tools / program, *arguments], env=os.environ | env, **quiet)
             stack.callback(process.wait)
             stack.callback(process.terminate)
         api = Api(f"http://127.0.0.1:{port}", "none")
@@ -73,8 +72,8 @@ def batch(api: Api, jobs: int) -> None:
 def rates(api: Api) -> tuple[float, float, float]:
     batch(api, 50)
     return (
-        500 / seconds(partial(batch, api, 500), warm_up=False),
-        200 / seconds(partial(singly, api, 200), warm_up=False),
+        500 / seconds(partial(batch, api, 500), warm_up=False, repeats=1),
+        300 / seconds(partial(singly, api, 300), warm_up=False, repeats=1),
         1000 * seconds(partial(one, api), repeats=61),
     )
 

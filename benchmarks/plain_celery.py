@@ -18,6 +18,12 @@ def bound(hyperplanes: int, dimension: int, central: bool) -> dict:
     return {"regions": str(central_regions(hyperplanes, dimension))}
 
 
+@app.before_request
+def pool_connections() -> None:
+    """Outside its workers Celery would connect afresh for each poll."""
+    celery.backend.session_manager.forked = True
+
+
 def describe(task) -> dict:
     result = task.get(timeout=60, interval=POLL_SECONDS) if "wait" in request.args else None
     return {"id": task.id, "result": result}
@@ -36,4 +42,5 @@ def get(task_id: str) -> dict:
 @app.post("/v1/batches")
 def submit_batch() -> dict:
     tasks = group(bound.s(**job["params"]) for job in request.json["jobs"]).delay().results
+    tasks[-1].get(timeout=60, interval=10 * POLL_SECONDS)
     return {"jobs": [describe(task) for task in tasks]}

@@ -7,6 +7,8 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    Text,
+    bindparam,
     case,
     delete,
     exists,
@@ -26,8 +28,16 @@ from store.turns import enqueue
 
 LISTED_PARAMS_LENGTH = 2000
 _SMALL_PARAMS = case((func.length(JobBody.params) <= LISTED_PARAMS_LENGTH, JobBody.params))
-_WHOLE = select(Job, JobBody.params, JobBody.result).join(JobBody)
-_BRIEF = select(Job, type_coerce(_SMALL_PARAMS, JsonText).label("params")).join(JobBody)
+_TAGS = select(func.aggregate_strings(Tag.tag, "\n")).where(Tag.job_seq == Job.seq).correlate(Job)
+_TAGGED = select(Job, _TAGS.scalar_subquery().label("tags")).join(JobBody)
+_BRIEF = _TAGGED.add_columns(type_coerce(_SMALL_PARAMS, JsonText).label("params"))
+_WHOLE = _TAGGED.add_columns(JobBody.params, JobBody.result).where(
+    Job.expires_at.is_(None),
+    Job.key_id == func.coalesce(bindparam("owner", type_=Text), Job.key_id),
+)
+_BY_ID = _WHOLE.where(Job.id == bindparam("id"))
+_BY_BATCH = _WHOLE.where(Job.batch_id == bindparam("id")).order_by(Job.seq)
+_STATUSES = select(Job.id, Job.status).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
 def _shown_to(caller: Caller) -> ColumnElement[bool]:
@@ -43,17 +53,19 @@ def find(connection: Connection, caller: Caller, job_id: str, *, lock: bool = Fa
 
 
 def get(database: Database, caller: Caller, job_id: str) -> dict[str, Any]:
-    return _whole(database, _WHOLE.where(Job.id == job_id, _shown_to(caller)), "job")[0]
+    return _whole(database, caller, _BY_ID, job_id, "job")[0]
 
 
 def of_batch(database: Database, caller: Caller, batch_id: str) -> list[dict[str, Any]]:
-    query = _WHOLE.where(Job.batch_id == batch_id, _shown_to(caller)).order_by(Job.seq)
-    return _whole(database, query, "batch")
+    return _whole(database, caller, _BY_BATCH, batch_id, "batch")
 
 
-def _whole(database: Database, query: Select[*tuple[Any, ...]], what: str) -> list[dict[str, Any]]:
+def _whole(
+    database: Database, caller: Caller, query: Select[*tuple[Any, ...]], wanted: str, what: str
+) -> list[dict[str, Any]]:
+    asked = {"id": wanted, "owner": None if caller.role == "admin" else caller.id}
     with database.read() as connection:
-        jobs = [dict(job) for job in connection.execute(query).mappings()]
+        jobs = [dict(job) for job in connection.execute(query, asked).mappings()]
         if not jobs:
             raise Missing(what)
         _describe(connection, jobs)
@@ -96,18 +108,14 @@ def page(
 
 
 def _describe(connection: Connection, jobs: list[dict[str, Any]]) -> None:
-    by_seq = {job["seq"]: job for job in jobs}
     for job in jobs:
-        job["tags"] = []
-    tags = select(Tag.job_seq, Tag.tag).where(Tag.job_seq.in_(by_seq))
-    for job_seq, tag in sorted(connection.execute(tags)):
-        by_seq[job_seq]["tags"].append(tag)
+        job["tags"] = sorted(job["tags"].split("\n")) if job["tags"] else []
     outlook.add(connection, jobs)
 
 
 def unfinished_among(database: Database, job_ids: Collection[str]) -> set[str]:
     with database.read() as connection:
-        found = connection.execute(select(Job.id, Job.status).where(Job.id.in_(job_ids)))
+        found = connection.execute(_STATUSES, {"ids": list(job_ids)})
         return {job_id for job_id, status in found if status in UNFINISHED}
 
 

@@ -1,38 +1,56 @@
 """How far a job has come, how long it still needs, and why it is not running."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection, func, select, tuple_
+from sqlalchemy import Connection, Select, bindparam, func, select, tuple_
 
-from store import workers
 from store.database import Now
-from store.tables import UNFINISHED, Job, Step
+from store.tables import UNFINISHED, Job, Step, Worker
 
 COUNTED_AHEAD = 1000
 
 
+def _count(rows: Select[*tuple[Any, ...]], name: str) -> Any:
+    return select(func.count()).select_from(rows.subquery()).scalar_subquery().label(name)
+
+
+_LANE, _IS_HELD = bindparam("lane"), Step.lease_until.is_not(None)
+_IS_AHEAD = tuple_(Job.turn, Job.seq) < tuple_(bindparam("turn"), bindparam("seq"))
+_AHEAD = select(Job.seq).where(Job.lane == _LANE, Job.turn.is_not(None), _IS_AHEAD)
+_LANE_OF_STEP = select(Job.lane).where(Job.seq == Step.job_seq).scalar_subquery()
+_LANE_STATE = select(
+    _count(select(Worker.id).where(Worker.lane == _LANE, Worker.alive_until >= Now()), "workers"),
+    _count(select(Step.job_seq).where(_IS_HELD, _LANE_OF_STEP == _LANE).distinct(), "running"),
+    _count(_AHEAD.limit(COUNTED_AHEAD), "ahead"),
+)
+_HELD = select(
+    Step.job_seq, Step.phase, Step.seconds, Step.progress, (Now() - Step.claimed_at).label("age")
+).where(_IS_HELD)
+
+
 def add(connection: Connection, jobs: list[dict[str, Any]]) -> None:
     """Set `progress`, `seconds_left` and `queued_because` on rows of jobs."""
+    held, lanes = defaultdict(list), {}
+    if any(job["status"] == "running" for job in jobs):
+        for step in connection.execute(_HELD):
+            held[step.job_seq].append(step)
     for job in jobs:
-        job.update(progress=_progress(job, 0.0), seconds_left=None, queued_because=None)
-    if not (unfinished := [job for job in jobs if job["status"] in UNFINISHED]):
-        return
-    held, busy = defaultdict(list), defaultdict(set)
-    age = (Now() - Step.claimed_at).label("age")
-    query = select(Step.job_seq, Job.lane, Step.phase, Step.seconds, Step.progress, age).join(Job)
-    for step in connection.execute(query.where(Step.lease_until.is_not(None))):
-        held[step.job_seq].append(step)
-        busy[step.lane].add(step.job_seq)
-    alive = workers.alive(connection)
-    for job in unfinished:
-        steps, lane = held[job["seq"]], job["lane"]
-        job["progress"] = _progress(job, sum(step.progress * step.seconds for step in steps))
-        if not steps and (job["status"] == "queued" or not alive[lane]):
-            ahead = _ahead(connection, job) if len(jobs) == 1 else None
-            job["queued_because"] = _reason(lane, alive, ahead, bool(busy[lane]))
-        elif alive[lane]:
-            job["seconds_left"] = _left(job, steps, alive[lane] / len(busy[lane] | {job["seq"]}))
+        steps = held[job["seq"]]
+        under_way = sum(step.progress * step.seconds for step in steps)
+        job.update(progress=_progress(job, under_way), seconds_left=None, queued_because=None)
+        if job["status"] not in UNFINISHED:
+            continue
+        if job["lane"] not in lanes:
+            asked = {"lane": job["lane"], "turn": job["turn"] or 0, "seq": job["seq"]}
+            lanes[job["lane"]] = connection.execute(_LANE_STATE, asked).one()
+        lane = lanes[job["lane"]]
+        if not steps and (job["status"] == "queued" or not lane.workers):
+            job["queued_because"] = _reason(job["lane"], lane, knows_place=len(jobs) == 1)
+        elif lane.workers:
+            job["seconds_left"] = _left(
+                job, steps, lane.workers / max(lane.running + (not steps), 1)
+            )
 
 
 def _progress(job: dict[str, Any], under_way: float) -> float:
@@ -53,19 +71,12 @@ def _left(job: dict[str, Any], steps: list[Any], fair_share: float) -> float:
     return float(round(max(left, 0) / hands, 1))
 
 
-def _ahead(connection: Connection, job: dict[str, Any]) -> int:
-    earlier = tuple_(Job.turn, Job.seq) < tuple_(job["turn"] or 0, job["seq"])
-    jobs = select(Job.seq).where(Job.lane == job["lane"], Job.turn.is_not(None), earlier)
-    counted = select(func.count()).select_from(jobs.limit(COUNTED_AHEAD).subquery())
-    return connection.execute(counted).scalar_one()
-
-
-def _reason(lane: str, alive: Counter[str], ahead: int | None, is_busy: bool) -> str:
-    if not alive[lane]:
-        return f"no worker is serving the {lane} lane; start one with `linsep worker`"
-    if ahead:
-        many = f"{ahead} or more" if ahead == COUNTED_AHEAD else str(ahead)
-        return f"waiting for its turn in the {lane} lane; jobs ahead of it: {many}"
-    if is_busy or ahead is None:
-        return f"waiting for a free worker in the {lane} lane"
-    return f"next in the {lane} lane; a worker has yet to pick it up"
+def _reason(name: str, lane: Any, *, knows_place: bool) -> str:
+    if not lane.workers:
+        return f"no worker is serving the {name} lane; start one with `linsep worker`"
+    if knows_place and lane.ahead:
+        many = f"{lane.ahead} or more" if lane.ahead == COUNTED_AHEAD else str(lane.ahead)
+        return f"waiting for its turn in the {name} lane; jobs ahead of it: {many}"
+    if knows_place and not lane.running:
+        return f"next in the {name} lane; a worker has yet to pick it up"
+    return f"waiting for a free worker in the {name} lane"
