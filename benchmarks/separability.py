@@ -35,7 +35,7 @@ def tables() -> Iterator[tuple[str, str]]:
     two_majorities = (bits[:, :8].sum(axis=1) > 4) & (bits[:, 8:].sum(axis=1) > 3)
     yield "16 inputs, unate, not separable", table_of(two_majorities)
     yield "16 inputs, random outputs", "".join(rng.choices("01", k=2**16))
-    for inputs in (2, 4, 9, 12, 18):
+    for inputs in (2, 4, 9, 12, 14):
         yield f"{inputs} inputs, random weights", random_unit(inputs)
 
 
@@ -72,10 +72,14 @@ def compare(name: str, params: Json, points: NDArray[np.int64], signs: NDArray[n
 def main() -> None:
     header = ["Case", "Separable", "linsep, ms", "`linprog`, ms", "Ratio"]
     print_table(header, [compare(*case) for case in cases()])
-    lists = [{"n": 5}, {"n": 6}, {"n": 7}]
-    times = [cpu_seconds(partial(run_job, "threshold.list", n), repeats=1) for n in lists]
+    jobs = {
+        "Check 20 inputs, random weights": ("threshold.check", {"truth_table": random_unit(20)}),
+        "List the 94,572 functions of 5 inputs": ("threshold.list", {"n": 5}),
+        "List the 29,375 classes of 7 inputs": ("threshold.list", {"n": 7}),
+    }
+    times = [(name, cpu_seconds(partial(run_job, *job), repeats=1)) for name, job in jobs.items()]
     print()
-    print_table(["`threshold.list`", "Seconds"], list(zip(lists, times, strict=True)))
+    print_table(["Job", "Seconds"], times)
 
 
 if __name__ == "__main__":
