@@ -15,6 +15,7 @@ from core.learning.perceptrons.units import (
     add_row,
     is_wrong,
     net_input,
+    net_input_pair,
     net_inputs,
     sigmoid_descent,
     sigmoid_loss,
@@ -58,7 +59,7 @@ weights after each of t rows is CURRENT − LAG/t. The other three stand as of a
 LOG_COLUMNS = 4
 RATE, UPDATES, ERRORS, LOSS = range(LOG_COLUMNS)
 
-_ROWS_AHEAD = 6
+_ROWS_AHEAD = 12
 _CACHED_FLOATS = 65_536
 _MOST_FLOATS_AHEAD = 256
 _SAME_LOSS = 1e-6
@@ -106,7 +107,7 @@ def _sweep_one_step_unit(
     state: State,
     rate: float,
 ) -> tuple[int, int, float]:
-    """`_sweep_layer` for the commonest case, at twice its speed."""
+    """`_sweep_layer` for the commonest case, without its loops over units."""
     learns, judges = state["stop"] == RUNNING, state["judge"] and state["learned"] > 0
     seen, last, updates, errors = state["learned"] * len(order), LAST * weights.shape[2], 0, 0
     for position in range(state["position"], end):
@@ -114,8 +115,11 @@ def _sweep_one_step_unit(
         row = int(np.uint32(order[np.uint64(position)]))
         target = targets[row, 0]
         if judges:
-            errors += (net_input(weights, last, inputs, row) >= 0) != target
-        if learns and (net_input(weights, 0, inputs, row) >= 0) != target:
+            net, judged = net_input_pair(weights, 0, last, inputs, row)
+            errors += (judged >= 0) != target
+        else:
+            net = net_input(weights, 0, inputs, row)
+        if learns and (net >= 0) != target:
             _nudge(weights, 0, inputs, row, rate * (2 * target - 1), seen + position)
             updates += 1
     return updates, errors, 0.0

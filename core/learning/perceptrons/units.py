@@ -15,17 +15,29 @@ Integers = NDArray[np.integer[Any]]
 
 
 @helper(_nrt=False, forceinline=True)
-def net_input(weights: Floats, at: int, inputs: Floats, row: int) -> float:
-    """w·x + b for the unit whose weights start at the flat position `at`.
+def net_input_pair(
+    weights: Floats, at: int, other: int, inputs: Floats, row: int
+) -> tuple[float, float]:
+    """w·x + b for the weights that start at each of two flat positions, reading the row once.
 
     Training and prediction share it, so that they round alike.
     """
     width = inputs.shape[1]
     start, full = row * width, width & -LANES
-    sums = load(weights, at + full, LANES) * rest(inputs, start + full, width - full)
+    values = rest(inputs, start + full, width - full)
+    first = load(weights, at + full, LANES) * values
+    second = load(weights, other + full, LANES) * values
     for column in range(0, full, LANES):
-        sums = multiply_add(load(weights, at + column, LANES), whole(inputs, start + column), sums)
-    return float(total(sums))
+        values = whole(inputs, start + column)
+        first = multiply_add(load(weights, at + column, LANES), values, first)
+        second = multiply_add(load(weights, other + column, LANES), values, second)
+    return total(first), total(second)
+
+
+@helper(_nrt=False, forceinline=True)
+def net_input(weights: Floats, at: int, inputs: Floats, row: int) -> float:
+    """The compiler drops the unused half of the pair."""
+    return net_input_pair(weights, at, at, inputs, row)[0]
 
 
 @helper(_nrt=False, forceinline=True)
