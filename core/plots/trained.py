@@ -176,7 +176,7 @@ def misread_images(sheet: Sheet, job: Finished) -> None:
         return
     shape = trained.plan.layout.image or _stored_shape(sheet, job)
     captions = [
-        f"{label(classes[searched.targets[at]], 7)} → {label(classes[answers[at]], 7)}"
+        f"{label(classes[searched.targets[at]], 12)} → {label(classes[answers[at]], 12)}"
         for at in wrong
     ]
     shown = errors.gallery(sheet, searched.values[wrong].reshape(-1, *shape), captions)

@@ -203,6 +203,11 @@ def test_the_misread_images_are_those_of_the_confusion_matrix():
     assert "6 filters of 5 × 5 × 1, relu, 2 × 2 max-pooling" in job.words("network")
 
 
+def test_a_very_deep_model_is_abridged():
+    job = Job("train", {"dataset": AND, "model": {"type": "mlp", "hidden": [2] * 50, "epochs": 1}})
+    assert "41 more layers" in job.words("network")
+
+
 def test_a_regression_has_its_function_and_its_predictions():
     data = {"rows": [[at] for at in range(25)], "labels": [at / 2 + 0.25 for at in range(25)]}
     job = Job("train", {"dataset": data, "model": {"type": "mlp", "hidden": [], "rate": 0.1}})

@@ -12,6 +12,7 @@ from core.plots.text import label
 from linsep.codec import Json
 
 MOST_IMAGES = 40
+_SHORT_CAPTION = 7
 _MOST_WRITTEN, _MOST_NAMED = 12, 26
 _ACROSS, _TILE, _PICTURE, _CAPTION = 8, 52, 44, 18
 
@@ -45,12 +46,13 @@ def confusion(sheet: Sheet, matrix: Sequence[Sequence[int]], classes: Sequence[J
 
 def gallery(sheet: Sheet, images: NDArray[Any], captions: Sequence[str]) -> int:
     """Colour images, or grey ones that are dark where values are high. Returns how many fit."""
-    across = _ACROSS if max(map(len, captions)) <= 7 else _ACROSS // 2
+    is_long = max(map(len, captions)) > _SHORT_CAPTION
+    across = _ACROSS // 2 if is_long else _ACROSS
     images = np.nan_to_num(images[: MOST_IMAGES * across // _ACROSS].astype(np.float64))
     images = (images - images.min()) / (np.ptp(images) or 1)
     if images.ndim == 4:
         images = images[..., :3] if images.shape[3] >= 3 else images[..., 0]
-    step, line = _TILE * _ACROSS / across, _PICTURE + _CAPTION + 4
+    step, line = _TILE * _ACROSS / across, _PICTURE + _CAPTION * (1 + is_long) + 4
     height = line * -(-len(images) // across)
     axes = sheet.blank(step * min(across, len(images)), height)
     half_height, half_width = np.array(images.shape[1:3]) * _PICTURE / 2 / max(images.shape[1:3])
@@ -58,5 +60,6 @@ def gallery(sheet: Sheet, images: NDArray[Any], captions: Sequence[str]) -> int:
         x, y = step * (index % across + 0.5), height - line * (index // across) - _PICTURE / 2
         box = x - half_width, x + half_width, y - half_height, y + half_height
         axes.imshow(image, "gray_r", vmin=-0.06, vmax=1, extent=box, interpolation="none")
-        axes.text(x, y - _PICTURE / 2 - 3, caption, ha="center", va="top", fontsize=SMALL)
+        lines = caption.replace(" → ", "\n→ ", is_long)
+        axes.text(x, y - _PICTURE / 2 - 3, lines, ha="center", va="top", fontsize=SMALL)
     return len(images)

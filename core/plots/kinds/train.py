@@ -14,6 +14,7 @@ from core.plots.views import Finished, View, needs, needs_dataset, needs_stored
 
 KINDS = ("train",)
 _WIDEST_LINEAR_LOSS = 100
+_MOST_LAYERS = 12
 
 
 def views(job: Finished, inputs: Inputs) -> Iterator[View]:
@@ -114,6 +115,8 @@ def _layers(sheet: Sheet, job: Finished) -> None:
             units = counted(shape[1], f"{activation} unit")
             boxes.append((f"{units}, each with {counted(shape[0], 'input')}", palette.SKY))
     boxes.append((counted(last[1], "output"), palette.GREY))
+    if (left_out := len(boxes) - _MOST_LAYERS + 1) > 1:
+        boxes[-2 - left_out : -2] = [(f"{left_out} more layers", palette.FAINT)]
     axes = sheet.blank(400, 48 * len(boxes) - 16)
     for row, (text, colour) in enumerate(reversed(boxes)):
         frame = {"boxstyle": "round,pad=0.5", "fc": palette.tint(colour, 0.3), "ec": palette.INK}
