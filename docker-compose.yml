@@ -9,6 +9,7 @@ x-linsep: &linsep
     LINSEP_DATABASE_URL: postgresql://linsep:${POSTGRES_PASSWORD:?put it in .env}@postgres:5432/linsep
     LINSEP_BROKER_URL: redis://:${REDIS_PASSWORD:?put it in .env}@redis:6379/0
     LINSEP_LOG_FORMAT: json
+    LINSEP_WEBHOOK_HOSTS: ${LINSEP_WEBHOOK_HOSTS:-}
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }

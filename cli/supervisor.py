@@ -25,7 +25,7 @@ from cli.errors import CommandError
 from core.jobs.kind import Lane
 from linsep.settings import Settings
 from store.database import new_id
-from worker import process
+from worker import process, webhooks
 from worker.sweeper import Sweeper
 
 SWEEP_SECONDS = 1.0
@@ -91,6 +91,8 @@ class Supervisor:
                 run = partial(process.work, self._settings, lane)
                 self._children.append(_Child(f"worker {lane}", run, lane))
                 self._start(self._children[-1])
+        if self._settings.webhook_hosts:
+            self.add("webhooks", partial(webhooks.deliver_for_ever, self._settings))
 
     def run(self) -> None:
         """Returns after SIGTERM, SIGINT or SIGHUP, once every child has gone."""

@@ -21,6 +21,18 @@ class Artifact:
     arrays: Arrays
 
 
+@dataclass(frozen=True)
+class Packed:
+    """An artifact that is ready to store, so that no transaction waits for the packing."""
+
+    summary: dict[str, Json]
+    arrays: bytes
+
+    @classmethod
+    def of(cls, artifact: Artifact) -> "Packed":
+        return cls(artifact.summary, pack(artifact.arrays))
+
+
 def pack(arrays: Arrays) -> bytes:
     """The arrays as an `.npz` file."""
     file = io.BytesIO()

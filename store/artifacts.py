@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from core.artifacts import Artifact, Shelf, pack, unpack
+from core.artifacts import Artifact, Packed, Shelf, unpack
 from store.database import Database, new_id
 from store.errors import Missing
 from store.keys import Caller
@@ -15,16 +15,16 @@ _TABLES: dict[Shelf, type[StoredArtifact]] = {"dataset": Dataset, "model": Model
 
 
 def add(
-    connection: Connection, shelf: Shelf, key_id: str, artifact_id: str, artifact: Artifact
+    connection: Connection, shelf: Shelf, key_id: str, artifact_id: str, artifact: Packed
 ) -> None:
-    row = {"id": artifact_id, "key_id": key_id, "summary": artifact.summary}
-    connection.execute(insert(_TABLES[shelf]), {**row, "arrays": pack(artifact.arrays)})
+    row = {"id": artifact_id, "key_id": key_id, **vars(artifact)}
+    connection.execute(insert(_TABLES[shelf]), row)
 
 
 def save(database: Database, caller: Caller, shelf: Shelf, artifact: Artifact) -> str:
-    artifact_id = new_id()
+    artifact_id, packed = new_id(), Packed.of(artifact)
     with database.write() as connection:
-        add(connection, shelf, caller.id, artifact_id, artifact)
+        add(connection, shelf, caller.id, artifact_id, packed)
     return artifact_id
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, insert, select
 from core.jobs.kind import Lane
 from linsep import codec
 from linsep.codec import Json
+from store import endings
 from store.database import Database, Now, insert_if_new, new_id
 from store.errors import Conflict
 from store.tables import Job, JobBody, Receipt, Step, Tag
@@ -140,6 +141,7 @@ def add_jobs(
     for statement, values in zip(_ADD_PARTS, (bodies, steps, tags), strict=True):
         if values:
             connection.execute(statement, values)
+    endings.note_reused(connection, [job_id for job_id in jobs if results[job_id] is not None])
 
 
 def _finished(connection: Connection, mark: str) -> Any:

@@ -21,7 +21,7 @@ from sqlalchemy import (
     update,
 )
 
-from core.artifacts import Artifact
+from core.artifacts import Packed
 from core.jobs.steps import Advance
 from linsep.codec import Json
 from store import artifacts, endings
@@ -44,7 +44,9 @@ _NEXT_JOB = (
     .limit(1)
     .with_for_update(skip_locked=True, of=Job)
 )
-_FIRST_FREE = select(Step.id).where(Step.job_seq == _JOB, Step.token.is_(None)).order_by(Step.id)
+_FREE_STEPS = select(Step.id).where(Step.job_seq == _JOB, Step.token.is_(None))
+# Newest first, so that the parts of a shard are counted before another shard is split.
+_FIRST_FREE = _FREE_STEPS.order_by(Step.id.desc())
 _TAKE_STEP = (
     update(Step)
     .where(Step.id == _FIRST_FREE.limit(1).scalar_subquery())
@@ -135,7 +137,7 @@ def still_holds(connection: Connection, held: Claim) -> bool:
 
 
 def finish(
-    database: Database, held: Claim, advance: Advance, models: Mapping[str, Artifact], spent: Spent
+    database: Database, held: Claim, advance: Advance, models: Mapping[str, Packed], spent: Spent
 ) -> bool:
     """Commit a step, unless its token has been taken away."""
     with database.write() as connection:
@@ -172,7 +174,7 @@ def _accounts(held: Claim, advance: Advance, spent: Spent) -> dict[str, Any]:
 
 
 def _add_next_steps(connection: Connection, held: Claim, advance: Advance) -> None:
-    steps = [{"phase": "shard", **asdict(shard)} for shard in advance.shards]
+    steps = [{"phase": "shard", **asdict(shard)} for shard in reversed(advance.shards)]
     if not steps:
         if connection.scalar(select(exists().where(Step.job_seq == held.job_seq))):
             return

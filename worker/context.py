@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from core.artifacts import Artifact, Shelf
+from core.artifacts import Artifact, Packed, Shelf
 from core.errors import Refusal
 from core.jobs.context import Interrupted
 from linsep.codec import Json
@@ -22,7 +22,7 @@ class SqlContext:
     pulse: Pulse
     limits: Limits
     threads: int
-    models: dict[str, Artifact] = field(default_factory=dict)
+    models: dict[str, Packed] = field(default_factory=dict)
     rows_emitted: int = 0
 
     @functools.cached_property
@@ -41,7 +41,7 @@ class SqlContext:
 
     def save_model(self, model: Artifact) -> str:
         model_id = new_id()
-        self.models[model_id] = model
+        self.models[model_id] = Packed.of(model)
         return model_id
 
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:

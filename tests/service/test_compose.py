@@ -16,7 +16,7 @@ SERVICES = yaml.safe_load(TEXT)["services"]
 
 
 def test_no_secret_has_a_default_and_only_the_api_is_published():
-    assert set(re.findall(r"\$\{(\w+):-", TEXT)) == {"LINSEP_PUBLISH"}
+    assert set(re.findall(r"\$\{(\w+):-", TEXT)) == {"LINSEP_PUBLISH", "LINSEP_WEBHOOK_HOSTS"}
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["api"]
     assert [name for name, each in SERVICES.items() if "healthcheck" not in each] == ["migrate"]
     assert not any("container_name" in service for service in SERVICES.values())
@@ -36,6 +36,7 @@ def composed(own_servers):
     }
 
     def here(text):
+        text = re.sub(r"\$\{\w+:-(.*?)}", r"\1", text)
         text = re.sub(r"\$\{(\w+):\?.*?}", lambda name: secrets.get(name[1], broker.password), text)
         return re.sub("|".join(map(re.escape, addresses)), lambda found: addresses[found[0]], text)
 

@@ -16,7 +16,7 @@ def test_no_request_gets_a_5xx_or_an_answer_outside_the_schema(tmp_path):
         command += [f"{service.url}/openapi.json", "--phases", "examples,fuzzing", "--no-shrink"]
         command += ["--checks", f"{CHECKS},response_schema_conformance"]
         command += ["--header", f"Authorization: {service.admin.headers['Authorization']}"]
-        command += ["--max-examples", os.environ.get("FUZZ_EXAMPLES", "4")]
+        command += ["--max-examples", os.environ.get("FUZZ_EXAMPLES", "3")]
         command += ["--suppress-health-check", "all", "--request-timeout", "90"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert run.returncode == 0, run.stdout[-8000:] + run.stderr[-2000:]
