@@ -1,0 +1,170 @@
+"""`linsep assignments`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from cli import output
+from cli.assignment_files import Seed, Student, open_here, read_assignment
+from cli.commands.grade import as_text, exit_code
+from cli.connection import KeyDir, Url, connect
+from cli.errors import CommandError, Exit
+from cli.output import AsJson
+from cli.resources import Id, commands_for, path_of
+
+if TYPE_CHECKING:
+    from linsep import Client
+
+app = commands_for(
+    "assignments", "Set and grade assignments.", ("id", "title", "version", "due"), shown=False
+)
+Into = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
+_KEYS = ("student", "name", "key")
+
+
+def _path(item: str, rest: str = "") -> str:
+    return path_of("assignments", item) + rest
+
+
+def _written(client: "Client", file: Path) -> dict[str, Any]:
+    return read_assignment(file, lambda data: str(client.upload(data)["id"]))
+
+
+def _print(answer: Any) -> None:
+    from linsep import codec
+
+    print(codec.dumps(answer, indent=2))
+
+
+def _private(file: Path) -> Path:
+    """Made before any key is, so that none is lost to a path that cannot be written."""
+    file.touch(0o600, exist_ok=False)
+    return file
+
+
+@app.command()
+def check(file: Path, student: Student = None, seed: Seed = None) -> None:
+    """Check a file with no service, or print one student's questions."""
+    local = open_here(file, seed)
+    if student:
+        _print(local.statement(student))
+    else:
+        print(
+            f"Questions: {len(local.outline.questions)}. Variants, all solvable: {local.check()}."
+        )
+
+
+@app.command()
+def create(file: Path, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Create an assignment from a YAML or JSON file, and print its id."""
+    client = connect(url, data_dir)
+    print(client.request("POST", "/v1/assignments", json=_written(client, file))["id"])
+
+
+@app.command()
+def update(item: Id, file: Path, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Store the file as the next version. Grades stay until `regrade`."""
+    client = connect(url, data_dir)
+    print("Version", client.request("PUT", _path(item), json=_written(client, file))["version"])
+
+
+@app.command()
+def show(item: Id, student: Student = None, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Print the questions as a student sees them."""
+    _print(connect(url, data_dir).request("GET", _path(item), query={"student": student}))
+
+
+@app.command()
+def submit(
+    item: Id, answers: Path, student: Student = None, url: Url = None, data_dir: KeyDir = None
+) -> None:
+    """Submit a file of answers. The exit codes are those of `linsep grade`."""
+    from core.learning.data.files.text import decoded
+
+    body = {"student": student, "answers": decoded(answers.read_bytes())[0]}
+    shown = connect(url, data_dir).request(
+        "POST", _path(item, "/submissions"), json=body, query={"wait": 60}, once=True
+    )
+    print(f"{as_text(shown)}\nSubmission {shown['id']}")
+    raise typer.Exit(exit_code(shown, 1))
+
+
+@app.command()
+def regrade(item: Id, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Grade again what an earlier version graded, or what met a service error."""
+    done = connect(url, data_dir).request("POST", _path(item, "/regrade"), query={"wait": 60})
+    print(f"{'Regraded' if done['finished'] else 'Still being regraded'}: {done['queued']}")
+
+
+@app.command()
+def roster(
+    file: Path,
+    into: Into = None,
+    column: Annotated[str | None, typer.Option(help="The column that names students.")] = None,
+    new_keys: Annotated[bool, typer.Option("--new-keys", help="Replace existing keys.")] = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Make a key for each student in a class list, and write them as CSV."""
+    from core.spreadsheets import csv_lines
+
+    files, query = (
+        {"file": (file.name, file.read_bytes())},
+        {"column": column, "new_keys": new_keys},
+    )
+    client, target = connect(url, data_dir), into and _private(into)
+    try:
+        made = client.request("POST", "/v1/roster", files=files, query=query)["items"]
+    except Exception:
+        if target:
+            target.unlink()
+        raise
+    output.save(csv_lines([_KEYS, *(map(each.get, _KEYS) for each in made)]).encode(), target)
+
+
+@app.command()
+def gradebook(
+    item: Id,
+    layout: Annotated[Literal["plain", "canvas", "moodle"], typer.Option("--format")] = "plain",
+    into: Into = None,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Write the gradebook as CSV."""
+    output.save(
+        connect(url, data_dir).download(_path(item, f"/gradebook.csv?format={layout}")), into
+    )
+
+
+@app.command()
+def summary(item: Id, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Show how the class did on each question."""
+    questions = connect(url, data_dir).request("GET", _path(item, "/summary"))["questions"]
+    output.table(questions, list(questions[0]), as_json)
+
+
+@app.command()
+def gradescope(
+    item: Id,
+    into: Annotated[Path, typer.Option("--output", "-o")] = Path("autograder.zip"),
+    public_url: Annotated[str | None, typer.Option(help="The service, seen from outside.")] = None,
+    grader_key: Annotated[
+        str | None, typer.Option(envvar="LINSEP_GRADER_KEY", help="Use it, and make no new one.")
+    ] = None,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Build a Gradescope autograder, which holds a grader's key."""
+    from cli.gradescope.package import autograder_zip
+
+    if public_url and not public_url.startswith(("http://", "https://")):
+        raise CommandError("--public-url should start with https://", Exit.BAD_INPUT)
+    client = connect(url, data_dir)
+    client.request("GET", _path(item))
+    into.unlink(missing_ok=True)
+    target, wanted = _private(into), {"name": f"gradescope {item}", "role": "grader"}
+    key = grader_key or client.request("POST", "/v1/keys", json=wanted)["key"]
+    address = (public_url or client.http.url).rstrip("/")
+    target.write_bytes(autograder_zip({"url": address, "key": key, "assignment": item}))
+    print(f"Wrote {target}. Gradescope must be able to reach {address}.")

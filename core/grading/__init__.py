@@ -1,0 +1,1 @@
+"""Grades answers by the property that is asked for. Answers are data; no code is run."""

@@ -1,0 +1,140 @@
+"""What a type of question declares."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from core.errors import Refusal
+from core.jobs.context import Context
+from core.threshold.truth_tables import TruthTable
+from core.values import Exact, Strict
+from linsep.codec import Json
+
+
+class Undecided(Exception):
+    """The service could not tell whether the answer is right. It is never the student's fault."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    credit: Fraction
+    """From 0 to 1."""
+    reason: str
+    """It never holds the right answer."""
+
+
+RIGHT = Verdict(Fraction(1), "Correct.")
+
+
+def wrong(reason: str) -> Verdict:
+    return Verdict(Fraction(0), reason)
+
+
+def _share(value: Fraction) -> Fraction:
+    if not 0 <= value <= 1:
+        raise ValueError("should lie between 0 and 1")
+    return value
+
+
+def _not_negative(value: Fraction) -> Fraction:
+    if not 0 <= value <= 10**9:
+        raise ValueError("should lie between 0 and 1,000,000,000")
+    return value
+
+
+def _digits_as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+Share = Annotated[Exact, AfterValidator(_share)]
+Amount = Annotated[Exact, AfterValidator(_not_negative)]
+AsText = BeforeValidator(_digits_as_text)
+"""YAML reads a bare 1110 as a number."""
+Table = Annotated[TruthTable, AsText]
+
+Alternatives = Mapping[str, Mapping[Any, str]]
+ZERO: Mapping[Any, str] = {
+    "fires": "a unit fired at a net input of exactly zero (>=)",
+    "silent": "a unit fired only above zero (>)",
+}
+BIAS: Mapping[Any, str] = {
+    "added": "the bias had the opposite sign (added to the net input)",
+    "subtracted": "the bias had the opposite sign (subtracted, like a threshold)",
+}
+
+
+class FiringConventions(Strict):
+    on_zero: Literal["fires", "silent"] = "fires"
+    """`fires` is >=, and `silent` is >."""
+    bias: Literal["subtracted", "added"] = "subtracted"
+    """How an answer's `bias` counts. A `threshold` is always subtracted."""
+
+
+class Question(Strict):
+    answer_format: ClassVar[str]
+    public: ClassVar[tuple[str, ...]]
+    """The fields that a student may see. All others are secret."""
+    alternatives: ClassVar[Alternatives] = {}
+    """By convention, the values that other courses use, each in words."""
+
+    takes_long_answers: ClassVar[bool] = False
+
+    prompt: str = Field("", max_length=20_000)
+    solution: Any = None
+    """An answer that must earn full marks."""
+
+    @abstractmethod
+    def judge(self, answer: Json, context: Context) -> Verdict:
+        """Raises `Refusal` if the answer cannot be read, and `Undecided` if time runs out."""
+
+    def solve(self, context: Context) -> Json:
+        """A right answer, or None if none is needed. Raises `Refusal` if there is none."""
+        raise Refusal("is required, to show that the question can be solved", "solution")
+
+    def settle(self, context: Context) -> Self:
+        """The question with all that it refers to written into it. Raises `Refusal`."""
+        return self
+
+    def statement(self, context: Context) -> dict[str, Json]:
+        shown = self.model_dump(include={"prompt", *self.public}, exclude_none=True)
+        return shown | {"answer_format": self.answer_format}
+
+    def changed(self, **changes: Json) -> Self:
+        return self.model_validate(self.model_dump() | changes)
+
+    def grade(self, answer: Json, context: Context) -> Verdict:
+        """`judge`, with a hint if the answer is right under another course's conventions."""
+        verdict = self.judge(answer, context)
+        for words, neighbour in self.neighbours if verdict.credit < 1 else ():
+            with suppress(Refusal, Undecided):
+                if neighbour.judge(answer, context).credit == 1:
+                    hint = f"It would be right if {words}; check this question's conventions."
+                    return replace(verdict, reason=f"{verdict.reason} {hint}")
+        return verdict
+
+    @cached_property
+    def neighbours(self) -> list[tuple[str, Self]]:
+        own = self.model_dump(include={"conventions"}).get("conventions", {})
+        return [
+            (words, self.changed(conventions=own | change))
+            for words, change in _changes(self.alternatives, own)
+        ]
+
+
+def _changes(alternatives: Alternatives, own: Json) -> Iterator[tuple[str, dict[str, Json]]]:
+    """Each convention alone, and then the two commonest together."""
+    others = {
+        name: [(words, {name: value}) for value, words in values.items() if value != own[name]]
+        for name, values in alternatives.items()
+    }
+    for changes in others.values():
+        yield from changes
+    for zero_words, zero in others.get("on_zero", ()):
+        for bias_words, bias in others.get("bias", ()):
+            yield f"{zero_words} and {bias_words}", zero | bias

@@ -1,0 +1,90 @@
+"""The work behind a new or edited assignment. It cannot be submitted as a job."""
+
+from typing import Any
+
+from core.errors import Refusal
+from core.grading.assignment import AssignmentDocument
+from core.grading.posing import Posed, Poser, outline_of, pointing_at
+from core.grading.questions.numbers import JobToRun
+from core.jobs import steps
+from core.jobs.context import Context, Inputs
+from core.jobs.kind import AnyKind, Kind
+from core.values import Output, Strict
+from linsep import codec
+from linsep.codec import Json
+
+
+class PoseParams(Strict):
+    document: AssignmentDocument
+    seed: str
+    stamps: list[str] = []
+    """Of the questions whose variants are stored already."""
+    results: dict[str, Any] = {}
+    """Of the slow jobs that questions refer to, by `job_text`."""
+
+
+class PosedVariants(Output):
+    variants: dict[str, Posed]
+
+
+def job_text(job: JobToRun) -> str:
+    return codec.dumps(job.model_dump(), sort_keys=True)
+
+
+def checked_job(job: JobToRun) -> tuple[AnyKind, Strict]:
+    from core.jobs.catalogue import KINDS
+
+    if job.kind not in (offered := [name for name, kind in KINDS.items() if kind.examples]):
+        raise Refusal(f"should be one of {', '.join(offered)}", "kind")
+    with pointing_at("params", job.params):
+        return KINDS[job.kind], KINDS[job.kind].params.model_validate(job.params)
+
+
+class PoseQuestions(Kind[PoseParams]):
+    """Draws an assignment's variants, and checks that each can be solved."""
+
+    name = "grade.pose"
+    params = PoseParams
+    results = (PosedVariants,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: PoseParams, inputs: Inputs) -> float:
+        return 0.003 * sum(i.slots for i in outline_of(params.document, params.seed).questions)
+
+    def run(self, params: PoseParams, context: Context) -> PosedVariants:
+        results = dict(params.results)
+
+        def result_of(job: JobToRun) -> Json:
+            if (text := job_text(job)) not in results:
+                results[text] = _quick_result(job, context)
+            return results[text]
+
+        poser = Poser(params.document, params.seed, context, result_of)
+        variants, room = {}, context.limits.max_json_mb << 20
+        for index, item in enumerate(outline_of(params.document, params.seed).questions):
+            for slot in range(0 if item.stamp in params.stamps else item.slots):
+                posed = variants[item.variant_name(slot)] = poser.variant(index, slot)
+                if (room := room - len(posed.posed)) < 0:
+                    message = "its variants are too large; lower `pool`, or upload its data set"
+                    raise Refusal(message, f"questions[{index}]")
+        return PosedVariants(variants=variants)
+
+
+def _quick_result(job: JobToRun, context: Context) -> Json:
+    from core.jobs.local import MemoryContext, run_job
+
+    class Lender(MemoryContext):
+        """Reads the instructor's data sets, but keeps what the job lists or trains to itself."""
+
+        summary, load = staticmethod(context.summary), staticmethod(context.load)
+        report = staticmethod(lambda *_: context.report())
+
+    kind, params = checked_job(job)
+    with pointing_at("params"):
+        if steps.admit(kind, params, context)[0] != "quick":
+            raise Refusal("a drawn job must take under a second; list slower ones as `variants`")
+        return run_job(kind.name, params, Lender(context.limits))
+
+
+KIND = PoseQuestions()
