@@ -149,7 +149,7 @@ def defaults(folder, threads):
     """The last 10,000 training images are the validation split. The test set is not read."""
     whole = deskewed(folder, "train")
     train, held_out = split(whole.inputs, whole.targets, 10_000)
-    settings = [{}, {"C": 1}, {"normalize": False}, {"gamma": 3}]
+    settings = [{}, {"C": 1}, {"normalize": False}, {"gamma": 2}]
     settings += [{"kernel": "polynomial", "degree": 4, "coef0": 0}]
     models = [Knn(type="knn", k=k) for k in (1, 3, 5)] + [Knn(type="knn", weights="distance")]
     rows = []

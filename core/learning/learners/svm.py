@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 SUPPORT_SHARE = 0.3
 """The share of the rows that an estimate of time expects to be support vectors."""
 MAX_CLASSES = 1000
+IMAGE_SHARPNESS = 1.5
 
 
 class Svm(Learner):
@@ -37,7 +38,8 @@ class Svm(Learner):
     C: float | None = Field(None, ge=1e-9, le=1e9)
     """The price of a row inside the margin. By default 10 for images and 1 otherwise."""
     gamma: float | None = Field(None, ge=1e-12, le=1e12)
-    """By default 1 over the rows' mean squared distance from their mean (`rbf`) or from 0."""
+    """By default 1 over the rows' mean squared distance from their mean (`rbf`) or from 0.
+    For `rbf` on images it is 1.5 times that."""
     degree: int = Field(3, ge=1, le=20)
     coef0: float = Field(1, ge=0, le=1e6)
     normalize: bool | None = None
@@ -121,7 +123,8 @@ class Svm(Learner):
         origin, spread = moments(rows, normalize)
         if self.kernel == "polynomial":
             origin, spread = np.zeros_like(origin), spread + float(origin @ origin)
-        gamma = self.gamma or 1 / (spread or 1)
+        sharpness = IMAGE_SHARPNESS if is_image and self.kernel == "rbf" else 1
+        gamma = self.gamma or sharpness / (spread or 1)
         return Similarity(self.kernel, gamma, self.degree, self.coef0, origin, normalize)
 
     def _refuse_idle_settings(self) -> None:
