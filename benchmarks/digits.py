@@ -68,12 +68,12 @@ def error(answers, test):
     return f"{np.mean(answers != test.targets):.2%}"
 
 
-def timed(work):
-    """One run of a slow peer, or the median of three of a quick one; and its value."""
+def timed(work, slow=1):
+    """One run of slow work, or the median of three more of quick work; and its value."""
     began = time.perf_counter()
     value = work()
     first = time.perf_counter() - began
-    return first if first > 1 else seconds(work, warm_up=False), value
+    return first if first > slow else seconds(work, warm_up=False), value
 
 
 def race_knn(title, train, test, threads, k=3):
@@ -165,20 +165,22 @@ def service(folder, threads, only=tuple(TABLE)):
     local_ids = {role: role for role in mnist_files.PARTS}
     data = {("dataset", role): mnist(folder, role).to_artifact() for role in local_ids}
     rows = []
+
+    def locally(kind, params):
+        return run_job(kind, params, MemoryContext(threads=threads, artifacts=dict(data)))
+
+    def warm_time(run, row, ids):
+        run("train", job_params(row, ids | {"train": ids["test"]}, 0))
+        return timed(lambda: run("train", job_params(row, ids, 0)), slow=5)
+
     with running_service() as running, Client(running.url, ADMIN_KEY) as client:
         ids = stored_ids(client, folder, "", None)
         for row in (TABLE[name] for name in only):
-
-            def locally(row=row):
-                context = MemoryContext(threads=threads, artifacts=dict(data))
-                run_job("train", job_params(row, local_ids, 0), context)
-
-            def served(row=row):
-                client.run("train", job_params(row, ids, 0))
-
-            core, whole = seconds(locally), seconds(served)
-            rows.append([row.title, core, whole, whole - core, f"{whole / core - 1:.0%}"])
-    print_table(["Model", "Core, s", "Service, s", "Added, s", "Added"], rows)
+            core, _ = warm_time(locally, row, local_ids)
+            whole, result = warm_time(client.run, row, ids)
+            added, wrong = f"{whole / core - 1:.0%}", f"{1 - result['test_accuracy']:.2%}"
+            rows.append([row.title, core, whole, whole - core, added, wrong])
+    print_table(["Model", "Core, s", "Service, s", "Added, s", "Added", "Test error"], rows)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,7 @@ class CachedGram:
         self.table = room[: capacity * rows].reshape(capacity, rows)
         self.cache = Cache(np.full(rows, -1), np.full(capacity, -1), np.zeros(capacity, np.int64))
         self.usable = self.clock = 0
+        self.computed_before = np.zeros(rows, np.bool_)
 
     def among(self, chosen: Indices, out: Vector) -> None:
         slots = self.cache.slot_of[chosen]
@@ -62,9 +63,12 @@ class CachedGram:
             self.similarity.fill(mirrored, points, out, places, 0)
 
     def subtract(self, slope: Vector, rows: Indices, moves: Vector, pulse: Pulse) -> None:
-        # With few columns, computing a row again is quicker than touching new memory for it.
+        # With few columns, computing a row again is quicker than touching new memory for it,
+        # so the cache starts small, and grows by each row that it turns out to have needed.
         worthwhile = len(rows) * (2 + self.first.shape[1] // 16)
-        self.usable = min(max(self.usable, worthwhile, 1), len(self.table))
+        lost = np.count_nonzero(self.computed_before[rows] & (self.cache.slot_of[rows] < 0))
+        self.computed_before[rows] = True
+        self.usable = min(max(self.usable + int(lost), worthwhile, 1), len(self.table))
         for start in range(0, len(rows), self.usable):
             batch = slice(start, start + self.usable)
             self.clock += 1

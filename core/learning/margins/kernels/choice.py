@@ -10,6 +10,8 @@ from core.learning.margins.kernels.smo import Dual, Indices, Vector
 
 NEWCOMERS = 64
 """At least so many of the steepest rising rows join a working set, and as many falling ones."""
+FEW_ROWS = 320
+"""So many are solved whole, in one round."""
 
 
 @helper()
@@ -49,10 +51,10 @@ def _split(dual: Dual, free: bool, rising: Vector, falling: Vector) -> tuple[flo
 
 @kernel()
 def working_set(dual: Dual, size: int, scratch: Vector) -> tuple[Indices, float, float]:
-    """At most `size` rows, in order: the steepest at a bound, and the free ones that fit.
+    """At most `size` rows, in order: the steepest at a bound, and all the free ones if they fit.
 
     Also the greatest slope of any row that may rise, and the least of any that may fall.
-    `size` is the number of rows or else well above `2 * NEWCOMERS`, and `scratch` is (4, rows).
+    `size` is the number of rows or else at least `4 * NEWCOMERS`, and `scratch` is (4, rows).
     """
     count = len(dual.beta)
     free_top, free_bottom, free = _split(dual, True, scratch[0], scratch[1])
@@ -60,13 +62,16 @@ def working_set(dual: Dual, size: int, scratch: Vector) -> tuple[Indices, float,
     top, bottom = max(top, free_top), max(bottom, free_bottom)
     marks = np.zeros(count, np.uint8)
     newcomers = max(NEWCOMERS, min(free // 4, size // 8))
+    crowded = min(count, free + 2 * newcomers) > size
+    if crowded:  # A large part of the free rows then gains no more in a round than a small one.
+        newcomers = NEWCOMERS
     _mark_greatest(scratch[2], -bottom, newcomers, marks)
     _mark_greatest(scratch[3], -top, newcomers, marks)
-    if count <= 2 * NEWCOMERS:
+    if count <= min(size, FEW_ROWS):
         marks[:] = 1
-    elif min(count, free + 2 * newcomers) > size:
-        _mark_greatest(scratch[0], -np.inf, size // 2 - newcomers, marks)
-        _mark_greatest(scratch[1], -np.inf, size // 2 - newcomers, marks)
+    elif crowded:
+        _mark_greatest(scratch[0], -np.inf, NEWCOMERS, marks)
+        _mark_greatest(scratch[1], -np.inf, NEWCOMERS, marks)
     else:
         for row in range(count):
             marks[row] |= scratch[0, row] > -np.inf
