@@ -2,7 +2,7 @@
 
 import hmac
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +15,12 @@ from linsep.codec import Json
 
 DEFAULT_POOL = 200
 Level = Literal["score", "reason", "answer"]
-Moment = Annotated[AwareDatetime, Field(strict=False), PlainSerializer(datetime.isoformat)]
+_EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+Moment = Annotated[
+    AwareDatetime,
+    Field(strict=False, ge=_EARLIEST, le=_LATEST),
+    PlainSerializer(datetime.isoformat),
+]
 QuestionType = Literal[
     "unit",
     "network",

@@ -97,7 +97,6 @@ _DRAW: TypeAdapter[Draw] = TypeAdapter(Annotated[Draw, Field(discriminator="draw
 
 
 def _is_draw(value: Json) -> bool:
-    """A class or a unit may be called "draw" too, but then has no such word as its value."""
     return isinstance(value, dict) and isinstance(value.get("draw"), str)
 
 

@@ -92,10 +92,11 @@ class Poser:
             try:
                 with pointing_at(f"questions[{index}]"):
                     return self._pose(draws.resolve(written, random))
-            except (draws.Misdrawn, Undecided) as cause:
+            except Undecided as cause:
+                mend = "give a `solution`, or make the question smaller"
+                raise Refusal(f"{cause}; {mend}{note}", f"questions[{index}]") from None
+            except draws.Misdrawn as cause:
                 last = Refusal(str(cause), f"questions[{index}]")
-                if isinstance(cause, Undecided):
-                    raise Refusal(f"{cause}; give a `solution`{note}", last.field) from None
             except Refusal as refusal:
                 last = refusal
         note += f"; none of {tries} draws could be used" if tries > 1 else ""

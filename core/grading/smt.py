@@ -13,8 +13,14 @@ from core.values import to_fraction
 from linsep.codec import exact_integer, exact_text
 
 SOLVER_SECONDS = 10.0
-_RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "="}
-_RELATIONS[ast.NotEq] = "distinct"
+_RELATIONS = {
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "=",
+    ast.NotEq: "distinct",
+}
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 
 

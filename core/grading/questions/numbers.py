@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from core.errors import Refusal
 from core.grading import reading
@@ -83,7 +83,7 @@ class CountQuestion(OfJob):
     public = ()
 
     type: Literal["count"]
-    value: Exact | None = Field(None)
+    value: Exact | None = None
 
     def judge(self, answer: Json, context: Context) -> Verdict:
         given = reading.whole_number(answer)
