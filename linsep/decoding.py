@@ -6,7 +6,7 @@ from typing import Any
 
 from linsep.codec import Json, exact_integer
 
-_JSON_TYPES = {dict: "object", list: "array", str: "string"}
+_JSON_TYPES: dict[type, str] = {dict: "object", list: "array", str: "string"}
 
 
 def decode(value: Json, schema: Json = None) -> Any:

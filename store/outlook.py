@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, select, tuple_
+from sqlalchemy import Connection, Select, Text, bindparam, func, select, tuple_
 
 from store.database import Now
 from store.tables import UNFINISHED, Job, Step, Worker
@@ -15,7 +15,7 @@ def _count(rows: Select[*tuple[Any, ...]], name: str) -> Any:
     return select(func.count()).select_from(rows.subquery()).scalar_subquery().label(name)
 
 
-_LANE, _IS_HELD = bindparam("lane"), Step.lease_until.is_not(None)
+_LANE, _IS_HELD = bindparam("lane", type_=Text), Step.lease_until.is_not(None)
 _IS_AHEAD = tuple_(Job.turn, Job.seq) < tuple_(bindparam("turn"), bindparam("seq"))
 _AHEAD = select(Job.seq).where(Job.lane == _LANE, Job.turn.is_not(None), _IS_AHEAD)
 _LANE_OF_STEP = select(Job.lane).where(Job.seq == Step.job_seq).scalar_subquery()

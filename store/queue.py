@@ -9,7 +9,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Connection,
+    Executable,
     Text,
     bindparam,
     delete,
@@ -32,11 +34,12 @@ from store.turns import enqueue, has_free_step, next_turn
 FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
 
 # Every job runs these, and building a statement costs more than running it.
-_JOB, _HELD = bindparam("job"), (Step.id == bindparam("step")) & (Step.token == bindparam("held"))
+_JOB = bindparam("job", type_=BigInteger)
+_HELD = (Step.id == bindparam("step")) & (Step.token == bindparam("held"))
 _WAITING = (Job.lane == bindparam("lane"), Job.turn.is_not(None))
 _HAS_WORK = select(Job.seq).where(*_WAITING).limit(1)
 _PARAMS = select(type_coerce(JobBody.params, Text)).where(JobBody.job_seq == Job.seq)
-_NEXT_JOB = (
+_NEXT_JOB: Executable = (
     select(Job.seq, Job.id, Job.key_id, Job.lane, Job.kind, Job.version, Job.core_seconds)
     .add_columns(_PARAMS.scalar_subquery())
     .where(*_WAITING)

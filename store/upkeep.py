@@ -76,7 +76,7 @@ def _copy(source: Database, target: Database) -> None:
             rows = select(table).order_by(*table.primary_key.columns)
             rows = rows.execution_options(yield_per=1 if has_blobs else ROWS_AT_ONCE)
             for some in reading.execute(rows).mappings().partitions():
-                writing.execute(table.insert(), some)
+                writing.execute(table.insert(), [dict(row) for row in some])
             _resume_numbering(writing, table)
 
 

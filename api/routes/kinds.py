@@ -68,4 +68,5 @@ def _described(kind: AnyKind) -> dict[str, Any]:
 
 
 def _schema(shapes: tuple[type[BaseModel], ...]) -> dict[str, Any]:
-    return TypeAdapter(Union[shapes]).json_schema(mode="serialization")  # noqa: UP007
+    any_of: Any = Union[shapes]  # noqa: UP007
+    return TypeAdapter(any_of).json_schema(mode="serialization")
