@@ -50,7 +50,7 @@ class _Reader:
         self._size = self._repeated = 0
 
     def document(self) -> Json:
-        documents = []
+        documents: list[Json] = []
         for event in self._events:
             if isinstance(event, yaml.NodeEvent):
                 if documents:

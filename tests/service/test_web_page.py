@@ -1,0 +1,157 @@
+"""The web page, in headless Chromium. SCREENSHOTS names a folder to keep pictures of it in."""
+
+import os
+import re
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+pytestmark = pytest.mark.parametrize("service", ["local"], indirect=True)
+MARKUP = "<img src=x onerror=\"document.title='run'\">"
+GUARD = {"X-CSRF-Token": "a-guard-of-sixteen-or-more"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
+    expect.set_options(timeout=90_000)
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def page(browser, service):
+    with browser.new_context(base_url=service.url, viewport={"width": 1100, "height": 800}) as tabs:
+        page, errors, hosts = tabs.new_page(), [], set()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: hosts.add(httpx.URL(request.url).host))
+        yield page
+        assert errors == []
+        assert hosts <= {"127.0.0.1", ""}
+
+
+def key_of(api):
+    return api.headers["Authorization"].split()[1]
+
+
+def sign_in(page, api):
+    """By keyboard alone."""
+    page.goto("/")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    page.keyboard.press("Tab")
+    page.keyboard.type(key_of(api))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def look(page, name):
+    """Nothing may be wider than the screen, wide or narrow."""
+    page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth)")
+    for width in (360, 1100):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= width
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=name != "gallery")
+
+
+def test_the_printed_link_works_once_and_xor_is_one_click_away(page, service):
+    link = re.search(r"http\S+/#/link/(\S+)", service.logs())
+    page.goto(link[0])
+    xor = page.get_by_role("button", name=re.compile("Run: .*XOR")).first
+    expect(xor).to_be_in_viewport()
+    look(page, "gallery")
+    xor.click()
+    expect(page.get_by_role("heading", name="Not separable, and here is why")).to_be_visible()
+    expect(page.get_by_role("cell", name="stays silent")).to_have_count(2)
+    look(page, "xor")
+    assert (
+        httpx.post(f"{service.url}/session", json={"link": link[1]}, headers=GUARD).status_code
+        == 401
+    )
+
+
+def test_an_edited_example_shows_its_error_then_its_progress_and_can_be_cancelled(page, api):
+    sign_in(page, api)
+    page.get_by_role("link", name="Edit: Threshold functions of 4 inputs").click()
+    for n, expected in ((99, "params.n: should be less"), (10, re.compile(r"about \d+ \w+ left"))):
+        page.get_by_label("Parameters, as JSON").fill(f'{{"n": {n}}}')
+        page.get_by_role("button", name="Run", exact=True).click()
+        expect(page.get_by_text(expected)).to_be_visible()
+    api.finish(api.submit("threshold.list", {"n": 3}, tags=[MARKUP]))
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.get_by_role("row")).to_have_count(3)
+    look(page, "jobs")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("cancelled")).to_be_visible()
+    page.get_by_role("link", name="threshold.list").click()
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_text("51 to 100 of 104")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Rows as CSV").click()
+    assert len(download.value.path().read_text().splitlines()) == 1 + 104
+
+
+def test_an_upload_shows_how_it_was_read_and_its_text_stays_text(page, api):
+    sign_in(page, api)
+    page.get_by_role("link", name="Data sets").click()
+    rows = "".join(f"{n % 7},5;{n % 5};{'tall' if n % 7 > 3 else 'short'}\n" for n in range(60))
+    table = f"height;<img src=x onerror=alert(1)>;class\n{rows}".encode()
+    page.set_input_files(
+        "[type=file]", {"name": "<b>.csv", "mimeType": "text/csv", "buffer": table}
+    )
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("heading", name="<b>.csv")).to_be_visible()
+    expect(page.get_by_role("columnheader", name="<img src=x onerror=alert(1)>")).to_be_visible()
+    expect(page.get_by_role("definition").filter(has_text="comma")).to_be_visible()
+    assert page.locator("main img, main b").count() == 0
+    look(page, "dataset")
+    page.get_by_role("button", name="Train").click()
+    expect(page.get_by_text("test accuracy", exact=True)).to_be_visible()
+    look(page, "training")
+
+
+def test_an_instructor_sees_scores_by_question(page, service):
+    instructor = service.key("instructor")
+    questions = [
+        {"id": name, "type": "unit", "points": 2, "truth_table": table}
+        for name, table in (("and", "0001"), ("or", "0111"))
+    ]
+    made = instructor.post("/v1/assignments", json={"title": MARKUP, "questions": questions}).json()
+    for student, threshold in (("s1", 2), ("s2", 2), ("s3", 2), ("s4", 1)):
+        answers = {name: {"weights": [1, 1], "threshold": threshold} for name in ("and", "or")}
+        work = {"student": student, "answers": answers}
+        instructor.post(f"/v1/assignments/{made['id']}/submissions?wait=60", json=work)
+    sign_in(page, instructor)
+    page.get_by_role("link", name="Assignments").click()
+    page.get_by_role("link", name=MARKUP).click()
+    expect(page.get_by_role("row", name=re.compile("^and"))).to_contain_text("1.5 of 2")
+    expect(page.get_by_role("row", name=re.compile("^or"))).to_contain_text("0.5 of 2")
+    look(page, "assignment")
+
+
+def test_a_cookie_alone_changes_nothing_and_dies_with_its_key(service):
+    made = service.admin.post("/v1/keys", json={"name": "browser"}).json()
+    job = {"kind": "threshold.count", "params": {"n": 1}}
+    with httpx.Client(base_url=service.url) as visitor:
+        assert visitor.post("/session", json={"key": made["key"]}).status_code == 403
+        cookie = visitor.post("/session", json={"key": made["key"]}, headers=GUARD).headers[
+            "Set-Cookie"
+        ]
+        assert ("HttpOnly" in cookie, "SameSite=Strict" in cookie, made["key"] in cookie) == (
+            True,
+            True,
+            False,
+        )
+        assert visitor.get("/v1/jobs").status_code == 200
+        assert visitor.post("/v1/jobs", json=job).status_code == 401
+        assert (
+            visitor.post("/v1/jobs", json=job, headers={"X-CSRF-Token": "x" * 20}).status_code
+            == 401
+        )
+        assert visitor.post("/v1/jobs", json=job, headers=GUARD).status_code == 202
+        service.admin.delete(f"/v1/keys/{made['id']}")
+        assert visitor.get("/v1/jobs").status_code == 401
