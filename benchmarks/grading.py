@@ -1,4 +1,4 @@
-"""Grades 400 students × 10 questions over HTTP while a count of n = 9 runs.
+"""Grades 400 students × 10 questions over HTTP while counts of n = 9 run without a break.
 
 python -m benchmarks.grading
 """
@@ -17,6 +17,8 @@ from tests.harness import ADMIN_KEY, eventually
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "assignments"
 STUDENTS, CLIENTS, SLIP_CHANCE = 400, 16, 0.3
+COUNTS = 20
+"""One count alone ends before the grading does."""
 CHOSEN = {
     "perceptron-by-hand": ["one-pass"],
     "designing-networks": ["ascending", "adder", "recall"],
@@ -58,8 +60,8 @@ def main() -> None:
             "POST", "/v1/assignments", json={"title": "t", "questions": questions}
         )
         path = f"/v1/assignments/{made['id']}"
-        count = client.submit("threshold.count", {"n": 9})
-        eventually(lambda: client.job(count).progress > 0, 120)
+        counts = [client.submit("threshold.count", {"n": 9}, fresh=True) for _ in range(COUNTS)]
+        eventually(lambda: any(client.job(count).progress > 0 for count in counts), 120)
 
         def submit(student: int) -> tuple[str, float]:
             body, sent = {"student": f"s{student}", "answers": sheets[student]}, time.perf_counter()
@@ -71,7 +73,7 @@ def main() -> None:
             statuses, waits = zip(*pool.map(submit, range(STUDENTS)), strict=True)
         seconds = time.perf_counter() - began
         assert set(statuses) == {"graded"}, set(statuses)
-        assert client.job(count).status == "running", "the count ended first"
+        assert any(client.jobs(status="running")), "the counts ended first"
         summary = client.request("GET", f"{path}/summary")
     full = sum(question["full"] for question in summary["questions"])
     print_table(

@@ -43,7 +43,7 @@ class LatePolicy(Strict):
 
 class Extension(Strict):
     due: Moment | None = None
-    extra_attempts: int = Field(0, ge=0, le=1000)
+    extra_attempts: int = Field(default=0, ge=0, le=1000)
 
 
 class Rules(Strict):

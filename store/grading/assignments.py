@@ -85,7 +85,7 @@ def variants(
     names = found.outline.variant_names(found.seed, student)
     wanted = Variant.name.in_([names[question] for question in ids])
     query = select(Variant.name, column).where(Variant.assignment_seq == found.seq, wanted)
-    by_name = dict(connection.execute(query).all())
+    by_name: dict[str, Any] = dict(connection.execute(query).all())
     return {question: by_name[names[question]] for question in ids}
 
 

@@ -114,7 +114,7 @@ class ModelQuestion(Question):
         for depth, each in enumerate(given):
             field = f"layers[{depth}]"
             layer = reading.fields(each, field, ["weights"], [*BIAS_NAMES, "activation"])
-            activation = layer.get("activation", "linear" if depth + 1 == len(given) else None)
+            activation: Json = layer.get("activation", depth + 1 == len(given) and "linear")
             if activation not in get_args(Activation):
                 names = ", ".join(get_args(Activation))
                 raise Refusal(f"should be one of {names}", f"{field}.activation")

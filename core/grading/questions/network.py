@@ -155,9 +155,10 @@ class NetworkQuestion(Question):
     def _real_targets(self) -> list[str]:
         """Assertions that make t1, t2, … the right outputs."""
         inputs = numbered("x", self.shape[0])
+        lines: list[str] = []
         if self.fires_when:
             fires = smt.condition(self.fires_when, inputs, "fires_when")
-            lines, outputs = [], [f"(ite {fires} 1.0 {smt.literal(self._low)})"]
+            outputs = [f"(ite {fires} 1.0 {smt.literal(self._low)})"]
         else:
             lines, outputs = smt.define(self._reference, "r")
         if self.assume:

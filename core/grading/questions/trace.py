@@ -129,9 +129,9 @@ class TraceQuestion(Question):
         for number, (row, true) in enumerate(zip_longest(rows, true_rows), 1):
             if row is None or true is None:
                 return f"The run {'goes on' if true else 'has ended'} after row {number - 1}."
-            for name in self.columns:
-                if row[name] != true[name]:
-                    cell = self._weight_name(row[name], true[name]) if name == "weights" else name
+            for column in self.columns:
+                if (given := row[column]) != true[column]:
+                    cell = self._weight_name(given, true[column]) if column == "weights" else column
                     return f"The first cell that differs is in row {number}: {cell}."
         name = next(name for name, value in ends.items() if value != truth[name])
         cell = f", first in {self._weight_name(ends[name], truth[name])}" if name == "final" else ""

@@ -29,7 +29,7 @@ class TreeConventions(Strict):
     split_ties: Literal["any", "first", "last"] = "any"
     """Which of the attributes with the greatest gain may be chosen."""
     zero_gain: Literal["either", "split", "stop"] = "either"
-    max_depth: int | None = Field(None, ge=0)
+    max_depth: int | None = Field(default=None, ge=0)
 
 
 class Split(NamedTuple):

@@ -78,7 +78,9 @@ def _quick_result(job: JobToRun, context: Context) -> Json:
         """Reads the instructor's data sets, but keeps what the job lists or trains to itself."""
 
         summary, load = staticmethod(context.summary), staticmethod(context.load)
-        report = staticmethod(lambda *_: context.report())
+
+        def report(self, progress: float | None = None) -> None:
+            context.report()
 
     kind, params = checked_job(job)
     with pointing_at("params"):
