@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint pins
+.PHONY: run test lint bench pins
 
 run: .venv/run.stamp
 	@exec $(BIN)/linsep serve $(ARGS)
@@ -15,6 +15,10 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Needs an idle machine. docs/performance/README.md says what each part needs.
+bench: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.$(or $(PART),interfaces) $(ARGS)
 
 # Pins what is installed in .venv.
 pins:

@@ -167,8 +167,10 @@ class Client:
         schema = self._kind(job.kind)["row_schema"]
         return (decode(row, schema) for row in self.pages(f"{_path(job)}/rows", limit=10_000))
 
-    def plot(self, job: Job | str, file_type: Literal["svg", "png"] = "svg") -> bytes:
-        return self.download(f"{_path(job)}/plot.{file_type}")
+    def plot(
+        self, job: Job | str, file_type: Literal["svg", "png"] = "svg", view: str | None = None
+    ) -> bytes:
+        return self.http.send("GET", f"{_path(job)}/plot.{file_type}", query={"view": view}).content
 
     def upload(self, file: File, *, labels: File | None = None, **options: Any) -> dict[str, Any]:
         """Store a data set. The answer has its `id` and shows how it was read."""

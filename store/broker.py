@@ -34,7 +34,8 @@ def _transport(settings: Settings) -> dict[str, Any]:
         timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
         return {
             "broker_url": settings.broker_url.get_secret_value(),
-            "broker_transport_options": {**timeouts, "max_retries": 0},
+            # An acknowledgement that timed out in Redis would leave its worker deaf for good.
+            "broker_transport_options": {**timeouts, "max_retries": 0, "ack_emulation": False},
         }
     folder = settings.private_data_dir() / "broker"
     folder.mkdir(exist_ok=True)
