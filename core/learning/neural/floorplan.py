@@ -1,12 +1,21 @@
 """Where everything lies in the kernels' memory, worked out before any of it is allocated."""
 
-from math import prod
+from itertools import product
+from math import ceil, prod
 
 import numpy as np
 
 from core.learning.neural.architecture import Architecture, Convolution, Layer, padded
 from core.learning.neural.kernels import layout
-from core.learning.neural.kernels.layout import BLOCK_ROWS, FIELD, HALF, LANES, Floats, Integers
+from core.learning.neural.kernels.layout import (
+    BLOCK_ROWS,
+    FIELD,
+    HALF,
+    LANES,
+    TILE,
+    Floats,
+    Integers,
+)
 
 ACTIVATIONS = {"relu": layout.RELU, "sigmoid": layout.SIGMOID, "tanh": layout.TANH}
 LOSSES = {
@@ -14,8 +23,9 @@ LOSSES = {
     "multilabel": layout.LOGISTIC,
     "regression": layout.SQUARES,
 }
-MAX_SLICE = 96
-"""More examples than this would push a layer's inputs out of a core's own cache."""
+CACHED = 2**16
+"""Inputs of a product that stay in a core's own cache, beside what streams through it."""
+MIN_SLICE, MAX_SLICE, MIN_BLOCK = 24, 96, 48
 CONVOLUTION_SLICES = 8
 """Filters' gradients are summed slice by slice, so their number must not depend on the threads."""
 
@@ -45,7 +55,9 @@ class Floorplan:
         if architecture.convolves:
             self.slice_rows = max(6, -(-batch // CONVOLUTION_SLICES))
         else:
-            self.slice_rows = min(MAX_SLICE, -(-batch // threads))
+            widest = max(layer.fan_in for layer in architecture.layers)
+            most = min(MAX_SLICE, max(MIN_SLICE, CACHED // widest))
+            self.slice_rows = ceil(batch / padded(ceil(batch / most), threads))
         self.slices = -(-batch // self.slice_rows)
 
     def _place(self, index: int, source: int) -> int:
@@ -117,10 +129,14 @@ class Floorplan:
         places: Integers = np.zeros(windows + LANES, np.int64)
         return layout.Scratch(aligned_zeros(BLOCK_ROWS * LANES), places, aligned_zeros(len(places)))
 
-    def _blocks(self) -> list[tuple[int, int, int, int]]:
-        return [
-            (index, panel, first, min(BLOCK_ROWS, layer.fan_in + 1 - first))
-            for index, layer in enumerate(self.architecture.layers)
-            for panel in range(padded(layer.units) // LANES)
-            for first in range(0, layer.fan_in + 1, BLOCK_ROWS)
-        ]
+    def _blocks(self) -> list[tuple[int, ...]]:
+        """Neighbours have the same rows, and so read the same inputs, which stay in the cache."""
+        blocks: list[tuple[int, ...]] = []
+        most = min(BLOCK_ROWS, max(MIN_BLOCK, CACHED // 2 // self.batch))
+        for index, layer in enumerate(self.architecture.layers):
+            height, start = layer.fan_in + 1, int(self.records["weights"][index])
+            rows = padded(ceil(height / ceil(height / most)), TILE)
+            for first, panel in product(range(0, height, rows), range(-(-layer.units // LANES))):
+                place = start + (panel * height + first) * LANES
+                blocks.append((index, panel, first, min(rows, height - first), place))
+        return blocks

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from core.learning.neural.kernels.layout import LANES, Floats, Memory, Record
+from core.learning.neural.kernels.layout import LANES, TILE, Floats, Memory, Record
+from core.learning.neural.kernels.prefetch import Lines, fetch_part
 from core.learning.neural.kernels.team import called, inlined
 from core.vectors import element, fill, load, multiply_add, store
 
-TILE = 6
-"""Six rows of a panel fill twelve of AVX2's sixteen registers."""
 DEPTH = 512
 """Terms that are summed in one sweep, so that their part of the panel stays in the cache."""
+SCATTERED_DEPTH = 128
+"""The same for a gradient, where each term of either factor has a cache line of its own."""
 
 Left = tuple[Floats, int, int, int]
 """An array, a start, and the distances between rows and between the terms of a row."""
@@ -54,19 +55,26 @@ def _tile(left: Left, right: Panel, out: Panel, rows: int, depth: int, fresh: bo
 
 
 @called
-def _multiply(left: Left, right: Panel, out: Panel, rows: int, depth: int) -> None:
-    """`out = left @ right`, of sizes (rows, depth) and (depth, LANES)."""
+def _multiply(
+    left: Left, right: Panel, out: Panel, rows: int, depth: int, ahead: tuple[Lines, ...]
+) -> None:
+    """`out = left @ right`, of sizes (rows, depth) and (depth, LANES). Fetches `ahead` too."""
     a, a0, a_row, a_step = left
     b, b0, b_step = right
     c, c0, c_row = out
-    for k in range(0, depth, DEPTH):
+    sweep = DEPTH if a_step == 1 else SCATTERED_DEPTH
+    tile, tiles = 0, len(range(0, depth, sweep)) * len(range(0, rows, TILE))
+    for k in range(0, depth, sweep):
         for row in range(0, rows, TILE):
+            for lines in ahead:
+                fetch_part(lines, tile, tiles)
+            tile += 1
             _tile(
                 (a, a0 + row * a_row + k * a_step, a_row, a_step),
                 (b, b0 + k * b_step, b_step),
                 (c, c0 + row * c_row, c_row),
                 rows - row,
-                min(DEPTH, depth - k),
+                min(sweep, depth - k),
                 k == 0,
             )
 
@@ -79,7 +87,9 @@ def weigh(memory: Memory, layer: Record, start: int, rows: int) -> None:
     for unit in range(0, layer.units, LANES):
         panel = (memory.weights, layer.weights + unit * depth, LANES)
         sums = (memory.values, start + layer.target + unit, memory.stride)
-        _multiply(inputs, panel, sums, rows, depth)
+        next_panel = (memory.weights, panel[1] + depth * LANES, LANES, depth, False)
+        next_sums = (memory.values, sums[1] + LANES, memory.stride, rows, True)
+        _multiply(inputs, panel, sums, rows, depth, (next_panel, next_sums))
 
 
 @inlined
@@ -89,7 +99,9 @@ def pass_back(memory: Memory, layer: Record, start: int, rows: int) -> None:
     for source in range(0, layer.fan_in, LANES):
         panel = (memory.mirrors, layer.mirror + source * layer.units, LANES)
         out = (memory.deltas, start + layer.source + source, memory.stride)
-        _multiply(deltas, panel, out, rows, layer.units)
+        next_panel = (memory.mirrors, panel[1] + layer.units * LANES, LANES, layer.units, False)
+        next_out = (memory.deltas, out[1] + LANES, memory.stride, rows, True)
+        _multiply(deltas, panel, out, rows, layer.units, (next_panel, next_out))
 
 
 @inlined
@@ -97,7 +109,13 @@ def block_gradient(memory: Memory, layer: Record, block: Record, rows: int, out:
     """The gradient of a block of weights over a batch of `rows` examples."""
     inputs = (memory.values, layer.source - 1 + block.first, 1, memory.stride)
     deltas = (memory.deltas, layer.target + block.panel * LANES, memory.stride)
-    _multiply(inputs, deltas, (out, 0, LANES), block.rows, rows)
+    ahead = (
+        (memory.deltas, deltas[1] + LANES, memory.stride, rows, False),
+        (memory.weights, block.start, LANES, block.rows, True),
+        (memory.velocities, block.start, LANES, block.rows, True),
+        (memory.squares, block.start, LANES, block.rows, True),
+    )
+    _multiply(inputs, deltas, (out, 0, LANES), block.rows, rows, ahead)
 
 
 @inlined

@@ -18,7 +18,9 @@ LANES = 16
 HALF = 8
 FIELD = 5
 """A filter sees a square with this side."""
-BLOCK_ROWS = 240
+TILE = 6
+"""Six rows of a panel fill twelve of AVX2's sixteen registers."""
+BLOCK_ROWS = 40 * TILE
 """Rows of a panel that are updated together, while their gradient is in the fastest cache."""
 SPACING = 16
 """Counters that threads share lie this far apart, on cache lines of their own."""
@@ -55,7 +57,9 @@ LAYER = np.dtype(
         ("partial", "i8"),  # where its gradient starts in a slice's `partials`
     ]
 )
-BLOCK = np.dtype([("layer", "i8"), ("panel", "i8"), ("first", "i8"), ("rows", "i8")])
+BLOCK = np.dtype(
+    [("layer", "i8"), ("panel", "i8"), ("first", "i8"), ("rows", "i8"), ("start", "i8")]
+)
 
 
 class Memory(NamedTuple):

@@ -28,12 +28,6 @@ def _flushed(vector: Any) -> Any:
 
 
 @inlined
-def _start(layer: Record, block: Record) -> int:
-    start: int = layer.weights + (block.panel * (layer.fan_in + 1) + block.first) * LANES
-    return start
-
-
-@inlined
 def adam_corrections(rule: Rule, step: int) -> tuple[float, float]:
     """Adam's running means start at 0. These, on its step and its ε, make up for that."""
     root = math.sqrt(1 - SQUARES_MOMENTUM ** float(step))
@@ -43,7 +37,6 @@ def adam_corrections(rule: Rule, step: int) -> tuple[float, float]:
 @inlined
 def descend(
     memory: Memory,
-    layer: Record,
     block: Record,
     gradients: Floats,
     rule: Rule,
@@ -52,7 +45,7 @@ def descend(
 ) -> None:
     """Weight decay shrinks weights directly, as in AdamW, and spares the biases."""
     gain, floor = corrections
-    start, shrink = _start(layer, block), 1 - rate * rule.weight_decay
+    start, shrink = block.start, 1 - rate * rule.weight_decay
     for row in range(block.rows):
         place, gradient = start + row * LANES, load(gradients, row * LANES, LANES)
         velocity = load(memory.velocities, place, LANES)
@@ -76,7 +69,7 @@ def descend(
 @inlined
 def reflect(memory: Memory, layer: Record, block: Record) -> None:
     """Copy a block's weights to the mirror."""
-    start, first = _start(layer, block), block.panel * LANES
+    start, first = block.start, block.panel * LANES
     for row in range(0 if block.first else 1, block.rows):
         if layer.channels:
             place, step = convolution.mirror_place(layer, block.first + row - 1)

@@ -11,6 +11,7 @@ from core.jit import kernel
 from core.learning.neural.kernels import convolution, dense, optimizer, units
 from core.learning.neural.kernels.convolution import at
 from core.learning.neural.kernels.layout import (
+    LANES,
     SOFTMAX,
     Floats,
     Integers,
@@ -19,6 +20,7 @@ from core.learning.neural.kernels.layout import (
     Scratch,
     Work,
 )
+from core.learning.neural.kernels.prefetch import fetch_part
 from core.learning.neural.kernels.team import called, claim, finish, inlined
 from core.vectors import element
 
@@ -32,9 +34,12 @@ def _clear(array: Floats, start: int, stop: int) -> None:
 @called
 def _forward(memory: Memory, inputs: Floats, order: Integers, start: int) -> None:
     stop, width = start + len(order) * memory.stride, inputs.shape[1] // memory.input_lines
+    size = inputs.shape[1]
     for row in range(len(order)):
+        soon = order[min(row + 2, len(order) - 1)]
+        fetch_part((inputs, soon * size, LANES, size // LANES + 1, False), 0, 1)
         for line in range(memory.input_lines):
-            source = order[row] * inputs.shape[1] + line * width
+            source = order[row] * size + line * width
             target = start + row * memory.stride + memory.input_start + line * memory.input_line
             for place in range(width):
                 memory.values[at(target + place)] = element(inputs, source + place)
@@ -106,7 +111,7 @@ def _update(
         convolution.block_gradient(memory, layer, block, rows, gradient)
     else:
         dense.block_gradient(memory, layer, block, rows, gradient)
-    optimizer.descend(memory, layer, block, gradient, rule, rate, corrections)
+    optimizer.descend(memory, block, gradient, rule, rate, corrections)
     if block.layer:
         optimizer.reflect(memory, layer, block)
 

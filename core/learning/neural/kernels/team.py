@@ -23,7 +23,7 @@ PATIENCE = 20_000
 """Looks at the board, some ten microseconds in all, before a thread offers its core to others."""
 
 
-def _counter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(
         context.make_array(signature.args[0])(context, builder, args[0]).data, args[1:2]
     )
@@ -34,7 +34,7 @@ def _atomic(operation: str) -> Any:
 
     def change(_: Any, board: Any, index: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            counter = _counter(context, builder, signature, args)
+            counter = address(context, builder, signature, args)
             return builder.atomic_rmw(operation, counter, args[2], "acq_rel")
 
         return types.int64(board, types.int64, types.int64), generate
@@ -44,7 +44,7 @@ def _atomic(operation: str) -> Any:
 
 def _reading(_: Any, board: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_counter(context, builder, signature, args), "acquire", 8)
+        return builder.load_atomic(address(context, builder, signature, args), "acquire", 8)
 
     return types.int64(board, types.int64), generate
 
