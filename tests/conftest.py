@@ -13,7 +13,9 @@ from tests import servers
 from tests.harness import Service, empty_postgresql
 
 DEPLOYMENTS = ["local", "production"]
-_redis_databases = itertools.cycle(range(2, 16))
+# Each of the two test processes has eight of Redis's sixteen databases.
+_SHARED_REDIS = 8 * (os.environ.get("PYTEST_XDIST_WORKER") == "gw1")
+_redis_databases = itertools.cycle(range(_SHARED_REDIS + 1, _SHARED_REDIS + 8))
 
 
 def server_url(name):
@@ -53,7 +55,7 @@ def database(deployment, tmp_path):
 def service(request, tmp_path_factory):
     """A running service that tests share. One that harms it starts its own instead."""
     with (
-        deployment_settings(request.param, redis_database=1) as settings,
+        deployment_settings(request.param, _SHARED_REDIS) as settings,
         Service(tmp_path_factory.mktemp("service"), **settings) as running,
     ):
         yield running
