@@ -24,6 +24,7 @@ from core.learning.images.preprocess import Preprocess
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.learners.knn import Knn
 from core.learning.learners.svm import Svm
+from core.learning.margins.similarity import moments
 from linsep import Client
 from linsep.limits import Limits
 from tests.harness import ADMIN_KEY
@@ -122,7 +123,8 @@ def knn(folder, threads):
 
 
 def svm(folder, threads):
-    train, test = part(deskewed(folder, "train"), slice(20_000)), deskewed(folder, "test")
+    train = part(deskewed(folder, "train"), slice(20_000))
+    test = part(deskewed(folder, "test"), slice(2000))  # The peer needs a minute for all of them.
     print_table(HEADER, [race_svm("MNIST, 20,000 × 784", train, test, threads, IMAGE)])
 
 
@@ -149,7 +151,9 @@ def defaults(folder, threads):
     """The last 10,000 training images are the validation split. The test set is not read."""
     whole = deskewed(folder, "train")
     train, held_out = split(whole.inputs, whole.targets, 10_000)
-    settings = [{}, {"C": 1}, {"normalize": False}, {"gamma": 2}]
+    unit, raw = (1 / moments(train.inputs, normalized)[1] for normalized in (True, False))
+    settings = [{"gamma": unit}, {"gamma": unit, "C": 1}, {"gamma": raw, "normalize": False}]
+    settings += [{"gamma": 3}]
     settings += [{"kernel": "polynomial", "degree": 4, "coef0": 0}]
     models = [Knn(type="knn", k=k) for k in (1, 3, 5)] + [Knn(type="knn", weights="distance")]
     rows = []
@@ -171,7 +175,7 @@ def service(folder, threads, only=tuple(TABLE)):
 
     def warm_time(run, row, ids):
         run("train", job_params(row, ids | {"train": ids["test"]}, 0))
-        return timed(lambda: run("train", job_params(row, ids, 0)), slow=5)
+        return timed(lambda: run("train", job_params(row, ids, 0)), slow=10)
 
     with running_service() as running, Client(running.url, ADMIN_KEY) as client:
         ids = stored_ids(client, folder, "", None)
