@@ -11,7 +11,16 @@ from core.learning.data.cells import quoted
 from core.learning.data.files.header import Top, is_word
 from core.learning.data.files.notation import is_number
 from core.learning.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
-from core.learning.data.files.table import Row, Rows, Sections, Stretch, Table, distinct_names, tidy
+from core.learning.data.files.table import (
+    Row,
+    Rows,
+    Sections,
+    Stretch,
+    Table,
+    distinct_names,
+    tidy,
+    tidy_row,
+)
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 10_000
@@ -66,7 +75,7 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
     for line, cells in islice(rows, _SAMPLE_ROWS):
         if len(cells) > MAX_COLUMNS:
             raise Refusal(f"row {line} has over {MAX_COLUMNS:,} cells, the limit", "file")
-        sample.append((line, list(map(tidy, cells))))
+        sample.append((line, tidy_row(cells)))
         size += len(cells)
         if size > _SAMPLE_CELLS and len(sample) >= _FEWEST_SAMPLE_ROWS:
             break
@@ -128,7 +137,8 @@ def _split(
     top = Top([_header_cells(first, rows[1:] or rows), *others])
     if headings := top.headings():
         return rows[top.names_row(headings)], rows[headings:]
-    top = Top([top.rows[0], *(cells for _, cells in rows[1:])])
+    if len(others) < len(rows) - 1:
+        top = Top([top.rows[0], *(cells for _, cells in rows[1:])])
     if has_header or top.has_header(rows[0][0], known):
         return rows[0], rows[1:]
     return None, rows
@@ -193,10 +203,10 @@ class _Frame:
         yield from map(self._fitted, held)
 
     def _is_header(self, cells: list[str]) -> bool:
-        return list(map(tidy, cells[: self.needed])) == (self.header or [])[: self.needed]
+        return tidy_row(cells[: self.needed]) == (self.header or [])[: self.needed]
 
     def _is_footer(self, rows: deque[Row]) -> bool:
-        cells = list(map(tidy, rows[-1][1]))
+        cells = tidy_row(rows[-1][1])
         at = _indent(cells)
         above = [tidy(row[at]) for _, row in list(rows)[:-1] if at < len(row)]
         if not is_word(cells[at]) or cells[at] in above:

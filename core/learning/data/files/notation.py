@@ -24,6 +24,8 @@ _DIGITS: dict[Mark, re.Pattern[str]] = {
     "point": re.compile(_GROUPED.translate(str.maketrans("GP", ",."))),
     "comma": re.compile(_GROUPED.translate(str.maketrans("GP", ".,"))),
 }
+_BARE = re.compile(r"-?\d{1,99}(?:\.\d{1,99})?(?:[eE][+-]?\d{1,4})?", re.ASCII)
+"""Most numbers, which need not be taken apart to be known as such."""
 _FRACTION = re.compile(r"[+-]?\d+/[1-9]\d*", re.ASCII)
 _TYPOGRAPHY = str.maketrans("−–’", "--'", "\u200b\u200e\u200f\u2060\ufeff")
 _LONGEST = 4000
@@ -79,4 +81,4 @@ def _plain(digits: str, mark: Mark) -> str | None:
 
 
 def is_number(cell: str) -> bool:
-    return written(cell) is not None
+    return _BARE.fullmatch(cell) is not None or written(cell) is not None

@@ -54,6 +54,10 @@ def tidy(cell: str) -> str:
     return cell.strip()
 
 
+def tidy_row(cells: Sequence[str]) -> list[str]:
+    return list(map(str.strip if "".join(cells).isascii() else tidy, cells))
+
+
 def stored_text(value: Cell) -> str:
     """A cell of a file that has types. Its number 1.234 becomes 1.2340, which has one reading."""
     text = text_of(value)
