@@ -3,21 +3,28 @@
 python -m benchmarks.separability
 """
 
+import csv
+import io
 import random
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linprog
 
 from benchmarks.measure import print_table, seconds
-from core.jobs.local import run_job
+from core.jobs.local import MemoryContext, run_job
+from core.learning.data.files.options import ReadOptions
+from core.learning.data.files.reader import read_dataset
 from core.threshold.truth_tables import computed_table, input_matrix, row_signs, table_of
+from linsep import codec
 from linsep.codec import Json
 
-Case = tuple[str, Json, NDArray[np.int64], NDArray[np.int8]]
+Case = tuple[str, Json, NDArray[Any], NDArray[np.int8]]
+CONTEXT = MemoryContext()
 cpu_seconds = partial(seconds, clock=time.process_time)
 
 
@@ -47,20 +54,37 @@ def cases() -> Iterator[Case]:
     for rows, features, noise in (200, 60, 0), (5000, 20, 0), (5000, 20, 300):
         points = rng.integers(-999, 1000, (rows, features))
         labels = points @ rng.normal(size=features) + noise * rng.normal(size=rows) > 0
-        dataset = {"rows": points.tolist(), "labels": labels.astype(int).tolist()}
-        name = f"{rows} points, {features} features{', noisy' if noise else ''}"
-        yield name, {"dataset": dataset}, points, np.where(labels, 1, -1).astype(np.int8)
+        yield from data_set(
+            f"{rows} × {features}, integers{', noisy' * bool(noise)}", points, labels
+        )
+    for rows, features, digits in (1000, 8, 4), (5000, 20, 6), (5000, 20, 17):
+        points = np.char.mod(f"%.{digits}g", rng.normal(size=(rows, features))).astype(float)
+        labels = points @ rng.normal(size=features) > 0
+        yield from data_set(f"{rows} × {features}, decimals of {digits} digits", points, labels)
 
 
-def feasibility(points: NDArray[np.int64], signs: NDArray[np.int8]) -> Callable[[], bool]:
+def data_set(name: str, points: NDArray[Any], labels: NDArray[np.bool_]) -> Iterator[Case]:
+    """Inline, as the service decodes it, and as the stored form of an uploaded CSV file."""
+    rows, classes = points.tolist(), labels.astype(int).tolist()
+    signs = np.where(labels, 1, -1).astype(np.int8)
+    inline = codec.loads(codec.dumps({"rows": rows, "labels": classes}))
+    yield f"{name}, inline", {"dataset": inline}, points, signs
+    file = io.StringIO()
+    csv.writer(file).writerows([*row, label] for row, label in zip(rows, classes, strict=True))
+    stored, _ = read_dataset(file.getvalue().encode(), ReadOptions(), CONTEXT.limits)
+    CONTEXT.artifacts["dataset", name] = stored.to_artifact()
+    yield f"{name}, uploaded", {"dataset": name}, points, signs
+
+
+def feasibility(points: NDArray[Any], signs: NDArray[np.int8]) -> Callable[[], bool]:
     """The call alone, with no objective: the matrix is built beforehand and nothing is checked."""
     matrix = (np.c_[points, -np.ones(len(points))] * -signs[:, None])[signs != 0]
     limits, nothing = np.minimum(signs[signs != 0], 0), np.zeros(matrix.shape[1])
     return lambda: bool(linprog(nothing, matrix, limits, bounds=(None, None)).status == 0)
 
 
-def compare(name: str, params: Json, points: NDArray[np.int64], signs: NDArray[np.int8]) -> Json:
-    job, peer = partial(run_job, "threshold.check", params), feasibility(points, signs)
+def compare(name: str, params: Json, points: NDArray[Any], signs: NDArray[np.int8]) -> Json:
+    job, peer = partial(run_job, "threshold.check", params, CONTEXT), feasibility(points, signs)
     separable, answers = job()["separable"], []
     ours = cpu_seconds(job, repeats=5, warm_up=False)
     repeats = 1 if len(points) > 5000 else 5

@@ -5,28 +5,25 @@ given a last entry of 1, it is a non-negative least-squares problem whose target
 Floating point proposes which rows hold that point up. Lawson and Hanson's method then goes on
 from there in rationals, so a poor proposal costs time and never changes the answer.
 
-Rows are integers: a rational row times its last entry, which is positive.
+Rows are Python integers: a rational row times its last entry, which is positive.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
 from core.errors import Refusal
-from core.threshold.point_costs import MAX_SOLVE_SECONDS, solve_seconds
+from core.threshold.point_costs import MAX_SOLVE_SECONDS, most_proposal_steps, solve_seconds
 from core.threshold.verdicts import Pulse
+from core.threshold.whole_rows import Rows, dot_products
 
 _SMALLEST_DISTANCE = 1e-10
-_SMALLEST_BATCH = 50
-_BLOCK_ROWS = 16
+_SMALLEST_BATCH = 200
 
-Rows = NDArray[Any]
-"""Of Python integers."""
 Mixture = dict[int, fmpq]
 """Positive coefficients on linearly independent rows."""
 
@@ -66,8 +63,9 @@ def propose(rows: NDArray[np.float64], pulse: Pulse) -> tuple[list[int], list[in
     while len(batch) and distance > _SMALLEST_DISTANCE:
         pulse()
         working = np.union1d(support, batch)
+        steps = most_proposal_steps(len(working), len(target))
         try:
-            coefficients, nearer = nnls(rows[working].T, target, maxiter=10 * len(working))
+            coefficients, nearer = nnls(rows[working].T, target, maxiter=steps)
         except RuntimeError:
             break
         if not nearer < distance:
@@ -76,26 +74,9 @@ def propose(rows: NDArray[np.float64], pulse: Pulse) -> tuple[list[int], list[in
         residual = coefficients @ rows[working] - target
         # At the optimum every margin is at least distance². Most of that gives small weights.
         margins = rows[:, :-1] @ residual[:-1]
-        batch = np.argsort(margins)[: max(_SMALLEST_BATCH, len(support))]
-        batch = batch[margins[batch] < 0.9 * distance**2]
+        batch = np.flatnonzero(margins < 0.9 * distance**2)
+        batch = batch[np.argsort(margins[batch])[: max(_SMALLEST_BATCH, len(support))]]
     return support.tolist(), [int(value * 2.0**90) for value in residual[:-1]]
-
-
-def in_blocks(rows: Rows, work: Callable[[Rows], Rows], pulse: Pulse) -> Rows:
-    """NumPy keeps the GIL while it works on Python integers, and long ones would stop the
-    worker's heartbeat. So it gets a few rows at a time."""
-    parts = []
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        pulse()
-        parts.append(work(rows[start : start + _BLOCK_ROWS]))
-    return np.concatenate(parts)
-
-
-def dot_products(rows: Rows, vector: Sequence[int], pulse: Pulse) -> Rows:
-    """Of each row without its last entry."""
-    # FLINT multiplies long numbers much faster, and Python short ones.
-    factors = np.array([fmpz(x) if x.bit_length() > 1000 else x for x in vector], object)
-    return in_blocks(rows, lambda block: block[:, :-1] @ factors, pulse)
 
 
 def _worst_row(rows: Rows, direction: Sequence[int], pulse: Pulse) -> int | None:

@@ -1,14 +1,16 @@
 """What deciding a data set costs. The constants are fits to measured times."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from core.threshold.truth_tables import Rational
 
 MAX_SOLVE_SECONDS = 7
 """One exact linear solve cannot be interrupted, so it has to end well within a worker's lease."""
+_SECONDS_PER_PASSED_CELL = 1.5e-9
 
 
-def row_bits(point: Sequence[Rational]) -> int:
+def row_bits(point: Sequence[Rational | Decimal]) -> int:
     """A bound on the size of the point's coordinates over a common denominator."""
     tops, bottoms = zip(*[value.as_integer_ratio() for value in point], strict=True)
     return max(map(int.bit_length, tops)) + sum(map(int.bit_length, set(bottoms)))
@@ -17,6 +19,12 @@ def row_bits(point: Sequence[Rational]) -> int:
 def solve_seconds(unknowns: int, bits: int) -> float:
     """One exact least-squares solve."""
     return float(6e-7 * unknowns**2.6 * (bits / 64) ** 1.4)
+
+
+def most_proposal_steps(rows: int, width: int) -> int:
+    """SciPy's `nnls` cannot be interrupted either. Each of its steps passes over the matrix."""
+    affordable = int(MAX_SOLVE_SECONDS / (_SECONDS_PER_PASSED_CELL * rows * width))
+    return max(1, min(10 * rows, affordable))
 
 
 def core_seconds(rows: int, features: int, bits: int) -> float:

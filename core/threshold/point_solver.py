@@ -1,42 +1,87 @@
 """Decides whether two classes of rational points are linearly separable."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from dataclasses import dataclass
 from math import gcd
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from core.threshold.nearest_point import Rows, direction_or_zero_sum, dot_products, in_blocks
+from core.threshold import nearest_point
 from core.threshold.proofs import LabelledPoints
 from core.threshold.verdicts import Contradiction, Pulse, Separation, Verdict
+from core.threshold.whole_rows import Rows, dot_products, in_blocks, largest
+
+_WITHIN_DOUBLES = 2**400
+
+
+@dataclass(frozen=True)
+class _Direction:
+    weights: list[int]
+    support: list[int]
+    """The rows nearest to the boundary."""
 
 
 def decide_points(examples: LabelledPoints, pulse: Pulse = lambda: None) -> Verdict:
     positive = examples.positive
     if all(positive) or not any(positive):
         return Separation([0] * len(examples.names), 0 if positive[0] else 1, least=True)
-    if clash := _repeated_in_both_classes(examples.whole_points, positive):
+    points, fires = examples.whole_points, np.array(positive, np.bool_)
+    guess = _guess(points, fires, pulse)
+    if any(guess.weights) and (unit := _small_unit(points, fires, guess, pulse)):
+        return unit
+    if clash := _repeated_in_both_classes(points, positive):
         return clash
+    # A contradiction among a few rows is one for all.
+    if 0 < 2 * len(few := guess.support) < len(points):
+        found = _solve(points[few], fires[few], pulse)
+        if isinstance(found, Contradiction):
+            return Contradiction({few[row]: times for row, times in found.multipliers.items()})
+    found = _solve(points, fires, pulse)
+    if isinstance(found, Contradiction):
+        return found
+    if unit := _small_unit(points, fires, found, pulse):
+        return unit
+    raise ArithmeticError("weights that separated the classes no longer do")
+
+
+def _guess(points: Rows, fires: NDArray[np.bool_], pulse: Pulse) -> _Direction:
+    """From doubles alone, so it proves nothing. It has no weights unless they seem to separate."""
+    if largest(points) > _WITHIN_DOUBLES:
+        return _Direction([], [])
+    rows = in_blocks(points, lambda block: block / block[:, -1:], pulse).astype(np.float64)
+    values = rows[:, :-1] - rows[:, :-1].mean(axis=0)
+    _, spreads = np.frexp(np.abs(values).max(axis=0))
+    rows = np.column_stack([values * 0.5**spreads, rows[:, -1], rows[:, -1]])
+    rows[:, :-1] *= np.where(fires, 1.0, -1.0)[:, None]
+    support, direction = nearest_point.propose(rows, pulse)
+    if not (rows[:, :-1] @ np.array(direction, np.float64) > 0).all():
+        return _Direction([], support)
+    return _Direction(_unscaled(direction, (spreads.max() - spreads).tolist()), support)
+
+
+def _solve(points: Rows, fires: NDArray[np.bool_], pulse: Pulse) -> _Direction | Contradiction:
     pulse()
-    points, fires = np.array(examples.whole_points, object), np.array(positive, np.bool_)
-    centred, shifts = _centred(points, pulse)
+    centred, shifts = _centred(points.astype(object), pulse)
     rows = np.column_stack([centred, centred[:, -1]])
     rows[~fires, :-1] *= -1
-    nearest = direction_or_zero_sum(rows, pulse)
+    nearest = nearest_point.direction_or_zero_sum(rows, pulse)
     if nearest.direction is None:
         terms = zip(nearest.support, nearest.coefficients, strict=True)
         return Contradiction.in_lowest_terms({row: times * rows[row, -1] for row, times in terms})
-    weights = [value << shift for value, shift in zip(nearest.direction[:-1], shifts, strict=True)]
-    return _small_unit(points, fires, weights, nearest.support, pulse)
+    return _Direction(_unscaled(nearest.direction, shifts), nearest.support)
 
 
-def _repeated_in_both_classes(
-    points: Sequence[tuple[int, ...]], positive: Sequence[bool]
-) -> Contradiction | None:
-    first_rows: dict[tuple[int, ...], int] = {}
-    for row, point in enumerate(points):
+def _unscaled(direction: list[int], shifts: list[int]) -> list[int]:
+    """The weights for the points as given, from a direction among the scaled ones."""
+    return [value << shift for value, shift in zip(direction[:-1], shifts, strict=True)]
+
+
+def _repeated_in_both_classes(points: Rows, positive: Sequence[bool]) -> Contradiction | None:
+    first_rows: dict[object, int] = {}
+    keys = map(tuple if points.dtype == object else np.ndarray.tobytes, points)
+    for row, point in enumerate(keys):
         if positive[first := first_rows.setdefault(point, row)] != positive[row]:
             return Contradiction({first: 1, row: 1})
     return None
@@ -70,30 +115,39 @@ def _gap(
     points: Rows, fires: NDArray[np.bool_], weights: list[int], pulse: Pulse
 ) -> tuple[fmpq, fmpq] | None:
     """The highest silent w·x and the lowest firing one, if they are in that order."""
-    totals = dot_products(points, weights, pulse)
-    nets = [fmpq(total, scale) for total, scale in zip(totals, points[:, -1], strict=True)]
-    below, above = max(compress(nets, ~fires)), min(compress(nets, fires))
+    totals, scales = dot_products(points, weights, pulse), points[:, -1]
+    # Whole parts leave few rows to be compared as fractions.
+    floors = totals // scales
+    highest, lowest = floors[~fires].max(), floors[fires].min()
+    if highest > lowest:
+        return None
+
+    def nets(rows: NDArray[np.bool_]) -> Iterator[fmpq]:
+        return map(fmpq, totals[rows].tolist(), scales[rows].tolist())
+
+    below, above = max(nets(~fires & (floors == highest))), min(nets(fires & (floors == lowest)))
     return (below, above) if below < above else None
 
 
 def _small_unit(
-    points: Rows, fires: NDArray[np.bool_], weights: list[int], support: list[int], pulse: Pulse
-) -> Separation:
-    """The coarsest rounding of separating weights that separates too."""
+    points: Rows, fires: NDArray[np.bool_], direction: _Direction, pulse: Pulse
+) -> Separation | None:
+    """The coarsest rounding of the weights that separates, if any does."""
     # The rows nearest to the boundary rule most roundings out cheaply.
-    near = [*support, int(fires.argmin()), int(fires.argmax())]
-    for rounded in _roundings(weights):
-        is_likely = _gap(points[near], fires[near], rounded, pulse)
+    near = [*direction.support, int(fires.argmin()), int(fires.argmax())]
+    near_points, near_fires = points[near], fires[near]
+    for rounded in _roundings(direction.weights):
+        is_likely = _gap(near_points, near_fires, rounded, pulse)
         if is_likely and (gap := _gap(points, fires, rounded, pulse)):
             return _with_whole_threshold(rounded, *gap)
-    raise ArithmeticError("weights that separated the classes no longer do")
+    return None
 
 
 def _roundings(weights: list[int]) -> Iterator[list[int]]:
     """Ever finer, and last the weights themselves."""
-    largest, size = max(map(abs, weights)), 1
-    while size < largest:
-        yield [(2 * size * weight + largest) // (2 * largest) for weight in weights]
+    most, size = max(map(abs, weights)), 1
+    while size < most:
+        yield [(2 * size * weight + most) // (2 * most) for weight in weights]
         size = size + 1 + size // 4 << size.bit_length() // 8
     yield weights
 

@@ -8,7 +8,8 @@ the same weighted sum of inputs. Adding the rows' inequalities then gives s >= t
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import mul
+
+import numpy as np
 
 from core.threshold.truth_tables import (
     DONT_CARE,
@@ -16,12 +17,12 @@ from core.threshold.truth_tables import (
     Rational,
     computed_table,
     differing_rows,
-    fires,
     input_count,
     input_names,
     row_inputs,
     whole_multiple,
 )
+from core.threshold.whole_rows import Rows, dot_products, whole_rows
 from core.values import Exact, Strict
 from linsep.codec import exact_text
 
@@ -54,7 +55,7 @@ class LabelledPoints:
     points: Sequence[Sequence[Rational]]
     positive: Sequence[bool]
 
-    @property
+    @cached_property
     def names(self) -> Sequence[str]:
         return input_names(len(self.points[0]))
 
@@ -68,9 +69,9 @@ class LabelledPoints:
         return bool(self.positive[row])
 
     @cached_property
-    def whole_points(self) -> list[tuple[int, ...]]:
+    def whole_points(self) -> Rows:
         """Each point as integers, with their denominator last."""
-        return [tuple(whole_multiple([*point, 1])) for point in self.points]
+        return whole_rows(self.points)
 
 
 Examples = TableRows | LabelledPoints
@@ -103,12 +104,9 @@ def wrong_rows(
     if isinstance(examples, TableRows):
         computed = computed_table(weights, threshold, comparison)
         return list(differing_rows(examples.table, computed).tolist())
-    unit = whole_multiple([*weights, -threshold])
-    return [
-        row
-        for row, point in enumerate(examples.whole_points)
-        if fires(sum(map(mul, unit, point)), 0, comparison) != examples.must_fire(row)
-    ]
+    excess = dot_products(examples.whole_points, whole_multiple([*weights, -threshold]))
+    firing = excess >= 0 if comparison == ">=" else excess > 0
+    return list(np.flatnonzero(firing != np.array(examples.positive, np.bool_)).tolist())
 
 
 def certificate_flaw(examples: Examples, certificate: Certificate) -> str | None:

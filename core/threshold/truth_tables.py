@@ -6,6 +6,7 @@ Row i is i in binary with x1 as the high bit: `"0001"` is AND, and `"0010"` is x
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from math import lcm
 from typing import Annotated, Literal
@@ -74,10 +75,6 @@ def differing_rows(table: str, other: str) -> NDArray[np.intp]:
     return np.flatnonzero(row_signs(table) * row_signs(other) < 0)
 
 
-def fires(net: Rational, threshold: Rational, comparison: Comparison = ">=") -> bool:
-    return net >= threshold if comparison == ">=" else net > threshold
-
-
 def computed_table(
     weights: Sequence[Rational], threshold: Rational, comparison: Comparison = ">="
 ) -> str:
@@ -95,7 +92,7 @@ def computed_table(
     return table_of(ranks >= needed[:, None])
 
 
-def whole_multiple(numbers: Sequence[Rational]) -> list[int]:
+def whole_multiple(numbers: Sequence[Rational | Decimal]) -> list[int]:
     """The numbers times their least common denominator."""
     ratios = [number.as_integer_ratio() for number in numbers]
     scale = lcm(*{bottom for _, bottom in ratios})

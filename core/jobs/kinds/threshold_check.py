@@ -124,8 +124,10 @@ def _examples(params: ThresholdCheckParams, context: Context) -> tuple[Examples,
         expression = _expression(params)
         return TableRows(expression.truth_table()), expression.variables
     data = source.load_exact(params.dataset, context, "dataset")
-    _check_memory(len(data.rows), len(data.features), _mean_bits(data.rows), context)
-    return LabelledPoints(data.rows, data.positive), [feature.name for feature in data.features]
+    rows, long_rows = len(data.points), data.points.long.values()
+    bits = max(_USUAL_BITS, sum(map(point_costs.row_bits, long_rows)) // rows)
+    _check_memory(rows, len(data.features), bits, context)
+    return LabelledPoints(data.points, data.positive), [feature.name for feature in data.features]
 
 
 def _table_names(table: str, variables: list[str] | None) -> list[str]:
@@ -162,7 +164,10 @@ def _dataset_seconds(dataset: DatasetSource, inputs: Inputs) -> float:
         # `load_exact` names a cell that is no number.
         with suppress(ValueError):
             sample = dataset.rows[:: -(-rows // _SAMPLED_ROWS)]
-            bits = _mean_bits([to_fraction(cell) for cell in row[:1000]] for row in sample)
+            bits = _mean_bits(
+                [cell if isinstance(cell, int) else to_fraction(cell) for cell in row[:1000]]
+                for row in sample
+            )
     _check_memory(rows, features, bits, inputs)
     return point_costs.core_seconds(rows, features, bits)
 

@@ -2,21 +2,36 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from functools import cache
+from itertools import chain
+from typing import Annotated, Any, Self, TypeGuard
 
 import numpy as np
-from pydantic import Field, GetPydanticSchema, WithJsonSchema, model_validator
+from numpy.typing import NDArray
+from pydantic import (
+    Field,
+    GetPydanticSchema,
+    PrivateAttr,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import core_schema
 
 from core.errors import Refusal
 from core.learning.data.cells import GAPS, Cell, is_gap_among_numbers, number_in, text_of
 from core.learning.data.conform import values_for
 from core.learning.data.dataset import Dataset, Feature
+from core.learning.data.rational_rows import SAFE_DIGITS, Number, RationalRows
 from core.learning.data.target import Target, rising
-from core.values import Name, Strict, to_fraction
+from core.values import MAX_DIGITS, MAX_EXPONENT, Name, Strict, to_fraction
 
 _LONGEST_CELL = 10_000
+_LARGE = 10**300
+_NUMBERS = {int, float, Decimal}
 
 
 def _cell(value: object) -> object:
@@ -47,6 +62,17 @@ class InlineDataset(Strict):
     """One for each row: all numbers, all text, or all true and false."""
     features: list[Name] | None = None
     """The columns' names. By default x1, x2, …"""
+    _types: set[type] = PrivateAttr()
+
+    @field_validator("rows", mode="wrap")
+    @classmethod
+    def _check_cells(cls, rows: Any, one_by_one: ValidatorFunctionWrapHandler) -> Any:
+        """A table of ordinary numbers, which is the usual one, has no cell to find fault with."""
+        if type(rows) is list and set(map(type, rows)) == {list}:
+            types = _cell_types(rows)
+            if types == {int} or (types <= {int, Decimal} and _are_moderate(rows)):
+                return rows
+        return one_by_one(rows)
 
     @model_validator(mode="after")
     def _is_a_table(self) -> Self:
@@ -64,6 +90,7 @@ class InlineDataset(Strict):
         names = self.features
         if names is not None and not len(names) == len(set(names)) == width:
             raise ValueError(f"features should be {width} different names, one for each column")
+        self._types = _cell_types(self.rows)
         return self
 
     def dataset(self, field: str) -> Dataset:
@@ -72,16 +99,41 @@ class InlineDataset(Strict):
             features, values_for(features, self.rows, f"{field}.rows"), self.target(field)
         )
 
+    def exact_rows(self, field: str) -> RationalRows:
+        def exact(cell: Cell, row: int, column: int) -> Number:
+            if _is_plainly_within_limits(cell):
+                return cell
+            try:
+                if cell is None or is_gap_among_numbers(cell):
+                    raise ValueError("is missing, and exact arithmetic needs every cell")
+                return to_fraction(int(cell) if isinstance(cell, bool) else cell)
+            except ValueError as error:
+                raise Refusal(str(error), f"{field}.rows[{row}][{column}]") from None
+
+        return RationalRows.from_doubles(
+            _faithful_doubles(self.rows, self._types).reshape(len(self.rows), -1),
+            lambda row: [exact(cell, row, column) for column, cell in enumerate(self.rows[row])],
+        )
+
     def typed_features(self, field: str) -> tuple[Feature, ...]:
+        columns = zip(*self.rows, strict=True) if str in self._types else [()] * len(self.rows[0])
         return tuple(
             Feature(
                 self.features[index] if self.features else f"x{index + 1}",
                 _categories(column, f"{field}.rows[{{}}][{index}]"),
             )
-            for index, column in enumerate(zip(*self.rows, strict=True))
+            for index, column in enumerate(columns)
         )
 
     def target(self, field: str) -> Target:
+        if not set(map(type, self.labels)) <= _NUMBERS and self._label_kind(field) != "a number":
+            return Target.of_names("label", self.labels, f"{field}.labels")
+        numbers = np.array(list(map(cache(number_in), self.labels)), np.float64)
+        for index in np.flatnonzero(~np.isfinite(numbers))[:1]:
+            raise Refusal("is too large for a label", f"{field}.labels[{index}]")
+        return Target.of_numbers("label", numbers)
+
+    def _label_kind(self, field: str) -> str:
         kinds = [_kind(label) for label in self.labels]
         for index, kind in enumerate(kinds):
             if kind == "null":
@@ -89,12 +141,44 @@ class InlineDataset(Strict):
             if kind != kinds[0]:
                 message = f"is {kind}, but labels[0] is {kinds[0]}; give labels of one kind"
                 raise Refusal(message, f"{field}.labels[{index}]")
-        if kinds[0] != "a number":
-            return Target.of_names("label", self.labels, f"{field}.labels")
-        numbers = np.array([number_in(label) for label in self.labels], np.float64)
-        for index in np.flatnonzero(~np.isfinite(numbers))[:1]:
-            raise Refusal("is too large for a label", f"{field}.labels[{index}]")
-        return Target.of_numbers("label", numbers)
+        return kinds[0]
+
+
+def _cell_types(rows: list[list[Any]]) -> set[type]:
+    return set(map(type, chain(*rows)))
+
+
+def _are_moderate(rows: list[list[Any]]) -> bool:
+    try:
+        return bool(-_LARGE < min(chain(*rows), default=0) <= max(chain(*rows), default=0) < _LARGE)
+    except ArithmeticError:  # NaN has no order
+        return False
+
+
+def _is_plainly_within_limits(cell: Cell) -> TypeGuard[Decimal]:
+    """Such a cell need not become a `Fraction`, which takes far longer."""
+    return (
+        isinstance(cell, Decimal)
+        and abs(cell.adjusted()) <= MAX_EXPONENT
+        and len(str(cell)) <= MAX_DIGITS
+    )
+
+
+def _faithful_doubles(rows: list[list[Any]], types: set[type]) -> NDArray[np.float64]:
+    """Row after row. NaN where a short decimal that rounds to the double may not be the cell."""
+    count = len(rows) * len(rows[0])
+    with suppress(OverflowError, ValueError):
+        if types <= {int, float, bool}:
+            return np.fromiter(chain(*rows), np.float64, count)
+        if types <= _NUMBERS:
+            texts = list(map(str, chain(*rows)))
+            doubles = np.fromiter(map(float, texts), np.float64, count)
+            doubles[np.fromiter(map(len, texts), np.intp, count) > SAFE_DIGITS] = np.nan
+            # A number too small for a double is rounded to 0.
+            zeros = np.flatnonzero(doubles == 0).tolist()
+            doubles[[at for at in zeros if "E" in texts[at]]] = np.nan
+            return doubles
+    return np.full(count, np.nan)
 
 
 def _kind(label: Cell) -> str:

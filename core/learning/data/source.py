@@ -4,20 +4,22 @@
 Rows to predict and test sets are fitted to a model's features by `conform.py`.
 """
 
-import math
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Annotated
 
+import numpy as np
 from pydantic import Discriminator, Tag
 
 from core.errors import Refusal
 from core.jobs.context import Context, Inputs
 from core.learning.data import builtin
 from core.learning.data.builtin import BuiltIn
-from core.learning.data.cells import Cell, is_gap_among_numbers
 from core.learning.data.dataset import MAX_EXACT_CELLS, Dataset, Feature, features_from_json
 from core.learning.data.inline import InlineDataset
+from core.learning.data.rational_rows import Number, RationalRows
 from core.learning.data.target import Label, labels_from_json
 from core.values import Name, to_fraction
 
@@ -55,13 +57,17 @@ class Description:
 @dataclass(frozen=True)
 class ExactDataset:
     features: tuple[Feature, ...]
-    rows: list[list[Fraction]]
+    points: RationalRows
     """A two-valued or built-in category stands as its code."""
     labels: list[Label]
     positive: list[bool]
     """Whether each row is of the positive class: 1 of 0/1 and ±1, else the later of the two.
     Empty if there are more classes."""
     classes: tuple[Label, ...]
+
+    @cached_property
+    def rows(self) -> list[list[Fraction]]:
+        return list(self.points)
 
 
 def built_in(source: DatasetSource, field: str) -> BuiltIn | None:
@@ -114,7 +120,7 @@ def load_exact(
     """Every digit of every cell. Refuses missing cells, and by default more than two classes."""
     if isinstance(source, InlineDataset):
         features, target = source.typed_features(field), source.target(field)
-        rows = _inline_rows(source, field)
+        rows = source.exact_rows(field)
     else:
         size = describe(source, context, field)
         if size.rows * len(size.features) > MAX_EXACT_CELLS:
@@ -128,19 +134,7 @@ def load_exact(
     return ExactDataset(features, rows, target.labels(), positive, target.classes)
 
 
-def _inline_rows(source: InlineDataset, field: str) -> list[list[Fraction]]:
-    def exact(cell: Cell, row: int, column: int) -> Fraction:
-        try:
-            if cell is None or is_gap_among_numbers(cell):
-                raise ValueError("is missing, and exact arithmetic needs every cell")
-            return to_fraction(int(cell) if isinstance(cell, bool) else cell)
-        except ValueError as error:
-            raise Refusal(str(error), f"{field}.rows[{row}][{column}]") from None
-
-    return [[exact(cell, i, j) for j, cell in enumerate(row)] for i, row in enumerate(source.rows)]
-
-
-def _stored_rows(dataset: Dataset, field: str) -> list[list[Fraction]]:
+def _stored_rows(dataset: Dataset, field: str) -> RationalRows:
     if dataset.long_cells is None:
         raise Refusal("this data set was too large for all its digits to be kept", field)
     for feature in dataset.features:
@@ -150,16 +144,21 @@ def _stored_rows(dataset: Dataset, field: str) -> list[list[Fraction]]:
                 "upload the file again with that column under `ignore`",
                 field,
             )
-    width, flat = len(dataset.features), dataset.values.ravel().tolist()
-    for position in (at for at, value in enumerate(flat) if math.isnan(value)):
+    width, doubles = len(dataset.features), dataset.values.astype(np.float64)
+    for position in np.flatnonzero(np.isnan(doubles))[:1].tolist():
         row, name = position // width, dataset.features[position % width].name
         message = f"row {row} (from 0) has no {name!r}, and exact arithmetic needs every cell"
         raise Refusal(message, field)
-    shortest = {value: Fraction(repr(value)) for value in set(flat)}
-    cells = [shortest[value] for value in flat]
-    for position, text in dataset.long_cells.items():
-        cells[position] = to_fraction(text)
-    return [cells[start : start + width] for start in range(0, len(cells), width)]
+    long_cells = dataset.long_cells
+    doubles.flat[list(long_cells)] = np.nan
+
+    def exact_row(row: int) -> list[Number]:
+        return [
+            to_fraction(long_cells[at]) if at in long_cells else Decimal(repr(value))
+            for at, value in enumerate(doubles[row].tolist(), row * width)
+        ]
+
+    return RationalRows.from_doubles(doubles, exact_row)
 
 
 def _check_listable(problem: BuiltIn, field: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Target:
     def labels(self) -> list[Label]:
         """Each row's label, as the user gave it."""
         if self.numbers is not None:
-            return list(map(plain, self.numbers.tolist()))
+            return list(map(cache(plain), self.numbers.tolist()))
         return [self.classes[code] for code in self.codes.tolist()]
 
     def positive(self, field: str) -> NDArray[np.bool_]:

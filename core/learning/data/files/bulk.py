@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow
 from pyarrow import csv
 
-from core.learning.data.files.gatherers import SAFE_DIGITS, Plain, Worded
+from core.learning.data.files.gatherers import Plain, Worded
 from core.learning.data.files.options import Mark
 from core.learning.data.files.table import Stretch, tidy
+from core.learning.data.rational_rows import SAFE_DIGITS
 
 _WORDS = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
 

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from core.learning.data.cells import GAPS
 from core.learning.data.dataset import Values
 from core.learning.data.files.options import Mark
+from core.learning.data.rational_rows import SAFE_DIGITS
 
-SAFE_DIGITS = 15
-"""A decimal with no more digits is the shortest form of its nearest double."""
 MOST_LONG_CELLS = 200_000
 _UNLIKE_THOUSANDS = re.compile(r"\.(?!\d{3}\s*$)|(?<![\d])0?\.|\d{4}\.", re.MULTILINE)
 _TINY = re.compile(r"[eE]-\d{3}")
