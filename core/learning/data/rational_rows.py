@@ -51,7 +51,7 @@ class RationalRows(Sequence[list[Fraction]]):
         if isinstance(chosen, range):
             return [self[index] for index in chosen]
         if chosen in self.long:
-            return list(map(Fraction, self.long[chosen]))
+            return [Fraction(cell) for cell in self.long[chosen]]
         *tops, bottom = self.short[chosen].tolist()
         return [Fraction(top, bottom) for top in tops]
 
