@@ -8,7 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from core.errors import Refusal
 from linsep.codec import Json
+
+MAX_STORED_BYTES = 500_000_000
+"""PostgreSQL sends a value as hexadecimal text, in a message of at most 1 GB."""
 
 Shelf = Literal["dataset", "model"]
 Arrays = Mapping[str, NDArray[Any]]
@@ -30,6 +34,11 @@ class Packed:
 
     @classmethod
     def of(cls, artifact: Artifact) -> "Packed":
+        if (size := sum(array.nbytes for array in artifact.arrays.values())) > MAX_STORED_BYTES:
+            raise Refusal(
+                f"it would take {size / 1e6:,.0f} MB to store, and the database takes "
+                f"{MAX_STORED_BYTES / 1e6:,.0f}; use fewer rows or features"
+            )
         return cls(artifact.summary, pack(artifact.arrays))
 
 

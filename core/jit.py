@@ -4,9 +4,10 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numba
+import numpy as np
 from filelock import FileLock
 from numba.core import caching
 
@@ -64,9 +65,20 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-def helper(**options: Any) -> Callable[[Function], Function]:
+class Decorator(Protocol):
+    def __call__(self, function: Function, /) -> Function: ...
+
+
+def helper(**options: Any) -> Decorator:
     """Compile a function that only kernels call."""
     decorate = numba.njit(
         error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
     )
-    return cast(Callable[[Function], Function], decorate)
+    return cast(Decorator, decorate)
+
+
+# For code that allocates nothing, and so need not count references to its arrays.
+inlined = helper(forceinline=True, _nrt=False)
+called = helper(_nrt=False)
+at = np.uint64
+"""Marks an index as not negative, which spares Numba's test for indexing from the end."""

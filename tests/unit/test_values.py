@@ -2,8 +2,11 @@ import random
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
+from core.artifacts import Artifact, Packed
+from core.errors import Refusal
 from core.spreadsheets import cell
 from core.values import to_fraction
 from linsep import codec
@@ -61,3 +64,9 @@ def test_the_codec_loses_no_digit():
 def test_spreadsheet_cells_keep_text_as_text_and_numbers_as_numbers():
     given = ["=1+1", " @x", "-2+3", "-3/4", "-7", -7, None, [1, 2]]
     assert list(map(cell, given)) == ["'=1+1", "' @x", "'-2+3", "-3/4", "-7", "-7", "", "[1,2]"]
+
+
+def test_arrays_too_large_for_the_database_are_refused_before_they_are_packed():
+    huge = np.broadcast_to(np.float64(0), (10_000, 10_000))
+    with pytest.raises(Refusal, match="800 MB to store"):
+        Packed.of(Artifact({}, {"rows": huge}))

@@ -12,16 +12,13 @@ the processor to predict; these are counted in batches, one depth at a time.
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import kernel
+from core.jit import at, called, inlined, kernel
 from core.regions.cones.layout import BATCH, DRAWERS, LANES, LEVEL_CONES, MAX_DIMENSION, Record
 from core.regions.cones.sections import (
     SPREAD,
-    at,
     blocks_before,
-    called,
     cut,
     first_lanes,
-    inlined,
     scan,
     sort_cutters,
     width_of,

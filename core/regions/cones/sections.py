@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from core.jit import helper
+from core.jit import at, called, inlined
 from core.regions.cones.layout import LANES, MAX_CUTTERS, MAX_RAYS, NO_RAY, Record
 from core.vectors import (
     bit_count,
@@ -24,11 +24,6 @@ from core.vectors import (
     store,
     unless_negative,
 )
-
-inlined = helper(forceinline=True, _nrt=False)
-called = helper(_nrt=False)
-at = np.uint64
-"""Marks an index as not negative, which spares Numba's test for indexing from the end."""
 
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _SET_FIRST = np.argsort(-_BITS, axis=1, kind="stable").astype(np.int32)

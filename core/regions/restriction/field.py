@@ -10,9 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from core.jit import helper
-
-inlined = helper(forceinline=True, _nrt=False)
+from core.jit import inlined
 
 
 class Field(NamedTuple):

@@ -10,13 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import helper, kernel
+from core.jit import at, helper, inlined, kernel
 from core.regions.restriction import work
-from core.regions.restriction.field import Field, canonical, inlined, times
+from core.regions.restriction.field import Field, canonical, times
 
 Words = NDArray[np.int64]
-at = np.uint64
-"""Marks an index as not negative, which spares Numba's test for indexing from the end."""
 projection_work, prefix_work = inlined(work.projection_work), inlined(work.prefix_work)
 
 TRACE_WORDS = 1 << 18

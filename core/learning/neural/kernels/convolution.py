@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from core.jit import at, inlined
 from core.learning.neural.kernels.layout import FIELD, HALF, LANES, Floats, Memory, Record, Scratch
-from core.learning.neural.kernels.team import inlined
 from core.vectors import element, fill, larger, load, multiply_add, store, where_greater
-
-at = np.uint64
-"""Marks an index as not negative, which spares Numba's test for indexing from the end."""
 
 
 @inlined

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from core.jit import called, inlined
 from core.learning.neural.kernels.layout import LANES, TILE, Floats, Memory, Record
 from core.learning.neural.kernels.prefetch import Lines, fetch_part
-from core.learning.neural.kernels.team import called, inlined
 from core.vectors import element, fill, load, multiply_add, store
 
 DEPTH = 512

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from core.jit import inlined
 from core.learning.neural.kernels import convolution, dense
 from core.learning.neural.kernels.layout import (
     ADAM,
@@ -15,7 +16,6 @@ from core.learning.neural.kernels.layout import (
     Record,
     Rule,
 )
-from core.learning.neural.kernels.team import inlined
 from core.vectors import element, load, multiply_add, square_root, store
 
 TINY = 1e-20

@@ -7,9 +7,8 @@ which thread does what, so the result is the same to the last bit on any number 
 
 import numpy as np
 
-from core.jit import kernel
+from core.jit import at, called, inlined, kernel
 from core.learning.neural.kernels import convolution, dense, optimizer, units
-from core.learning.neural.kernels.convolution import at
 from core.learning.neural.kernels.layout import (
     LANES,
     SOFTMAX,
@@ -21,7 +20,7 @@ from core.learning.neural.kernels.layout import (
     Work,
 )
 from core.learning.neural.kernels.prefetch import fetch_part
-from core.learning.neural.kernels.team import called, claim, finish, inlined
+from core.learning.neural.kernels.team import claim, finish
 from core.vectors import element
 
 

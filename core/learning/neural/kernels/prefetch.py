@@ -11,8 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from core.jit import inlined
 from core.learning.neural.kernels.layout import Floats
-from core.learning.neural.kernels.team import address, inlined
+from core.learning.neural.kernels.team import address
 
 Lines = tuple[Floats, int, int, int, bool]
 """Cache lines: an array, a start, the distance between them, their number, and whether they will

@@ -13,11 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from core.jit import helper
+from core.jit import inlined
 from core.learning.neural.kernels.layout import SPACING, Integers
-
-inlined = helper(forceinline=True, _nrt=False)
-called = helper(_nrt=False)
 
 PATIENCE = 20_000
 """Looks at the board, some ten microseconds in all, before a thread offers its core to others."""

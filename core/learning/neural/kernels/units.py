@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from core.jit import inlined
 from core.learning.neural.kernels.layout import (
     LANES,
     LOGISTIC,
@@ -15,7 +16,6 @@ from core.learning.neural.kernels.layout import (
     Memory,
     Record,
 )
-from core.learning.neural.kernels.team import inlined
 from core.vectors import (
     fill,
     larger,
