@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from core.jit import inlined
+from core.jit import at, inlined
 from core.learning.neural.kernels import convolution, dense
 from core.learning.neural.kernels.layout import (
     ADAM,
@@ -77,4 +77,4 @@ def reflect(memory: Memory, layer: Record, block: Record) -> None:
             place, step = dense.mirror_place(layer, block.first + row - 1)
         for lane in range(min(LANES, layer.units - first)):
             weight = element(memory.weights, start + row * LANES + lane)
-            memory.mirrors[convolution.at(place + (first + lane) * step)] = weight
+            memory.mirrors[at(place + (first + lane) * step)] = weight
