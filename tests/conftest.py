@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -51,15 +51,28 @@ def database(deployment, tmp_path):
     database.engine.dispose()
 
 
+@pytest.fixture(scope="session")
+def shared_services(tmp_path_factory):
+    """Starts each deployment once. pytest would stop one whenever a test needs the other."""
+    running = {}
+
+    def service_of(deployment):
+        if deployment not in running:
+            settings = stack.enter_context(deployment_settings(deployment, _SHARED_REDIS))
+            folder = tmp_path_factory.mktemp("service")
+            running[deployment] = stack.enter_context(Service(folder, **settings))
+        return running[deployment]
+
+    with ExitStack() as stack:
+        yield service_of
+        for service in running.values():
+            assert "Traceback" not in service.logs(), service.logs()
+
+
 @pytest.fixture(scope="session", params=DEPLOYMENTS)
-def service(request, tmp_path_factory):
+def service(request, shared_services):
     """A running service that tests share. One that harms it starts its own instead."""
-    with (
-        deployment_settings(request.param, _SHARED_REDIS) as settings,
-        Service(tmp_path_factory.mktemp("service"), **settings) as running,
-    ):
-        yield running
-        assert "Traceback" not in running.logs(), running.logs()
+    return shared_services(request.param)
 
 
 @pytest.fixture
