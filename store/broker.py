@@ -12,7 +12,8 @@ TIMEOUT_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
-def celery_app(settings: Settings) -> Celery:
+def celery_app(settings: Settings, poll_seconds: float = 1) -> Celery:
+    """`poll_seconds` is how often a consumer looks for messages, if they are files."""
     app = Celery("linsep", set_as_current=False, fixups=[])
     app.conf.update(
         task_ignore_result=True,
@@ -24,12 +25,12 @@ def celery_app(settings: Settings) -> Celery:
         broker_connection_max_retries=None,
         broker_connection_timeout=TIMEOUT_SECONDS,
         broker_channel_error_retry=True,
-        **_transport(settings),
+        **_transport(settings, poll_seconds),
     )
     return app
 
 
-def _transport(settings: Settings) -> dict[str, Any]:
+def _transport(settings: Settings, poll_seconds: float) -> dict[str, Any]:
     if settings.broker_url is not None:
         timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
         return {
@@ -45,7 +46,7 @@ def _transport(settings: Settings) -> dict[str, Any]:
         "broker_transport_options": {
             "data_folder_in": str(folder),
             "data_folder_out": str(folder),
-            "polling_interval": 0.02,
+            "polling_interval": poll_seconds,
         },
     }
 

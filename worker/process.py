@@ -14,6 +14,8 @@ from store import broker
 from worker.runner import Runner
 
 COUNT_NICENESS = 10
+POLL_SECONDS = {"quick": 0.02, "train": 0.1, "count": 0.1}
+"""Polling is most of what an idle service does, and a long job hardly notices the wait."""
 LIBRARIES_MB, THREAD_MB = 512, 128
 """What libraries loaded later, and each thread's stack and BLAS buffers, reserve."""
 
@@ -30,7 +32,7 @@ def work(settings: Settings, lane: Lane, worker_id: str) -> None:
     threads = usable_cores() if lane == "train" else 1
     threadpool_limits(threads)
     _cap_memory(settings.max_memory_mb, threads)
-    app = broker.celery_app(settings)
+    app = broker.celery_app(settings, POLL_SECONDS[lane])
     app.set_current()
     runner = Runner(settings, lane, worker_id, threads, wake=lambda: broker.wake(app, lane))
 

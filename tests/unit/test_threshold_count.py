@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from itertools import permutations, product
 
 import numpy as np
@@ -71,7 +72,8 @@ def test_the_other_cutter_order_agrees():
 
 
 def test_shards_that_overrun_hand_back_the_rest(monkeypatch):
-    monkeypatch.setattr(cone_shards, "DEADLINE_SECONDS", 0)
+    hasty = partial(cone_shards.ConeCount, deadline_seconds=0)
+    monkeypatch.setattr("core.jobs.kinds.threshold_count.ConeCount", hasty)
     monkeypatch.setattr("core.regions.cones.tree.SLICE_REGIONS", 10)
     progress = []
     result = run_job("threshold.count", {"n": 6}, MemoryContext(on_progress=progress.append))
