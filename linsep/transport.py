@@ -59,12 +59,12 @@ class Transport:
         headers = {} if json is None else {"Content-Type": "application/json"}
         if once:
             headers["Idempotency-Key"] = uuid.uuid4().hex if once is True else once
+        given = {name: value for name, value in (query or {}).items() if value is not None}
         request = self._http.build_request(
             method,
-            path,
+            httpx.URL(path).copy_merge_params(given),
             content=None if json is None else codec.dumps(json),
             files=files,
-            params={name: value for name, value in (query or {}).items() if value is not None},
             headers=headers,
         )
         may_repeat = method == "GET" or bool(once)

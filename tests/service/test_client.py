@@ -29,6 +29,9 @@ def test_a_batch_comes_back_in_order_and_pages_are_followed(client):
     jobs = client.batch([{"kind": "threshold.count", "params": {"n": n}} for n in range(5)])
     assert [job.result["functions"] for job in jobs] == [2, 4, 14, 104, 1882]
     assert [job.id for job in client.jobs(limit=2)] == [job.id for job in reversed(jobs)]
+    assert (
+        len(client.request("GET", "/v1/jobs?limit=3", query={"status": "succeeded"})["items"]) == 3
+    )
 
 
 def test_a_refusal_is_an_exception_that_names_the_field(client):
