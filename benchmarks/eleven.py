@@ -5,11 +5,19 @@ python -m benchmarks.eleven [SHARDS]
 
 import sys
 import time
+from collections.abc import Sequence
 
 from benchmarks.measure import print_table
 from core.jobs.catalogue import KINDS
+from core.jobs.kind import Shard
 from core.jobs.local import MemoryContext, run_job
 from linsep.limits import Limits
+
+
+def _typical(shards: Sequence[Shard]) -> list[Shard]:
+    """Those within a factor of two of the mean, in their shuffled order."""
+    mean = sum(shard.seconds for shard in shards) / len(shards)
+    return [shard for shard in shards if mean / 2 <= shard.seconds <= 2 * mean]
 
 
 def main(sampled: int) -> None:
@@ -19,14 +27,15 @@ def main(sampled: int) -> None:
     plan = kind.plan(params, context)
     print(f"{len(plan)} shards, {sum(shard.seconds for shard in plan) / 3600:.0f} core-hours")
     rows = []
-    for top in plan[:sampled]:  # the plan is shuffled, and so are a shard's parts
+    for top in _typical(plan)[:sampled]:
         parts = kind.count(params, top, context).rest
+        part = _typical(parts)[0]
         began = time.process_time()
-        counted = kind.count(params, parts[0], context)
+        counted = kind.count(params, part, context)
         regions = sum(map(int, counted.entry.share.values())) if counted.entry else "split again"
-        largest = max(part.seconds for part in parts)
+        largest = max(each.seconds for each in parts)
         taken = time.process_time() - began
-        rows.append((round(top.seconds), len(parts), largest, parts[0].seconds, taken, regions))
+        rows.append((round(top.seconds), len(parts), largest, part.seconds, taken, regions))
     print_table(["Planned s", "Parts", "Largest, s", "First: planned s", "Took s", "Regions"], rows)
 
 

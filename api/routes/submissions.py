@@ -4,6 +4,7 @@ import time
 from typing import Any, Literal
 
 from flask_openapi import APIBlueprint
+from pydantic import RootModel
 
 from api.auth import allow, caller
 from api.courses import IN_COURSE, student_meant
@@ -73,6 +74,32 @@ class Submission(View):
     graded_at: Time | None
 
 
+class GradescopeResults(View):
+    score: float
+    output: str
+    output_format: str
+    visibility: str
+    tests: list[dict[str, Any]]
+
+
+class PrairieLearnResults(View):
+    gradable: Literal[True]
+    score: float
+    message: str
+    tests: list[dict[str, Any]]
+
+
+class PrairieLearnRefusal(View):
+    gradable: Literal[False]
+    format_errors: list[str]
+
+
+class ShownGrade(
+    RootModel[Submission | GradescopeResults | PrairieLearnResults | PrairieLearnRefusal]
+):
+    """The submission, or with `format` that platform's results."""
+
+
 class SubmissionList(View):
     items: list[Submission]
     next_cursor: str | None = None
@@ -90,7 +117,7 @@ class Regrading(View):
 
 @blueprint.post(
     "/assignments/<id>/submissions",
-    responses={200: Submission, 202: Submission},
+    responses={200: ShownGrade, 202: ShownGrade},
     request_body=json_body(SubmissionRequest, {"One answer": _EXAMPLE}),
     openapi_extensions={"x-headers": [IDEMPOTENCY_KEY]},
 )
@@ -119,7 +146,7 @@ def submit_answers(path: ById, body: SubmissionRequest, query: Showing) -> Answe
     return shown, 200 if has_ended and query.wait else 202, {"Location": f"/v1/submissions/{made}"}
 
 
-@blueprint.get("/submissions/<id>", responses={200: Submission})
+@blueprint.get("/submissions/<id>", responses={200: ShownGrade, 202: ShownGrade})
 @allow(*IN_COURSE)
 def get_submission(path: ById, query: Showing) -> Answer:
     """Get a submission's present grade
