@@ -123,7 +123,8 @@ def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -
         connection.execute(_RUN_JOB, {"job": job.seq, "turn": turn})
         if step.phase == "start" and step.attempts > 1:
             connection.execute(delete(RowChunk).where(RowChunk.job_seq == job.seq))
-    return Claim(*[*job, token, step.id, step.phase, step.definition, step.seconds])
+    fields: list[Any] = [*job, token, step.id, step.phase, step.definition, step.seconds]
+    return Claim(*fields)
 
 
 def renew(database: Database, held: Claim, progress: float, lease_seconds: float) -> bool:
