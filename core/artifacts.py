@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import zstandard
+from numpy.lib.format import read_array, write_array
 from numpy.typing import NDArray
 
 from core.errors import Refusal
@@ -13,6 +15,7 @@ from linsep.codec import Json
 
 MAX_STORED_BYTES = 500_000_000
 """PostgreSQL sends a value as hexadecimal text, in a message of at most 1 GB."""
+_FAST_LEVEL = -5
 
 Shelf = Literal["dataset", "model"]
 Arrays = Mapping[str, NDArray[Any]]
@@ -34,21 +37,30 @@ class Packed:
 
     @classmethod
     def of(cls, artifact: Artifact) -> "Packed":
-        if (size := sum(array.nbytes for array in artifact.arrays.values())) > MAX_STORED_BYTES:
+        if len(arrays := pack(artifact.arrays)) > MAX_STORED_BYTES:
             raise Refusal(
-                f"it would take {size / 1e6:,.0f} MB to store, and the database takes "
+                f"it would take {len(arrays) / 1e6:,.0f} MB to store, and the database takes "
                 f"{MAX_STORED_BYTES / 1e6:,.0f}; use fewer rows or features"
             )
-        return cls(artifact.summary, pack(artifact.arrays))
+        return cls(artifact.summary, arrays)
 
 
 def pack(arrays: Arrays) -> bytes:
-    """The arrays as an `.npz` file."""
+    """One Zstandard frame of `.npy` files: the arrays' names, and then each array.
+
+    Images are mostly background, and squeezing it out is quicker than committing it.
+    """
     file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **arrays)
+    compressor = zstandard.ZstdCompressor(level=_FAST_LEVEL, write_checksum=True)
+    with compressor.stream_writer(file, closefd=False) as stream:
+        for array in (np.array(list(arrays), np.str_), *arrays.values()):
+            write_array(stream, array, allow_pickle=False)
     return file.getvalue()
 
 
 def unpack(packed: bytes) -> Arrays:
-    with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
-        return dict(arrays)
+    with zstandard.ZstdDecompressor().stream_reader(packed) as stream:
+        names = read_array(stream, allow_pickle=False).tolist()
+        arrays = {name: read_array(stream, allow_pickle=False) for name in names}
+        stream.read()  # the checksum comes last
+    return arrays

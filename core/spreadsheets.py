@@ -14,6 +14,8 @@ _NUMBER = re.compile(r"-?\d+(?:[./]\d+)?")
 
 def cell(value: Json) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if not isinstance(value, str):
         return "" if value is None else codec.dumps(value)
     return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value

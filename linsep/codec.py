@@ -1,5 +1,8 @@
 """The one JSON codec. It loses no digits: `0.1` is read as one tenth, and written back as `0.1`."""
 
+import functools
+import sys
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -7,6 +10,11 @@ from typing import Any
 import simplejson
 
 Json = Any
+Verbatim = simplejson.RawJSON
+"""JSON text, which `dumps` writes out as it is."""
+_LINE_BREAK = Verbatim("\n")
+_ALWAYS_CONVERTED = sys.int_info.str_digits_check_threshold
+"""Digits, below which Python's limit on `str(int)` and `int(str)` never applies."""
 
 
 def loads(text: str | bytes) -> Json:
@@ -20,8 +28,23 @@ def loads(text: str | bytes) -> Json:
 
 
 def dumps(value: Json, *, sort_keys: bool = False, indent: int | None = None) -> str:
-    return simplejson.dumps(
-        value,
+    return _encoder(sort_keys, indent).encode(value)
+
+
+def dump_lines(rows: Iterable[Json]) -> str:
+    """JSON Lines. One list with line breaks among its items is written thrice as fast as many."""
+    text = dumps([item for row in rows for item in (row, _LINE_BREAK)])
+    return f"{text[1:-1]},".replace(",\n,", "\n").removesuffix(",")
+
+
+def joined(lines: Iterable[str]) -> str:
+    """The JSON text of a list whose items are JSON text already."""
+    return f"[{','.join(lines)}]"
+
+
+@functools.cache
+def _encoder(sort_keys: bool, indent: int | None) -> simplejson.JSONEncoder:
+    return simplejson.JSONEncoder(
         default=_plain,
         sort_keys=sort_keys,
         indent=indent,
@@ -31,14 +54,18 @@ def dumps(value: Json, *, sort_keys: bool = False, indent: int | None = None) ->
 
 
 def exact_text(number: int | Fraction) -> str:
-    """`"104"` or `"3/10"`. Going through Decimal avoids Python's limit on `str(int)`."""
-    top = f"{Decimal(number.numerator):f}"
-    return top if number.denominator == 1 else f"{top}/{Decimal(number.denominator):f}"
+    """`"104"` or `"3/10"`, however long."""
+    top = _digits(number.numerator)
+    return top if number.denominator == 1 else f"{top}/{_digits(number.denominator)}"
+
+
+def _digits(number: int) -> str:
+    return str(number) if number.bit_length() < _ALWAYS_CONVERTED else f"{Decimal(number):f}"
 
 
 def exact_integer(text: str) -> int:
     """The inverse of `exact_text` for integers."""
-    return int(Decimal(text))
+    return int(text) if len(text) < _ALWAYS_CONVERTED else int(Decimal(text))
 
 
 def _plain(value: object) -> Json:

@@ -1,10 +1,12 @@
 """A job's long outputs, its rows and its ledger, read in short transactions of bounded size."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from sqlalchemy import func, select
 
 from core.jobs.kind import Entry
+from linsep import codec
 from linsep.codec import Json
 from store.database import Database, insert_if_new
 from store.jobs import find
@@ -26,7 +28,7 @@ def append_rows(database: Database, held: Claim, start: int, rows: Sequence[Json
     """False if the step is no longer this worker's. Doing it twice does no harm."""
     parts = {first: rows[first : first + CHUNK_ROWS] for first in range(0, len(rows), CHUNK_ROWS)}
     chunks = [
-        {"job_seq": held.job_seq, "stop": start + first + len(part), "rows": part}
+        {"job_seq": held.job_seq, "stop": start + first + len(part), "rows": codec.dump_lines(part)}
         for first, part in parts.items()
     ]
     with database.write() as connection:
@@ -40,15 +42,20 @@ def row_count(database: Database, job_seq: int) -> int:
         return connection.scalar(select(func.max(RowChunk.stop)).filter_by(job_seq=job_seq)) or 0
 
 
-def row_chunks(database: Database, job_seq: int, start: int = 0) -> Iterator[list[Json]]:
+def row_lines(database: Database, job_seq: int, start: int = 0) -> Iterator[list[str]]:
+    """Chunk by chunk, each row as its JSON text."""
     query = select(RowChunk.stop, RowChunk.rows).filter_by(job_seq=job_seq).order_by(RowChunk.stop)
     while True:
         with database.read() as connection:
             chunk = connection.execute(query.where(RowChunk.stop > start).limit(1)).first()
         if chunk is None:
             return
-        yield chunk.rows[start - chunk.stop :]
+        yield chunk.rows.splitlines()[start - chunk.stop :]
         start = chunk.stop
+
+
+def some_rows(database: Database, job_seq: int, start: int, most: int) -> list[str]:
+    return list(islice(chain.from_iterable(row_lines(database, job_seq, start)), most))
 
 
 def ledger_entries(database: Database, job_seq: int) -> Iterator[Entry]:

@@ -193,7 +193,8 @@ class RowChunk(Base):
 
     job_seq: Mapped[OfJob] = mapped_column(primary_key=True)
     stop: Mapped[int] = mapped_column(primary_key=True)
-    rows: Mapped[Any] = mapped_column(JsonText)
+    rows: Mapped[str]
+    """As JSON Lines."""
 
 
 class Receipt(Base):
@@ -225,7 +226,7 @@ class StoredArtifact(Base):
     created_at: Mapped[Created]
     summary: Mapped[Any] = mapped_column(JsonText)
     arrays: Mapped[bytes] = mapped_column(sort_order=1)
-    """An `.npz` file. It is the last column, so that SQLite reads the others without it."""
+    """As `pack` gives them. It is the last column, so that SQLite reads the others without it."""
 
 
 class Dataset(StoredArtifact):

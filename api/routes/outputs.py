@@ -1,7 +1,6 @@
 """A job's long outputs: its rows, paged or as a file, and its ledger."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from typing import Any
 
 from flask import Response
@@ -39,9 +38,9 @@ class Rows(View):
 def get_rows(path: ById, query: RowPaging) -> Answer:
     """Page through what a job lists, also while it runs"""
     holder, start = outputs.holder(database(), caller(), path.id), int(query.cursor or 0)
-    chunks = outputs.row_chunks(database(), holder, start)
-    items = list(islice(chain.from_iterable(chunks), query.limit))
-    total, stop = outputs.row_count(database(), holder), start + len(items)
+    lines = outputs.some_rows(database(), holder, start, query.limit)
+    total, stop = outputs.row_count(database(), holder), start + len(lines)
+    items = codec.Verbatim(codec.joined(lines))
     return {"items": items, "total": total, "next_cursor": str(stop) if stop < total else None}
 
 
@@ -49,7 +48,7 @@ def get_rows(path: ById, query: RowPaging) -> Answer:
 @allow(*RUNS_JOBS)
 def download_rows_as_json_lines(path: ById) -> Answer:
     """Download a job's rows as JSON Lines"""
-    text = ("".join(f"{codec.dumps(row)}\n" for row in chunk) for chunk in _chunks(path.id))
+    text = ("\n".join(lines) + "\n" for lines in _chunks(path.id))
     return download(text, JSON_LINES, f"{path.id}.jsonl")
 
 
@@ -57,7 +56,8 @@ def download_rows_as_json_lines(path: ById) -> Answer:
 @allow(*RUNS_JOBS)
 def download_rows_as_csv(path: ById) -> Answer:
     """Download a job's rows as CSV"""
-    return download(csv_text(_chunks(path.id)), "text/csv", f"{path.id}.csv")
+    chunks = (codec.loads(codec.joined(lines)) for lines in _chunks(path.id))
+    return download(csv_text(chunks), "text/csv", f"{path.id}.csv")
 
 
 @blueprint.get("/<id>/ledger", responses={200: file_response(JSON_LINES)})
@@ -79,5 +79,5 @@ def download(content: Iterable[str] | bytes, media_type: str, name: str) -> Resp
     return response
 
 
-def _chunks(job_id: str) -> Iterator[list[codec.Json]]:
-    return outputs.row_chunks(database(), outputs.holder(database(), caller(), job_id))
+def _chunks(job_id: str) -> Iterator[list[str]]:
+    return outputs.row_lines(database(), outputs.holder(database(), caller(), job_id))

@@ -1,7 +1,6 @@
 """A finished job's plots."""
 
 import base64
-from itertools import chain, islice
 
 from flask import Response
 from flask_openapi import APIBlueprint
@@ -16,6 +15,7 @@ from core.jobs.kinds import plot
 from core.plots import catalogue
 from core.plots.views import Finished
 from core.values import Name
+from linsep import codec
 from linsep.codec import Json
 from store import jobs, outputs
 
@@ -92,5 +92,5 @@ def _drawn(job_id: str, name: str | None, file_type: plot.FileType) -> Response:
 
 
 def _first_rows(job_id: str, count: int) -> list[Json]:
-    chunks = outputs.row_chunks(database(), outputs.holder(database(), caller(), job_id))
-    return list(islice(chain.from_iterable(chunks), count))
+    holder = outputs.holder(database(), caller(), job_id)
+    return list(map(codec.loads, outputs.some_rows(database(), holder, 0, count)))

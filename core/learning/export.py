@@ -1,8 +1,10 @@
 """A stored model's weights, for use outside linsep."""
 
+import io
+
 import numpy as np
 
-from core.artifacts import Arrays, Artifact, pack
+from core.artifacts import Arrays, Artifact
 from core.learning.history import HISTORY
 from core.learning.model import stored_plan
 
@@ -20,4 +22,6 @@ def weights_file(model: Artifact) -> bytes:
     """An `.npz` file of the weights, with the `inputs` and `classes` as text."""
     names = {"inputs": input_names(model), "classes": model.summary["classes"]}
     texts = {name: np.array(list(map(str, items)), np.str_) for name, items in names.items()}
-    return pack({**texts, **weights(model)})
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, **texts, **weights(model))
+    return file.getvalue()

@@ -1,5 +1,6 @@
 """The state machine, on SQLite and PostgreSQL, with no processes."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -108,7 +109,7 @@ def test_a_step_that_starts_again_starts_its_rows_again(database):
     recovery.release_workers(database, ["w"])
     outputs.append_rows(database, claim(database), 0, [{"row": n} for n in range(4500)])
     holder = outputs.holder(database, ADMIN, job_id)
-    rows = [row["row"] for chunk in outputs.row_chunks(database, holder, 1999) for row in chunk]
+    rows = [json.loads(line)["row"] for line in outputs.some_rows(database, holder, 1999, 9999)]
     assert rows == list(range(1999, 4500))
 
 

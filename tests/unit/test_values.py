@@ -4,8 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import zstandard
 
-from core.artifacts import Artifact, Packed
+from core import artifacts
+from core.artifacts import Artifact, Packed, pack, unpack
 from core.errors import Refusal
 from core.spreadsheets import cell
 from core.values import to_fraction
@@ -66,7 +68,36 @@ def test_spreadsheet_cells_keep_text_as_text_and_numbers_as_numbers():
     assert list(map(cell, given)) == ["'=1+1", "' @x", "'-2+3", "-3/4", "-7", "-7", "", "[1,2]"]
 
 
-def test_arrays_too_large_for_the_database_are_refused_before_they_are_packed():
-    huge = np.broadcast_to(np.float64(0), (10_000, 10_000))
-    with pytest.raises(Refusal, match="800 MB to store"):
-        Packed.of(Artifact({}, {"rows": huge}))
+def test_arrays_too_large_for_the_database_are_refused_unless_they_shrink(monkeypatch):
+    monkeypatch.setattr(artifacts, "MAX_STORED_BYTES", 2_000_000)
+    noise = np.frombuffer(random.Random(0).randbytes(3_000_000), np.uint8)
+    with pytest.raises(Refusal, match="3 MB to store"):
+        Packed.of(Artifact({}, {"values": noise}))
+    stored = Packed.of(Artifact({}, {"values": np.zeros_like(noise)}))
+    assert unpack(stored.arrays)["values"].tolist() == [0] * len(noise)
+
+
+def test_packed_arrays_come_back_with_their_names_types_and_shapes():
+    grid = np.arange(24, dtype=np.float32).reshape(4, 6)
+    arrays = {"file": grid.T, "é.x": grid[::2, 1:], "none": np.empty((0, 3), np.int32)}
+    arrays |= {"one": np.array(np.nan), "text": np.array(["a", "ünï"])}
+    restored = unpack(pack(arrays))
+    assert list(restored) == list(arrays)
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(restored[name], array, strict=True)
+        assert restored[name].flags.writeable
+    assert unpack(pack({})) == {}
+
+
+def test_a_damaged_artifact_is_not_loaded():
+    damaged = bytearray(pack({"values": np.random.default_rng(0).random(100_000)}))
+    damaged[len(damaged) // 2] ^= 1
+    with pytest.raises(zstandard.ZstdError, match="checksum"):
+        unpack(bytes(damaged))
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_json_lines_hold_one_row_each(count):
+    rows = [{"text": ",\n,\u2028", "numbers": [Decimal("0.10"), row]} for row in range(count)]
+    assert codec.dump_lines(rows) == "".join(f"{codec.dumps(row)}\n" for row in rows)
+    assert codec.loads(codec.joined(codec.dump_lines(rows).splitlines())) == rows
