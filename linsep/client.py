@@ -16,7 +16,7 @@ from urllib.parse import quote
 
 from linsep import codec
 from linsep.codec import Json
-from linsep.decoding import decode
+from linsep.decoding import decode, decoder
 from linsep.local import LOCAL_URL, local_key
 from linsep.transport import ApiError, LinsepError, Transport, Unreachable
 
@@ -24,6 +24,7 @@ __all__ = ["ApiError", "Client", "Job", "JobFailed", "LinsepError", "Unreachable
 
 LONG_POLL_SECONDS, PROGRESS_SECONDS = 30.0, 0.5
 File = str | os.PathLike[str] | bytes
+Decoders = dict[str, Callable[[Json], Any]]
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Client:
         if not (key := key or os.environ.get("LINSEP_KEY") or local_key(url)):
             raise LinsepError(f"no key for {url}: give one, or set LINSEP_KEY")
         self.http = Transport(url, key, retries)
-        self._kinds: dict[str, Json] = {}
+        self._kinds: dict[str, Decoders] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -164,8 +165,8 @@ class Client:
     def rows(self, job: Job | str) -> Iterator[dict[str, Any]]:
         """What a job lists: functions, regions or epochs."""
         job = self.job(job) if isinstance(job, str) else job
-        schema = self._kind(job.kind)["row_schema"]
-        return (decode(row, schema) for row in self.pages(f"{_path(job)}/rows", limit=10_000))
+        rows = self.pages(f"{_path(job)}/rows", limit=10_000)
+        return map(self._decoders(job.kind)["row_schema"], rows)
 
     def plot(
         self, job: Job | str, file_type: Literal["svg", "png"] = "svg", view: str | None = None
@@ -201,13 +202,16 @@ class Client:
         plain = {field.name for field in fields(Job)} - {"params", "result", "json"}
         values = {name: decode(sent[name]) for name in plain}
         if (result := sent.get("result")) is not None:
-            result = decode(result, self._kind(sent["kind"])["result_schema"])
+            result = self._decoders(sent["kind"])["result_schema"](result)
         return Job(**values, params=sent["params"], result=result, json=sent)
 
-    def _kind(self, name: str) -> Json:
-        if name not in self._kinds:
-            self._kinds[name] = self.request("GET", f"/v1/kinds/{name}")
-        return self._kinds[name]
+    def _decoders(self, kind: str) -> Decoders:
+        if kind not in self._kinds:
+            described = self.request("GET", f"/v1/kinds/{kind}")
+            self._kinds[kind] = {
+                of: decoder(described[of]) for of in ("result_schema", "row_schema")
+            }
+        return self._kinds[kind]
 
 
 class _Patience:
