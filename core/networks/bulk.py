@@ -72,6 +72,8 @@ class _Sum(NamedTuple):
     sources: slice | NDArray[np.intp]
     long_sources: list[tuple[int, int]]
     """The place among the sources, and the node, of each that is kept in Python integers."""
+    bottoms: NDArray[Any] | None
+    """For a rounded unit, a column of the other sources' denominators, unless all are 1."""
     factors: NDArray[Any]
     offset: float
     net: _Range
@@ -165,7 +167,9 @@ class GridPlan:
         self._ranges[node] = _Range(1, 1) if unit.activation in LOW else net
         long = [(at, unit.sources[at]) for at, source in enumerate(sources) if source.is_long]
         typed = np.array(factors, object if net.is_long else np.float64)
-        return _Sum(node, unit, _selector(unit), long, typed, offset, net)
+        short = [1 if source.is_long else source.denominator or 1 for source in sources]
+        divisors = np.array(short)[:, None] if long or max(short, default=1) > 1 else None
+        return _Sum(node, unit, _selector(unit), long, divisors, typed, offset, net)
 
     def _outputs(self, total: _Sum, block: _Block) -> NDArray[Any]:
         unit = total.unit
@@ -185,12 +189,10 @@ class GridPlan:
 
     def _rounded_nets(self, total: _Sum, block: _Block) -> NDArray[np.float64]:
         arriving = block.doubles[total.sources]
-        spans = [self._ranges[source] for source in total.unit.sources]
-        bottoms = [1 if span.is_long else span.denominator or 1 for span in spans]
-        if total.long_sources or max(bottoms, default=1) > 1:
-            arriving = arriving / np.array(bottoms)[:, None]
+        if total.bottoms is not None:
+            arriving = arriving / total.bottoms
         for place, source in total.long_sources:
-            arriving[place] = _to_floats(block.long[source], spans[place].denominator or 1)
+            arriving[place] = _to_floats(block.long[source], self._ranges[source].denominator or 1)
         with np.errstate(over="ignore", invalid="ignore"):
             return _to_floats(total.factors @ arriving + total.offset, 1)
 
@@ -213,7 +215,10 @@ def _selector(unit: Unit) -> slice | NDArray[np.intp]:
 
 def _to_floats(numerators: NDArray[Any], denominator: int) -> NDArray[np.float64]:
     try:
-        if np.isfinite(floats := np.asarray(numerators / denominator, np.float64)).all():
+        floats = np.asarray(
+            numerators if denominator == 1 else numerators / denominator, np.float64
+        )
+        if np.isfinite(floats).all():
             return floats
     except OverflowError:
         pass
