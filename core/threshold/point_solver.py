@@ -1,19 +1,20 @@
 """Decides whether two classes of rational points are linearly separable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from math import gcd
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from core.learning.data.rational_rows import RationalRows
 from core.threshold import nearest_point
+from core.threshold.enclosures import MODERATE, Doubles, net_bounds
 from core.threshold.proofs import LabelledPoints
 from core.threshold.verdicts import Contradiction, Pulse, Separation, Verdict
-from core.threshold.whole_rows import Rows, dot_products, in_blocks, largest
-
-_WITHIN_DOUBLES = 2**400
+from core.threshold.whole_rows import Rows, dot_products, in_blocks, whole_rows
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,18 @@ def decide_points(examples: LabelledPoints, pulse: Pulse = lambda: None) -> Verd
     positive = examples.positive
     if all(positive) or not any(positive):
         return Separation([0] * len(examples.names), 0 if positive[0] else 1, least=True)
-    points, fires = examples.whole_points, np.array(positive, np.bool_)
-    guess = _guess(points, fires, pulse)
+    points, fires = examples.exact, np.array(positive, np.bool_)
+    guess = _guess(points.doubles, fires, pulse)
     if any(guess.weights) and (unit := _small_unit(points, fires, guess, pulse)):
         return unit
-    if clash := _repeated_in_both_classes(points, positive):
+    if clash := _repeated_in_both_classes(points, fires):
         return clash
     # A contradiction among a few rows is one for all.
     if 0 < 2 * len(few := guess.support) < len(points):
-        found = _solve(points[few], fires[few], pulse)
+        found = _solve(whole_rows(points, few), fires[few], pulse)
         if isinstance(found, Contradiction):
             return Contradiction({few[row]: times for row, times in found.multipliers.items()})
-    found = _solve(points, fires, pulse)
+    found = _solve(whole_rows(points, range(len(points))), fires, pulse)
     if isinstance(found, Contradiction):
         return found
     if unit := _small_unit(points, fires, found, pulse):
@@ -46,14 +47,13 @@ def decide_points(examples: LabelledPoints, pulse: Pulse = lambda: None) -> Verd
     raise ArithmeticError("weights that separated the classes no longer do")
 
 
-def _guess(points: Rows, fires: NDArray[np.bool_], pulse: Pulse) -> _Direction:
+def _guess(points: Doubles, fires: NDArray[np.bool_], pulse: Pulse) -> _Direction:
     """From doubles alone, so it proves nothing. It has no weights unless they seem to separate."""
-    if largest(points) > _WITHIN_DOUBLES:
+    if np.abs(points).max(initial=0) > MODERATE:
         return _Direction([], [])
-    rows = in_blocks(points, lambda block: block / block[:, -1:], pulse).astype(np.float64)
-    values = rows[:, :-1] - rows[:, :-1].mean(axis=0)
+    values = points - points.mean(axis=0)
     _, spreads = np.frexp(np.abs(values).max(axis=0))
-    rows = np.column_stack([values * 0.5**spreads, rows[:, -1], rows[:, -1]])
+    rows = np.column_stack([np.ldexp(values, -spreads), np.ones((len(points), 2))])
     rows[:, :-1] *= np.where(fires, 1.0, -1.0)[:, None]
     support, direction = nearest_point.propose(rows, pulse)
     if not (rows[:, :-1] @ np.array(direction, np.float64) > 0).all():
@@ -78,11 +78,16 @@ def _unscaled(direction: list[int], shifts: list[int]) -> list[int]:
     return [value << shift for value, shift in zip(direction[:-1], shifts, strict=True)]
 
 
-def _repeated_in_both_classes(points: Rows, positive: Sequence[bool]) -> Contradiction | None:
+def _repeated_in_both_classes(
+    points: RationalRows, fires: NDArray[np.bool_]
+) -> Contradiction | None:
+    # Equal points have equal doubles, once -0.0 is 0.0.
+    rounded = list(map(np.ndarray.tobytes, points.doubles + 0.0))
+    shared = set(compress(rounded, fires)) & set(compress(rounded, ~fires))
     first_rows: dict[object, int] = {}
-    keys = map(tuple if points.dtype == object else np.ndarray.tobytes, points)
-    for row, point in enumerate(keys):
-        if positive[first := first_rows.setdefault(point, row)] != positive[row]:
+    for row in (row for row, point in enumerate(rounded) if point in shared):
+        first = first_rows.setdefault(tuple(points.exact_row(row)), row)
+        if fires[first] != fires[row]:
             return Contradiction({first: 1, row: 1})
     return None
 
@@ -130,17 +135,30 @@ def _gap(
 
 
 def _small_unit(
-    points: Rows, fires: NDArray[np.bool_], direction: _Direction, pulse: Pulse
+    points: RationalRows, fires: NDArray[np.bool_], direction: _Direction, pulse: Pulse
 ) -> Separation | None:
     """The coarsest rounding of the weights that separates, if any does."""
     # The rows nearest to the boundary rule most roundings out cheaply.
     near = [*direction.support, int(fires.argmin()), int(fires.argmax())]
-    near_points, near_fires = points[near], fires[near]
+    near_points, near_fires = points.doubles[near], fires[near]
     for rounded in _roundings(direction.weights):
-        is_likely = _gap(near_points, near_fires, rounded, pulse)
-        if is_likely and (gap := _gap(points, fires, rounded, pulse)):
+        pulse()
+        if not len(_contenders(near_points, near_fires, rounded)):
+            continue
+        rows = _contenders(points.doubles, fires, rounded)
+        if len(rows) and (gap := _gap(whole_rows(points, rows), fires[rows], rounded, pulse)):
             return _with_whole_threshold(rounded, *gap)
     return None
+
+
+def _contenders(points: Doubles, fires: NDArray[np.bool_], weights: list[int]) -> NDArray[np.intp]:
+    """The rows that may have the highest silent w·x or the lowest firing one.
+
+    There are none if those two are surely in the wrong order.
+    """
+    low, high = net_bounds(points, weights)
+    highest, lowest = low[~fires].max(), high[fires].min()
+    return np.flatnonzero(np.where(fires, low <= lowest, high >= highest) & (highest < lowest))
 
 
 def _roundings(weights: list[int]) -> Iterator[list[int]]:

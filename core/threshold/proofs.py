@@ -11,6 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
+from core.learning.data.rational_rows import RationalRows
+from core.threshold.enclosures import net_bounds
 from core.threshold.truth_tables import (
     DONT_CARE,
     Comparison,
@@ -22,7 +24,7 @@ from core.threshold.truth_tables import (
     row_inputs,
     whole_multiple,
 )
-from core.threshold.whole_rows import Rows, dot_products, whole_rows
+from core.threshold.whole_rows import dot_products, whole_rows
 from core.values import Exact, Strict
 from linsep.codec import exact_text
 
@@ -69,9 +71,8 @@ class LabelledPoints:
         return bool(self.positive[row])
 
     @cached_property
-    def whole_points(self) -> Rows:
-        """Each point as integers, with their denominator last."""
-        return whole_rows(self.points)
+    def exact(self) -> RationalRows:
+        return RationalRows.of(self.points)
 
 
 Examples = TableRows | LabelledPoints
@@ -104,8 +105,12 @@ def wrong_rows(
     if isinstance(examples, TableRows):
         computed = computed_table(weights, threshold, comparison)
         return list(differing_rows(examples.table, computed).tolist())
-    excess = dot_products(examples.whole_points, whole_multiple([*weights, -threshold]))
-    firing = excess >= 0 if comparison == ">=" else excess > 0
+    *factors, offset = unit = whole_multiple([*weights, -threshold])
+    low, high = net_bounds(examples.exact.doubles, factors, offset)
+    firing = low > 0
+    if len(close := np.flatnonzero(~firing & (high >= 0))):
+        excess = dot_products(whole_rows(examples.exact, close), unit)
+        firing[close] = excess >= 0 if comparison == ">=" else excess > 0
     return list(np.flatnonzero(firing != np.array(examples.positive, np.bool_)).tolist())
 
 

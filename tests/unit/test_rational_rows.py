@@ -1,4 +1,4 @@
-"""Machine integers in place of fractions, against `Fraction` itself."""
+"""Doubles and machine integers in place of fractions, against `Fraction` itself."""
 
 import random
 from decimal import Decimal
@@ -14,10 +14,19 @@ from core.learning.data.files.notation import is_number, written
 from core.learning.data.files.options import ReadOptions
 from core.learning.data.files.reader import read_dataset
 from core.learning.data.inline import InlineDataset
+from core.learning.data.rational_rows import RationalRows
 from core.learning.data.source import load_exact
 from core.threshold import nearest_point, point_costs
-from core.threshold.proofs import Certificate, LabelledPoints, certificate_flaw, wrong_rows
+from core.threshold.enclosures import net_bounds
+from core.threshold.proofs import (
+    Certificate,
+    LabelledPoints,
+    certificate_flaw,
+    net_input,
+    wrong_rows,
+)
 from core.threshold.separability import prove
+from core.threshold.truth_tables import whole_multiple
 from core.threshold.whole_rows import dot_products, whole_rows
 from linsep import codec
 
@@ -51,8 +60,40 @@ def test_every_cell_keeps_its_value_and_equal_points_get_equal_rows(form, expone
     texts += [[edge, other] for edge in EDGES for other in ("0", "0.5")] * (len(exponents) > 1)
     data, expected = loaded(texts, form), [list(map(Fraction, row)) for row in texts]
     assert data.rows == expected
-    assert 100 < len(data.points.long) < 1400
-    assert whole_rows(data.points).tolist() == whole_rows(expected).tolist()
+    assert data.points.doubles.tolist() == [list(map(float, row)) for row in expected]
+    assert data.points.faithful.sum() > 100 or (form, len(exponents) > 1) == ("inline", True)
+    whole = [whole_multiple([*row, 1]) for row in expected]
+    assert whole_rows(data.points, range(len(texts))).tolist() == whole
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_bounds_from_doubles_enclose_the_exact_net_input(seed):
+    rng, width = random.Random(seed), 1 + 7 * seed
+
+    def number(most):
+        return rng.randint(-(10**20), 10**20) * Fraction(10) ** rng.randint(-most, most)
+
+    most = rng.choice([0, 3, 100, 400])
+    weights, offset = [int(number(most)) for _ in range(width)], int(number(most))
+    points = [[number(most) / 3 for _ in range(width)] for _ in range(20)]
+    if weights[0]:  # Half of the points lie on the boundary, where every digit cancels.
+        for point in points[::2]:
+            point[0] -= (net_input(weights, point) + offset) / weights[0]
+    low, high = net_bounds(RationalRows.of(points).doubles, weights, offset)
+    scale = max(1, abs(offset), *map(abs, weights))
+    for point, below, above in zip(points, low.tolist(), high.tolist(), strict=True):
+        assert below <= (net_input(weights, point) + offset) / scale <= above
+    assert most > 3 or np.isfinite(low).all()
+
+
+@pytest.mark.parametrize("form", ["inline", "uploaded"])
+def test_points_that_share_their_doubles_are_told_apart(form):
+    texts = [["0.5", "1.00000000000000000001"], ["0.5", "1.00000000000000000002"], ["-0.0", "0"]]
+    examples = LabelledPoints(loaded(texts, form).points, [False, True, False])
+    unit = prove(examples)
+    nets = [net_input(unit.weights, list(map(Fraction, row))) for row in texts]
+    assert [net >= unit.threshold for net in nets] == [False, True, False]
+    assert wrong_rows(examples, [0, 1], Fraction("1.00000000000000000002"), ">") == [1]
 
 
 @pytest.mark.parametrize("cell", ["NaN", "sNaN", "-Infinity", "1e4001"])

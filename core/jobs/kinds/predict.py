@@ -5,15 +5,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field
-
 from core.errors import Refusal
 from core.jobs.context import Context, Inputs
 from core.jobs.kind import Kind
 from core.learning.data.conform import Unseen, values_for
 from core.learning.data.dataset import Values
 from core.learning.data.files.options import ReadOptions
-from core.learning.data.inline import RawCell
+from core.learning.data.inline import RawRows
 from core.learning.images.framing import Framing
 from core.learning.learner import Session
 from core.learning.model import Model, stored_plan
@@ -34,13 +32,13 @@ class PredictOptions(Strict):
 
 
 class PredictRows(PredictOptions):
-    rows: list[list[RawCell]] = Field(min_length=1)
+    rows: RawRows
     """Raw values in the order of the model's `features`; an image is one flat row."""
 
 
 class PredictParams(PredictOptions):
     model: Name
-    rows: list[list[RawCell]] | None = None
+    rows: RawRows | None = None
     file: str | None = None
     """In base64."""
     reading: ReadOptions = ReadOptions.model_validate({})

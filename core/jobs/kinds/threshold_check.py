@@ -12,6 +12,7 @@ from core.jobs.kind import Kind
 from core.learning.data import source
 from core.learning.data.dataset import MAX_EXACT_CELLS
 from core.learning.data.inline import InlineDataset
+from core.learning.data.rational_rows import Number
 from core.learning.data.source import DatasetSource
 from core.learning.data.target import check_two_classes
 from core.threshold import point_costs
@@ -27,7 +28,6 @@ from core.threshold.reports import (
 from core.threshold.truth_tables import (
     MAX_INPUTS,
     Comparison,
-    Rational,
     TruthTable,
     input_count,
     input_names,
@@ -124,8 +124,8 @@ def _examples(params: ThresholdCheckParams, context: Context) -> tuple[Examples,
         expression = _expression(params)
         return TableRows(expression.truth_table()), expression.variables
     data = source.load_exact(params.dataset, context, "dataset")
-    rows, long_rows = len(data.points), data.points.long.values()
-    bits = max(_USUAL_BITS, sum(map(point_costs.row_bits, long_rows)) // rows)
+    rows = len(data.points)
+    bits = _mean_bits(map(data.points.exact_row, range(0, rows, -(-rows // _SAMPLED_ROWS))))
     _check_memory(rows, len(data.features), bits, context)
     return LabelledPoints(data.points, data.positive), [feature.name for feature in data.features]
 
@@ -172,7 +172,7 @@ def _dataset_seconds(dataset: DatasetSource, inputs: Inputs) -> float:
     return point_costs.core_seconds(rows, features, bits)
 
 
-def _mean_bits(points: Iterable[Sequence[Rational]]) -> int:
+def _mean_bits(points: Iterable[Sequence[Number]]) -> int:
     sizes = list(map(point_costs.row_bits, points))
     return sum(sizes) // len(sizes)
 

@@ -1,22 +1,22 @@
 """A data set written into a job's parameters."""
 
 import math
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import chain
-from typing import Annotated, Any, Self, TypeGuard
+from typing import Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import (
     Field,
     GetPydanticSchema,
     PrivateAttr,
     ValidatorFunctionWrapHandler,
     WithJsonSchema,
-    field_validator,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core import core_schema
@@ -27,7 +27,7 @@ from core.learning.data.conform import values_for
 from core.learning.data.dataset import Dataset, Feature
 from core.learning.data.rational_rows import SAFE_DIGITS, Number, RationalRows
 from core.learning.data.target import Target, rising
-from core.values import MAX_DIGITS, MAX_EXPONENT, Name, Strict, to_fraction
+from core.values import MAX_DIGITS, Name, Strict, to_fraction
 
 _LONGEST_CELL = 10_000
 _LARGE = 10**300
@@ -52,27 +52,29 @@ RawCell = Annotated[
     GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_cell)),
     WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}),
 ]
-"""A cell as the user wrote it. `list[list[RawCell]]` is the type of rows to predict."""
+"""A cell as the user wrote it."""
+
+
+def _checked_rows(rows: Any, one_by_one: ValidatorFunctionWrapHandler) -> Any:
+    """A table of ordinary numbers, which is the usual one, has no cell to find fault with."""
+    if type(rows) is list and set(map(type, rows)) == {list}:
+        types = _cell_types(rows)
+        if types == {int} or (types <= {int, Decimal} and _are_moderate(rows)):
+            return rows
+    return one_by_one(rows)
+
+
+RawRows = Annotated[list[list[RawCell]], Field(min_length=1), WrapValidator(_checked_rows)]
 
 
 class InlineDataset(Strict):
-    rows: list[list[RawCell]] = Field(min_length=1)
+    rows: RawRows
     """Numbers (`0.1` and `"1/3"` are exact), text for categories, and null for a missing cell."""
     labels: list[RawCell]
     """One for each row: all numbers, all text, or all true and false."""
     features: list[Name] | None = None
     """The columns' names. By default x1, x2, …"""
     _types: set[type] = PrivateAttr()
-
-    @field_validator("rows", mode="wrap")
-    @classmethod
-    def _check_cells(cls, rows: Any, one_by_one: ValidatorFunctionWrapHandler) -> Any:
-        """A table of ordinary numbers, which is the usual one, has no cell to find fault with."""
-        if type(rows) is list and set(map(type, rows)) == {list}:
-            types = _cell_types(rows)
-            if types == {int} or (types <= {int, Decimal} and _are_moderate(rows)):
-                return rows
-        return one_by_one(rows)
 
     @model_validator(mode="after")
     def _is_a_table(self) -> Self:
@@ -101,8 +103,6 @@ class InlineDataset(Strict):
 
     def exact_rows(self, field: str) -> RationalRows:
         def exact(cell: Cell, row: int, column: int) -> Number:
-            if _is_plainly_within_limits(cell):
-                return cell
             try:
                 if cell is None or is_gap_among_numbers(cell):
                     raise ValueError("is missing, and exact arithmetic needs every cell")
@@ -110,9 +110,11 @@ class InlineDataset(Strict):
             except ValueError as error:
                 raise Refusal(str(error), f"{field}.rows[{row}][{column}]") from None
 
-        return RationalRows.from_doubles(
-            _faithful_doubles(self.rows, self._types).reshape(len(self.rows), -1),
-            lambda row: [exact(cell, row, column) for column, cell in enumerate(self.rows[row])],
+        return _plain_rows(self.rows, self._types) or RationalRows.of(
+            [
+                [exact(cell, row, column) for column, cell in enumerate(cells)]
+                for row, cells in enumerate(self.rows)
+            ]
         )
 
     def typed_features(self, field: str) -> tuple[Feature, ...]:
@@ -155,30 +157,29 @@ def _are_moderate(rows: list[list[Any]]) -> bool:
         return False
 
 
-def _is_plainly_within_limits(cell: Cell) -> TypeGuard[Decimal]:
-    """Such a cell need not become a `Fraction`, which takes far longer."""
-    return (
-        isinstance(cell, Decimal)
-        and abs(cell.adjusted()) <= MAX_EXPONENT
-        and len(str(cell)) <= MAX_DIGITS
-    )
-
-
-def _faithful_doubles(rows: list[list[Any]], types: set[type]) -> NDArray[np.float64]:
-    """Row after row. NaN where a short decimal that rounds to the double may not be the cell."""
-    count = len(rows) * len(rows[0])
-    with suppress(OverflowError, ValueError):
-        if types <= {int, float, bool}:
-            return np.fromiter(chain(*rows), np.float64, count)
-        if types <= _NUMBERS:
-            texts = list(map(str, chain(*rows)))
-            doubles = np.fromiter(map(float, texts), np.float64, count)
-            doubles[np.fromiter(map(len, texts), np.intp, count) > SAFE_DIGITS] = np.nan
-            # A number too small for a double is rounded to 0.
-            zeros = np.flatnonzero(doubles == 0).tolist()
-            doubles[[at for at in zeros if "E" in texts[at]]] = np.nan
-            return doubles
-    return np.full(count, np.nan)
+def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
+    """If all cells are numbers that are plainly within the limits. No `Fraction` is made."""
+    shape = len(rows), len(rows[0])
+    with suppress(OverflowError):
+        if types <= {int, bool}:
+            doubles = np.fromiter(chain(*rows), np.float64).reshape(shape)
+            faithful = np.abs(doubles).max(axis=1) < 10**SAFE_DIGITS
+            return RationalRows(doubles, faithful, rows.__getitem__)
+    if not types <= {int, Decimal}:
+        return None
+    texts = list(map(str, chain(*rows)))
+    doubles = np.fromiter(map(float, texts), np.float64, len(texts))
+    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+    # Below the normal doubles, even a short decimal may not be its double's shortest form.
+    tiny = np.flatnonzero(np.abs(doubles) < sys.float_info.min).tolist()
+    if (
+        lengths.max() > MAX_DIGITS
+        or np.isinf(doubles).any()
+        or any(Decimal(texts[at]) for at in tiny)
+    ):
+        return None
+    faithful = lengths.reshape(shape).max(axis=1) <= SAFE_DIGITS
+    return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)
 
 
 def _kind(label: Cell) -> str:

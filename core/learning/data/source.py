@@ -149,8 +149,8 @@ def _stored_rows(dataset: Dataset, field: str) -> RationalRows:
         row, name = position // width, dataset.features[position % width].name
         message = f"row {row} (from 0) has no {name!r}, and exact arithmetic needs every cell"
         raise Refusal(message, field)
-    long_cells = dataset.long_cells
-    doubles.flat[list(long_cells)] = np.nan
+    long_cells, faithful = dataset.long_cells, np.ones(len(doubles), np.bool_)
+    faithful[np.fromiter(long_cells, np.intp) // width] = False
 
     def exact_row(row: int) -> list[Number]:
         return [
@@ -158,7 +158,7 @@ def _stored_rows(dataset: Dataset, field: str) -> RationalRows:
             for at, value in enumerate(doubles[row].tolist(), row * width)
         ]
 
-    return RationalRows.from_doubles(doubles, exact_row)
+    return RationalRows(doubles, faithful, exact_row)
 
 
 def _check_listable(problem: BuiltIn, field: str) -> None:
