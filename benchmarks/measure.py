@@ -4,6 +4,7 @@ import os
 import statistics
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -33,11 +34,36 @@ def seconds(
     return statistics.median(times)
 
 
+def time_and_memory(service: Service, work: Callable[[], object]) -> tuple[float, int]:
+    """One run's seconds, and the peak size in MB of the service's largest process."""
+    processes, peak, done = service.children(), 0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while True:
+            peak = max(peak, *(process.memory_info().rss for process in processes))
+            if done.wait(0.02):
+                return
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        return seconds(work, repeats=1, warm_up=False), peak >> 20
+    finally:
+        done.set()
+        watcher.join()
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """As Markdown, ready for the docs."""
     for row in (header, ["---"] * len(header), *rows):
-        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(map(_shown, row))} |", flush=True)
+
+
+def _shown(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.3g}" if cell < 999.5 else f"{cell:,.0f}"
 
 
 @contextmanager
@@ -48,13 +74,12 @@ def running_service(**settings: Any) -> Iterator[Service]:
 
 
 @contextmanager
-def deployed(deployment: str) -> Iterator[Service]:
+def deployed(deployment: str, **settings: Any) -> Iterator[Service]:
     """Production needs the servers that `.ci/with-servers` starts."""
     with ExitStack() as stack:
-        settings = {}
         if deployment == "production":
             database = stack.enter_context(empty_postgresql(os.environ["TEST_POSTGRESQL_URL"]))
-            settings = {"database_url": database, "broker_url": os.environ["TEST_REDIS_URL"]}
+            settings |= {"database_url": database, "broker_url": os.environ["TEST_REDIS_URL"]}
         yield stack.enter_context(running_service(**settings))
 
 

@@ -8,6 +8,14 @@ import numpy as np
 
 Request = tuple[str, dict[str, Any]]
 """A kind and its parameters."""
+Upload = Callable[[int, int, int], str]
+"""Stores a table with so many rows, features and classes, and gives its id."""
+Workload = Callable[[int, Upload], Request]
+"""It takes the scale, 1 or 10."""
+
+TRIVIAL = "regions.bound", {"hyperplanes": 1, "dimension": 1}
+LISTING, NETWORK = "list: 10,000 regions", "mlp: 10,000 × 20, 30 classes"
+SURFACE = "construct: 900 samples"
 
 
 def table_file(rows: int, features: int, classes: int) -> bytes:
@@ -57,59 +65,61 @@ def surface(side: int) -> dict[str, Any]:
     return {"surface": {"x1": axis.tolist(), "x2": axis.tolist(), "values": values.tolist()}}
 
 
-def jobs(upload: Callable[[int, int, int], str]) -> dict[str, Callable[[int], Request]]:
-    """By title, a function of the scale, 1 or 10. `upload` stores a table and gives its id."""
+def trained(model: str, shape: Callable[[int], tuple[int, int, int]], **settings: Any) -> Workload:
+    asked = {"type": model, **settings}
+    return lambda k, upload: ("train", {"dataset": upload(*shape(k)), "model": asked})
 
-    def train(model: str, rows: int, features: int, classes: int, **settings: Any) -> Request:
-        asked = {"type": model, **settings}
-        return "train", {"dataset": upload(rows, features, classes), "model": asked}
 
-    def pick(scale: int, small: Any, large: Any) -> Any:
-        return small if scale == 1 else large
+def inline(kind: str, params: Callable[[int], dict[str, Any]]) -> Workload:
+    return lambda k, _: (kind, params(k))
 
-    net = {"layers": [{"weights": integers(30, 2, 2)}, {"weights": integers(1, 30, 2)}]}
-    axes = [{"input": name, "from": -1, "to": 1} for name in ("x1", "x2")]
-    return {
-        "check: a table of 2^15 rows (×8)": lambda k: (
-            "threshold.check",
-            {"truth_table": weighted_table(pick(k, 15, 18))},
-        ),
-        "check: 2,000 points": lambda k: ("threshold.check", {"dataset": points(2000 * k)}),
-        "list: 1,882 functions (×50)": lambda k: ("threshold.list", {"n": pick(k, 4, 5)}),
-        "bound: d = 1,000": lambda k: (
-            "regions.bound",
-            {"hyperplanes": 2000 * k, "dimension": 1000 * k},
-        ),
-        "count: 40 planes of 30 digits": lambda k: (
-            "regions.count",
-            {"hyperplanes": integers(40, 5, 30 * k)},
-        ),
-        "count: 60 degenerate planes (×1.7)": lambda k: (
-            "regions.count",
-            {"hyperplanes": degenerate(pick(k, 60, 100))},
-        ),
-        "list: 10,000 regions": lambda k: (
-            "regions.list",
-            {"hyperplanes": integers(pick(k, 39, 84), 4, 3)},
-        ),
-        "perceptron: 10,000 × 20, 30 classes": lambda k: train("perceptron", 10_000 * k, 20, 30),
-        "perceptron: 300 × 500 wide": lambda k: train("perceptron", 300, 500 * k, 2),
-        "tree: 10,000 × 20, 30 classes": lambda k: train("tree", 10_000 * k, 20, 30),
-        "mlp: 10,000 × 20, 30 classes": lambda k: train("mlp", 10_000 * k, 20, 30, epochs=10),
-        "knn: 10,000 × 20, 30 classes": lambda k: train("knn", 10_000 * k, 20, 30),
-        "svm: 2,000 × 20, 30 classes": lambda k: train("svm", 2000 * k, 20, 30),
-        "curve: 20 trials": lambda k: (
-            "learning_curve",
-            {"dataset": "parity-9", "models": [{"type": "tree"}], "trials": 20 * k},
-        ),
-        "trace: 100 points, 10 passes": lambda k: (
-            "perceptron.trace",
-            {"dataset": points(100 * k), "max_passes": 10},
-        ),
-        "run: a grid of 10,000": lambda k: (
-            "network.run",
-            {"network": net, "grid": {"axes": [a | {"points": pick(k, 100, 316)} for a in axes]}},
-        ),
-        "simulate: 20 units, 1,000 steps": lambda k: ("network.simulate", ring(20, 1000 * k)),
-        "construct: 900 samples": lambda k: ("network.construct", surface(pick(k, 30, 95))),
-    }
+
+def pick(scale: int, small: Any, large: Any) -> Any:
+    return small if scale == 1 else large
+
+
+def tall(scale: int) -> tuple[int, int, int]:
+    return 10_000 * scale, 20, 30
+
+
+def grid(side: int) -> dict[str, Any]:
+    layers = [{"weights": integers(30, 2, 2)}, {"weights": integers(1, 30, 2)}]
+    axes = [{"input": name, "from": -1, "to": 1, "points": side} for name in ("x1", "x2")]
+    return {"network": {"layers": layers}, "grid": {"axes": axes}}
+
+
+JOBS: dict[str, Workload] = {
+    "check: a table of 2^15 rows (×8)": inline(
+        "threshold.check", lambda k: {"truth_table": weighted_table(pick(k, 15, 18))}
+    ),
+    "check: 2,000 points": inline("threshold.check", lambda k: {"dataset": points(2000 * k)}),
+    "list: 1,882 functions (×50)": inline("threshold.list", lambda k: {"n": pick(k, 4, 5)}),
+    "count: 8 inputs (then 9)": inline("threshold.count", lambda k: {"n": pick(k, 8, 9)}),
+    "bound: d = 1,000": inline(
+        "regions.bound", lambda k: {"hyperplanes": 2000 * k, "dimension": 1000 * k}
+    ),
+    "count: 40 planes of 30 digits": inline(
+        "regions.count", lambda k: {"hyperplanes": integers(40, 5, 30 * k)}
+    ),
+    "count: 60 degenerate planes (×1.7)": inline(
+        "regions.count", lambda k: {"hyperplanes": degenerate(pick(k, 60, 100))}
+    ),
+    LISTING: inline("regions.list", lambda k: {"hyperplanes": integers(pick(k, 39, 84), 4, 3)}),
+    "perceptron: 10,000 × 20, 30 classes": trained("perceptron", tall),
+    "perceptron: 300 × 500 wide": trained("perceptron", lambda k: (300, 500 * k, 2)),
+    "tree: 10,000 × 20, 30 classes": trained("tree", tall),
+    NETWORK: trained("mlp", tall, epochs=10),
+    "knn: 10,000 × 20, 30 classes": trained("knn", tall),
+    "svm: 2,000 × 20, 30 classes": trained("svm", lambda k: (2000 * k, 20, 30)),
+    "lenet: 500 images of 20 × 20": trained("lenet", lambda k: (500 * k, 400, 10)),
+    "curve: 20 trials": inline(
+        "learning_curve",
+        lambda k: {"dataset": "parity-9", "models": [{"type": "tree"}], "trials": 20 * k},
+    ),
+    "trace: 100 points, 10 passes": inline(
+        "perceptron.trace", lambda k: {"dataset": points(100 * k), "max_passes": 10}
+    ),
+    "run: a grid of 10,000": inline("network.run", lambda k: grid(pick(k, 100, 316))),
+    "simulate: 20 units, 1,000 steps": inline("network.simulate", lambda k: ring(20, 1000 * k)),
+    SURFACE: inline("network.construct", lambda k: surface(pick(k, 30, 95))),
+}
