@@ -12,19 +12,22 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-?\d+(?:[./]\d+)?")
 
 
-def cell(value: Json) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if not isinstance(value, str):
-        return "" if value is None else codec.dumps(value)
-    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
-
-
 def csv_lines(rows: Iterable[Iterable[Json]]) -> str:
+    """Cells that are not text are written as JSON, and null as nothing."""
+    table = list(map(list, rows))
+    others = (value for row in table for value in row if not isinstance(value, str))
+    written = ("" if line == "null" else line for line in codec.dump_lines(others).splitlines())
     text = io.StringIO()
-    csv.writer(text).writerows(map(cell, row) for row in rows)
+    csv.writer(text).writerows(
+        [_as_text(value) if isinstance(value, str) else next(written) for value in row]
+        for row in table
+    )
     return text.getvalue()
+
+
+def _as_text(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def csv_text(chunks: Iterable[Sequence[dict[str, Json]]]) -> Iterator[str]:

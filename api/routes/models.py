@@ -129,7 +129,8 @@ def predict_with_model(path: ById, query: PredictQuery) -> Answer:
     reading = query.model_dump()
     asked = {name: reading.pop(name) for name in predict.PredictOptions.model_fields}
     if request.mimetype != "multipart/form-data":
-        asked |= _rows().model_dump(exclude_unset=True)
+        body = _rows()
+        asked |= {name: getattr(body, name) for name in body.model_fields_set}
     elif list(request.files) != ["file"] or request.form:
         raise Refusal("send one part, named `file`, and put any options in the query", "file")
     else:

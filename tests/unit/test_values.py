@@ -1,3 +1,4 @@
+import csv
 import random
 from decimal import Decimal
 from fractions import Fraction
@@ -9,7 +10,7 @@ import zstandard
 from core import artifacts
 from core.artifacts import Artifact, Packed, pack, unpack
 from core.errors import Refusal
-from core.spreadsheets import cell
+from core.spreadsheets import csv_lines
 from core.values import to_fraction
 from linsep import codec
 
@@ -65,7 +66,8 @@ def test_the_codec_loses_no_digit():
 
 def test_spreadsheet_cells_keep_text_as_text_and_numbers_as_numbers():
     given = ["=1+1", " @x", "-2+3", "-3/4", "-7", -7, None, [1, 2]]
-    assert list(map(cell, given)) == ["'=1+1", "' @x", "'-2+3", "-3/4", "-7", "-7", "", "[1,2]"]
+    [written] = csv.reader([csv_lines([given])])
+    assert written == ["'=1+1", "' @x", "'-2+3", "-3/4", "-7", "-7", "", "[1,2]"]
 
 
 def test_arrays_too_large_for_the_database_are_refused_unless_they_shrink(monkeypatch):
