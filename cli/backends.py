@@ -82,7 +82,8 @@ class _Here:
         from core.jobs.catalogue import KINDS
         from core.jobs.local import run_job
 
-        if kind not in (offered := [name for name, each in KINDS.items() if each.examples]):
+        if kind not in KINDS or not KINDS[kind].examples:
+            offered = (name for name, each in KINDS.items() if each.examples)
             raise Refusal(f"should be one of {', '.join(offered)}", "kind")
         try:
             checked = KINDS[kind].params.model_validate(params)

@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns users' errors into one line each."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -28,6 +30,10 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 
 
 def main() -> None:
+    # Imports and large results make many objects and few cycles, and the collector's usual pace
+    # takes a quarter of their time. Its last sweep, at exit, frees nothing that matters.
+    gc.set_threshold(10_000, 3, 3)
+    atexit.register(gc.freeze)
     try:
         app()
     except Exception as error:

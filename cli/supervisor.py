@@ -85,7 +85,7 @@ class Supervisor:
         self._start(self._children[-1])
 
     def add_workers(self, sizes: Mapping[Lane, int]) -> None:
-        process.preload()
+        process.preload(sizes)
         for lane, size in sizes.items():
             for _ in range(size):
                 run = partial(process.work, self._settings, lane)

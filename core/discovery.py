@@ -5,6 +5,9 @@ import pkgutil
 from types import ModuleType
 
 
+def module_names(package: ModuleType) -> list[str]:
+    return [found.name for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
+
+
 def modules_in(package: ModuleType) -> list[ModuleType]:
-    found = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-    return [importlib.import_module(module.name) for module in found]
+    return list(map(importlib.import_module, module_names(package)))

@@ -4,10 +4,13 @@ import importlib
 import os
 import resource
 import sys
+from collections.abc import Collection
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from core.discovery import modules_in
+from core.jobs import kinds
 from core.jobs.kind import Lane
 from linsep.settings import Settings, usable_cores
 from store import broker
@@ -18,10 +21,14 @@ POLL_SECONDS = {"quick": 0.02, "train": 0.1, "count": 0.1}
 """Polling is most of what an idle service does, and a long job hardly notices the wait."""
 LIBRARIES_MB, THREAD_MB = 512, 128
 """What libraries loaded later, and each thread's stack and BLAS buffers, reserve."""
+QUICK_LIBRARIES = ("matplotlib.figure", "matplotlib.backends.backend_svg", "scipy.optimize")
 
 
-def preload() -> None:
-    """Load Numba before forking, so that no worker's first job waits for it. Nothing is run."""
+def preload(lanes: Collection[Lane]) -> None:
+    """Load libraries before forking, so that no worker's first job waits. Nothing is run."""
+    modules_in(kinds)
+    for library in QUICK_LIBRARIES if "quick" in lanes else ():
+        importlib.import_module(library)
     importlib.import_module("core.jit")
     importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
 

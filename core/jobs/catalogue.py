@@ -1,7 +1,37 @@
-"""Every kind of job, by name."""
+"""Every kind of job, by name. A kind's module has its name, with `_` for `.`."""
 
-from core.discovery import modules_in
+import functools
+import importlib
+from collections.abc import Iterator, Mapping
+
+from core.discovery import module_names
 from core.jobs import kinds
 from core.jobs.kind import AnyKind
 
-KINDS: dict[str, AnyKind] = {module.KIND.name: module.KIND for module in modules_in(kinds)}
+
+class _Catalogue(Mapping[str, AnyKind]):
+    """It imports a kind when it is asked for, since a short command needs only one."""
+
+    def __init__(self) -> None:
+        self._modules = module_names(kinds)
+
+    def __getitem__(self, name: str) -> AnyKind:
+        module = f"{kinds.__name__}.{name.replace('.', '_')}"
+        if module not in self._modules or _kind_in(module).name != name:
+            raise KeyError(name)
+        return _kind_in(module)
+
+    def __iter__(self) -> Iterator[str]:
+        return (_kind_in(module).name for module in self._modules)
+
+    def __len__(self) -> int:
+        return len(self._modules)
+
+
+@functools.cache
+def _kind_in(module: str) -> AnyKind:
+    kind: AnyKind = importlib.import_module(module).KIND
+    return kind
+
+
+KINDS: Mapping[str, AnyKind] = _Catalogue()
