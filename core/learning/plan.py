@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from core.errors import Refusal
@@ -16,6 +17,7 @@ from core.learning.goal import AskedTask, Goal, Table, goal_of, input_features, 
 from core.learning.images.preprocess import Preprocess, square_shape
 from core.learning.learner import Estimate, Learner, Shape
 from core.learning.model_types import settings_at
+from core.learning.splits import split
 from core.values import Name, Strict
 from linsep.codec import Json
 from linsep.limits import Limits
@@ -172,6 +174,14 @@ def load_tables(
     dataset = replace(dataset, target=target)
     goal = goal_of(dataset, plan.shape.task, params.extra_targets)
     return goal, table_of(dataset, goal, "dataset"), *load_test(params, dataset, goal, context)
+
+
+def hold_out(table: Table, test: Table | None, rows: int, seed: int) -> tuple[Table, Table | None]:
+    """The rows to train and to test on. With no test set, the seed picks `rows` of the table."""
+    if test is not None or not rows:
+        return table, test
+    kept, held = split(table.targets, rows, np.random.default_rng(seed))
+    return table.take(kept), table.take(held)
 
 
 def load_test(

@@ -11,8 +11,7 @@ from core.jobs.kinds.train import TrainParams
 from core.learning.goal import Table
 from core.learning.learner import Session, Targets
 from core.learning.model import Model, stored_plan
-from core.learning.plan import load_tables
-from core.learning.splits import split
+from core.learning.plan import hold_out, load_tables
 from core.plots import palette
 from core.plots.figures import boundary, charts, errors, network
 from core.plots.figures.space import Space, extent
@@ -42,10 +41,7 @@ class Trained:
         """The rows to train and to test on, divided as the job divided them."""
         params, held = TrainParams.model_validate(self.job.params), self.job.result["test_rows"]
         _, train, test, _ = load_tables(params, self.plan, self.sheet.context)
-        if test is None and held:
-            kept, others = split(train.targets, held, np.random.default_rng(params.seed))
-            return train.take(kept), train.take(others)
-        return train, test
+        return hold_out(train, test, held, params.seed)
 
     @property
     def scored(self) -> Table:

@@ -20,8 +20,15 @@ from core.learning.images.framing import SAMPLE, framing_of
 from core.learning.learner import Epoch, Estimate, Examples, Session, Targets, Task
 from core.learning.model import Model, fit_model
 from core.learning.model_types import AnyLearner
-from core.learning.plan import USUAL_TEST_FRACTION, LearningParams, Plan, load_tables, plan_for
-from core.learning.splits import part_size, split
+from core.learning.plan import (
+    USUAL_TEST_FRACTION,
+    LearningParams,
+    Plan,
+    hold_out,
+    load_tables,
+    plan_for,
+)
+from core.learning.splits import part_size
 from core.values import Output
 from linsep.codec import Json
 
@@ -107,13 +114,11 @@ class Train(Kind[TrainParams]):
     def run(self, params: TrainParams, context: Context) -> TrainResult:
         plan, train_rows, test_rows = _plan(params, context)
         goal, train, test, seen = load_tables(params, plan, context)
-        plan, random = plan.knowing(goal), np.random.default_rng(params.seed)
+        plan = plan.knowing(goal)
         memory = plan.spare_memory(
             context.limits, loaded=len(train), train=train_rows, test=test_rows
         )
-        if test is None and test_rows:
-            kept, held = split(train.targets, test_rows, random)
-            train, test = train.take(kept), train.take(held)
+        train, test = hold_out(train, test, test_rows, params.seed)
         estimate, history = plan.estimate(train_rows), History(context.emit)
         fit_share = 1 / (1 + estimate.predict_seconds * test_rows / estimate.fit_seconds)
 
