@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from core.jobs.context import Context
 from core.plots import palette
-from core.plots.sheet import HEIGHT, POINTS_PER_INCH, SMALL, WIDTH, Sheet
+from core.plots.sheet import HEIGHT, NORMAL, POINTS_PER_INCH, SMALL, WIDTH, Sheet
 from core.plots.views import Finished, View
 
 _DOTS_PER_INCH = 160
 _STYLE = {
     "text.parse_math": False,
-    "font.size": 12,
+    "font.size": NORMAL,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "xtick.labelsize": SMALL,
     "ytick.labelsize": SMALL,
@@ -25,6 +25,9 @@ _STYLE = {
     "axes.titlesize": SMALL,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    # A small "+1e6" in a corner is easily missed, so ticks carry their whole number if they can.
+    "axes.formatter.limits": (-5, 9),
+    "axes.formatter.offset_threshold": 9,
     "axes.axisbelow": True,
     "grid.color": palette.FAINT,
     "lines.linewidth": 2,

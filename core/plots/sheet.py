@@ -7,7 +7,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from core.jobs.context import Context
-from core.plots.text import label
+from core.plots.lettering import fitted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,6 +17,10 @@ POINTS_PER_INCH = 72
 WIDTH, HEIGHT = 432, 340
 SMALL = 11
 """The size of ticks, legends and notes."""
+NORMAL = 12
+_LABEL_ROOM = 300, 220
+"""Along the two axes."""
+_LARGEST_KEY = 13
 _HEADING_LETTER, _LEGEND_LETTER, _LEGEND_HANDLE, _LINE = 7.4, 6.6, 42, 16
 
 
@@ -41,9 +45,14 @@ class Sheet:
 
     def axes(self, x: str, y: str, *place: int, grid: bool = True, **options: Any) -> "Axes":
         axes: Axes = self.figure.add_subplot(*place, **options)
-        axes.set(xlabel=label(x, 48), ylabel=label(y, 40))
+        self.name_axes(axes, x, y)
         axes.grid(grid)
         return axes
+
+    def name_axes(
+        self, axes: "Axes", x: str, y: str, room: tuple[float, float] = _LABEL_ROOM
+    ) -> None:
+        axes.set(xlabel=fitted(x, room[0], NORMAL, 2), ylabel=fitted(y, room[1], NORMAL, 2))
 
     def blank(self, width: float, height: float) -> "Axes":
         """For a diagram: coordinates are points from the lower left, and there are no axes."""
@@ -58,6 +67,19 @@ class Sheet:
         self.figure.suptitle("\n".join(lines), fontsize=12.5, linespacing=1.3)
         height = self._height + _LINE * (len(lines) + self._legend())
         self.figure.set_size_inches(self._width / POINTS_PER_INCH, height / POINTS_PER_INCH)
+        for axes in self.figure.axes:
+            self._thin_ticks(axes)
+
+    def _thin_ticks(self, axes: "Axes") -> None:
+        """Matplotlib allows for about four digits at each tick, and longer numbers would touch."""
+        from matplotlib.ticker import MaxNLocator
+
+        if axes.axison and isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
+            texts = axes.xaxis.get_major_formatter().format_ticks(list(locator()))
+            step = _LEGEND_LETTER * (2 + max(map(len, texts), default=0))
+            fitting = int(self._width * axes.get_position().width / step)
+            if fitting < len(texts) - 2:
+                locator.set_params(nbins=max(fitting, 2))
 
     def _legend(self) -> int:
         """Returns the lines that it takes."""
@@ -67,11 +89,13 @@ class Sheet:
             return 0
         widest = _LEGEND_HANDLE + _LEGEND_LETTER * max(map(len, self.keys))
         lines = -(-len(self.keys) // max(int(self._width / widest), 1))
-        self.figure.legend(
+        legend = self.figure.legend(
             [handle or Line2D([], [], linestyle="") for handle in self.keys.values()],
             list(self.keys),
             loc="outside lower center",
             handlelength=2.2 if any(self.keys.values()) else 0,
             ncols=-(-len(self.keys) // lines),
         )
+        for mark in legend.get_lines():
+            mark.set_markersize(min(mark.get_markersize(), _LARGEST_KEY))
         return lines + 1

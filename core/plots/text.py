@@ -1,5 +1,6 @@
 """Users' names and exact numbers, as short text and as coordinates."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -15,6 +16,7 @@ Floats = NDArray[np.float64]
 LARGEST = 1e150
 """The product of two coordinates still fits a double."""
 _MOST_DIGITS = 7
+_LONGEST_SUM = 36
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -28,6 +30,13 @@ def label(value: Json, most: int = 24) -> str:
         tail = (most - 1) // 3
         text = f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def labels(values: Iterable[Json], most: int = 24) -> list[str]:
+    """Those that would read alike get their number in front."""
+    texts = [label(value, most) for value in values]
+    uses = Counter(texts)
+    return [text if uses[text] == 1 else f"{at}: {text}" for at, text in enumerate(texts, 1)]
 
 
 def decimal(value: Json) -> Decimal:
@@ -109,3 +118,11 @@ def linear(weights: Sequence[Json], names: Sequence[str]) -> str:
             sign, size = (" − ", size[1:]) if size[0] == "−" else (" + ", size)
             text += sign + ("" if size == "1" else f"{size} ") + label(name, 12)
     return ("−" if text.startswith(" −") else "") + text[3:] or "0"
+
+
+def equation(weights: Sequence[Json], level: Json, names: Sequence[str]) -> str:
+    """For a legend. A sum that is too long for it is not cut, which would change its terms."""
+    net, sign = linear(weights, names), "=" if all(map(is_short, [*weights, level])) else "≈"
+    if len(net) > _LONGEST_SUM:
+        net = f"({', '.join(map(short, weights))})·x"
+    return f"{net} {sign} {short(level)}"

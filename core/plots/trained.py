@@ -16,7 +16,7 @@ from core.plots import palette
 from core.plots.figures import boundary, charts, errors, network
 from core.plots.figures.space import Space, extent
 from core.plots.sheet import Sheet
-from core.plots.text import Floats, counted, drawable, label, short
+from core.plots.text import Floats, counted, drawable, label, labels, short
 from core.plots.views import Finished
 
 _MOST_POINTS = 600
@@ -131,7 +131,8 @@ def fitted_function(sheet: Sheet, job: Finished) -> None:
         sheet.resize()
         axes.yaxis.set_visible(True)
         axes.spines["left"].set_visible(True)
-        axes.set(ylim=(low, high), ylabel=label(target, 40))
+        axes.set_ylim(low, high)
+        sheet.name_axes(axes, trained.plan.layout.features[0].name, target)
         sheet.key(axes.plot(table.values[:, 0], actual, "o", ms=4, color=palette.SKY)[0], "rows")
         sheet.key(axes.plot(x, heights[0], color=palette.INK)[0], "the model")
     else:
@@ -171,10 +172,8 @@ def misread_images(sheet: Sheet, job: Finished) -> None:
         )
         return
     shape = trained.plan.layout.image or _stored_shape(sheet, job)
-    captions = [
-        f"{label(classes[searched.targets[at]], 12)} → {label(classes[answers[at]], 12)}"
-        for at in wrong
-    ]
+    names = labels(classes, 12)
+    captions = [f"{names[searched.targets[at]]} → {names[answers[at]]}" for at in wrong]
     shown = errors.gallery(sheet, searched.values[wrong].reshape(-1, *shape), captions)
     rows = counted(int(matrix.sum()), "test image" if trained.tables[1] else "training image")
     first = f"the first {shown}, as " if shown < total else ""
@@ -196,8 +195,8 @@ def weighted_network(sheet: Sheet, job: Finished) -> None:
     else:
         numbers = range(1, len(details["layers"]) + 1)
         layers = [(arrays[f"weights_{at}"], arrays[f"bias_{at}"]) for at in numbers]
-    outputs = goal.classes[0] if goal.task == "classification" else goal.names
-    inputs = model.encoder.layout.names()
+    outputs = network.names(goal.classes[0] if goal.task == "classification" else goal.names)
+    inputs = network.names(model.encoder.layout.names())
     drawn = network.shown(range(len(inputs)))
     nodes = {at: network.Node(inputs[at], is_input=True) for at in drawn}
     columns = [network.Column(drawn, len(inputs), counted(len(inputs), "input"))]
@@ -206,7 +205,7 @@ def weighted_network(sheet: Sheet, job: Finished) -> None:
         size, is_last = len(biases), depth == len(layers)
         units = network.shown(range(first, first + size))
         for at in units:
-            name = label(outputs[at - first - size]) if is_last else ""
+            name = outputs[at - first - size] if is_last else ""
             note = f"b = {short(float(biases[at - first]))}"
             nodes[at] = network.Node(name, note, is_output=is_last)
         links += [

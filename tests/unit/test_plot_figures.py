@@ -8,7 +8,7 @@ import pytest
 from core.jobs.local import run_job
 from core.plots.figures.arrangement import Plane
 from core.plots.figures.charts import extremes
-from core.plots.text import label, linear, short, whole
+from core.plots.text import equation, label, linear, short, whole
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -60,3 +60,8 @@ def test_sums_and_names():
     assert linear(["-1", "0", "1/3", "-2"], "abcd") == "−a + 1/3 c − 2 d"
     assert linear([0], "a") == "0"
     assert label("measurement number 12", 10) == "measur… 12"
+
+
+def test_a_long_equation_keeps_every_weight():
+    assert equation([2, -1], 1, ["a", "b"]) == "2 a − b = 1"
+    assert equation([2, -1, 3], 1, ["a long name"] * 3) == "(2, −1, 3)·x = 1"

@@ -1,6 +1,8 @@
 import io
+import re
 import subprocess
 import sys
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -293,3 +295,92 @@ def test_extreme_and_degenerate_results_are_drawn(kind, params, heading):
     assert job.views
     for view in job.views:
         assert job.words(view)[0].startswith(heading)
+
+
+@pytest.mark.parametrize(
+    ("kind", "params"),
+    [
+        (
+            "train",
+            {"dataset": {"rows": [[1], [-1]], "labels": [1, 0]}, "model": {"type": "perceptron"}},
+        ),
+        (
+            "network.run",
+            {
+                "network": {"layers": [{"weights": [[1]], "activation": "linear"}]},
+                "backprop": {"examples": [{"inputs": [1], "targets": [1]}] * 2, "rate": 1},
+            },
+        ),
+    ],
+)
+def test_a_loss_of_zero_has_no_negative_tick(kind, params):
+    job = Job(kind, params)
+    assert not job.sheet("loss").figure.axes[0].lines[0].get_ydata().any()
+    assert not [text for text in job.texts("loss") if text.startswith("−")]
+
+
+def test_classes_whose_short_names_agree_are_still_told_apart():
+    names = [f"a very long name, number {at}, of one of the classes" for at in range(3)]
+    data = {"rows": [[0], [1], [2]], "labels": names}
+    axes = Job("train", {"dataset": data, "model": {"type": "tree"}}).sheet("confusion").figure.axes
+    assert len({tick.get_text() for tick in axes[0].get_yticklabels()}) == 3
+    assert len(Job("perceptron.trace", {"dataset": data}).marks("weights")) == 3
+
+
+def test_a_traces_weights_have_a_panel_each():
+    job = Job("perceptron.trace", {"dataset": AND})
+    panels = job.sheet("weights").figure.axes
+    last = {axes.get_title("left"): axes.lines[0].get_ydata()[-1] for axes in panels}
+    assert last == {"weight of x1": 2, "weight of x2": 1, "bias": 3}
+
+
+def test_long_names_stay_on_the_sheet_and_long_numbers_apart():
+    rows = [[10**6 + at / 4, at % 2] for at in range(8)]
+    data = {"rows": rows, "labels": [0] * 4 + [1] * 4, "features": ["M" * 90, "WIDE " * 18 + "W"]}
+    figure = Job("threshold.check", {"dataset": codec.loads(codec.dumps(data))}).sheet().figure
+    [axes] = figure.axes
+    assert axes.xaxis.label.get_window_extent().width < axes.bbox.width
+    assert axes.yaxis.label.get_window_extent().height < axes.bbox.height
+    ticks = [tick.get_window_extent() for tick in axes.get_xticklabels()]
+    assert all(left.x1 < right.x0 for left, right in pairwise(ticks))
+
+
+def test_ticks_near_a_million_carry_their_whole_number():
+    assert "1000000.0" in Job("regions.count", {"equations": ["x = 0", "y = 1000000"]}).texts()
+
+
+def test_a_trees_thresholds_are_not_rounded_and_its_folded_tips_name_a_class():
+    data = {"rows": [[2000 + at] for at in range(28)], "labels": ["even", "odd"] * 14}
+    words = Job("train", {"dataset": data, "model": {"type": "tree"}}).words("tree")
+    assert "≤ 2,000.5" in words
+    assert any(re.fullmatch(r"(even|odd)\n\d+ of \d+ …", word) for word in words)
+
+
+def test_a_close_up_numbers_regions_that_a_far_crossing_squeezes():
+    lines = [[1, 0, 0], [0, 1, 0], [1, 1, 1], [1, -1, 2], [1, 100, 300]]
+    job = Job("regions.count", {"hyperplanes": lines})
+    whole, close = ({*filter(str.isdigit, job.words(view))} for view in ("regions", "close-up"))
+    assert close - whole
+    assert max(map(int, close)) <= int(job.result["regions"])
+    assert "close-up" not in example("regions.count", "Four lines").views
+
+
+@pytest.mark.parametrize("normal", [[1, 0], [0, 1], [1, 2]])
+def test_a_strip_between_parallel_lines_is_coloured_as_the_result_counts_it(normal):
+    job = Job("regions.count", {"hyperplanes": [[*normal, 0], [*normal, 1]]})
+    shades = job.sheet("regions").figure.axes[0].collections[0].get_facecolors()
+    assert [red > blue for red, _, blue, _ in shades] == [False, True, False]
+    assert "2 lines, 3 regions, 1 relatively bounded (orange)" in job.words()
+
+
+def test_a_plane_that_meets_neither_slice_is_accounted_for():
+    assert "A lies between the slices" in Job("regions.count", {"points": SQUARE}).words()
+
+
+def test_a_dense_symmetric_network_has_one_line_for_each_pair():
+    weights = (1 - np.eye(6, dtype=int)).tolist()
+    sheet = Job("network.simulate", {"network": {"layers": [{"recurrent": weights}]}}).sheet(
+        "network"
+    )
+    assert len(sheet.figure.axes[0].collections[0].get_segments()) == 15
+    assert "each link goes both ways" in sheet.keys

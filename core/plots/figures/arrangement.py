@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MOST_LINES = 30
 _LETTERS = "ABCDEFGH"
 _MOST_NUMBERED = 60
+_CLOSE_UP_GAIN = 6
+"""A close-up is offered if it enlarges areas this many times."""
 _THINNEST_NUMBERED = 0.011
 """A region's area over its perimeter, in a picture whose sides are 1."""
 
@@ -30,7 +32,7 @@ Signs = tuple[bool, ...]
 
 @dataclass(frozen=True)
 class Plane:
-    """A window that holds every crossing, so that it shows every region."""
+    """The regions in a window. By default that holds every crossing, and so every region."""
 
     lines: Sequence[Line]
     window: Polygon
@@ -38,8 +40,8 @@ class Plane:
     """From the top of the window down."""
 
     @classmethod
-    def of(cls, lines: Sequence[Line]) -> "Plane":
-        window = _window(lines)
+    def of(cls, lines: Sequence[Line], window: Polygon | None = None) -> "Plane":
+        window = window or _window(_marks(lines))
         regions: dict[Signs, Polygon] = {(): window}
         for line in lines:
             regions = {
@@ -52,15 +54,25 @@ class Plane:
         return cls(lines, window, dict(ordered))
 
     def is_bounded(self, polygon: Polygon) -> bool:
+        """As the counter has it: if all lines are parallel, a strip between two is bounded."""
+        if all(a * e == b * d for (a, b, _), (d, e, _) in pairwise(self.lines)):
+            return sum(bool(cut(polygon, line)[2]) for line in self.lines) > 1
         (left, bottom), _, (right, top), _ = self.window
-        is_number_line = not any(b for _, b, _ in self.lines)
-        return all(left < x < right and (is_number_line or bottom < y < top) for x, y in polygon)
+        return all(left < x < right and bottom < y < top for x, y in polygon)
 
 
-def draw(sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Sequence[str]) -> str:
+def draw(
+    sheet: Sheet,
+    rows: Sequence[Line],
+    variables: Sequence[str],
+    names: Sequence[str],
+    *,
+    window: Polygon | None = None,
+) -> str:
     """Distinct points on a line, lines in a plane, or planes through the origin of a space.
 
     Each row ends with its constant, and `names` may be empty. Returns a note for the heading.
+    In a smaller `window`, regions keep the numbers and colours that they have in the whole.
     """
     is_lettered = 0 < len(names) <= len(_LETTERS)
     for letter, name in zip(_LETTERS, names if is_lettered else (), strict=False):
@@ -71,11 +83,30 @@ def draw(sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], names: Se
     axes = sheet.axes(variables[0], "" if is_line else variables[1], grid=False)
     sheet.resize(height=130 if is_line else 330)
     axes.yaxis.set_visible(not is_line)
-    plane = Plane.of([(row[0], 0, row[1]) for row in rows] if is_line else rows)
-    numbers = {signs: number for number, signs in enumerate(plane.regions, 1)}
-    numbered = _paint(axes, plane, numbers, mark_bounded=True)
+    whole = Plane.of([(row[0], 0, row[1]) for row in rows] if is_line else rows)
+    numbers = {signs: number for number, signs in enumerate(whole.regions, 1)}
+    bounded = {signs for signs, polygon in whole.regions.items() if whole.is_bounded(polygon)}
+    plane = Plane.of(rows, window) if window else whole
+    numbered = _paint(axes, plane, numbers, bounded)
     _rule(axes, plane, is_lettered=is_lettered)
+    if window:
+        return f"a close-up, which shows {len(plane.regions)} of them"
     return _note(numbered, len(numbers))
+
+
+def close_up(lines: Sequence[Line]) -> Polygon | None:
+    """A window without the outermost crossings, if they squeeze all the others together."""
+    marks = _marks(lines)
+    cut_off = len(marks) // 7
+    xs, ys = (sorted(values) for values in zip(*marks, strict=True))
+    corners = [(xs[at], ys[at]) for at in (cut_off, -1 - cut_off)]
+    inner, outer = _window(corners), _window(marks)
+    return inner if _CLOSE_UP_GAIN * _area(inner) <= _area(outer) else None
+
+
+def _area(window: Polygon) -> Fraction:
+    (left, bottom), _, (right, top), _ = window
+    return Fraction((right - left) * (top - bottom))
 
 
 def _slices(
@@ -91,10 +122,13 @@ def _slices(
         axes = sheet.axes(variables[0], variables[1] if place == 1 else "", 1, 2, place, grid=False)
         level = "1" if z > 0 else "−1"
         axes.set_title(f"the slice {label(variables[2], 12)} = {level}", pad=14)
-        numbered |= _paint(axes, plane, numbers, mark_bounded=False)
+        numbered |= _paint(axes, plane, numbers, set())
         _rule(axes, plane, is_lettered=is_lettered)
     is_shared = len(numbers) < sum(len(plane.regions) for plane in planes.values())
-    return _note(numbered, len(numbers)) or "a region in both slices has one number" * is_shared
+    notes = [_note(numbered, len(numbers)) or "a region in both slices has one number" * is_shared]
+    for letter, (a, b, *_) in zip(_LETTERS, rows if is_lettered else (), strict=False):
+        notes += [] if a or b else [f"{letter} lies between the slices"]
+    return "; ".join(filter(None, notes))
 
 
 def _note(numbered: set[Signs], regions: int) -> str:
@@ -103,7 +137,7 @@ def _note(numbered: set[Signs], regions: int) -> str:
 
 
 def _paint(
-    axes: "Axes", plane: Plane, numbers: dict[Signs, int], *, mark_bounded: bool
+    axes: "Axes", plane: Plane, numbers: dict[Signs, int], bounded: set[Signs]
 ) -> set[Signs]:
     """Returns the regions that got their number."""
     from matplotlib.collections import PolyCollection
@@ -114,7 +148,7 @@ def _paint(
     shapes, shades, numbered = [], [], set()
     for signs, polygon in plane.regions.items():
         shapes.append(shape := np.array(polygon, np.float64))
-        hue = palette.ORANGE if mark_bounded and plane.is_bounded(polygon) else palette.SKY
+        hue = palette.ORANGE if signs in bounded else palette.SKY
         # Neighbours differ in one sign, and so in their shade.
         shades.append(palette.tint(hue, (0.16, 0.42)[sum(signs) % 2] + 0.16 * (hue != palette.SKY)))
         centre, thickness = _centre_and_thickness((shape - low) / (high - low))
@@ -148,7 +182,8 @@ def _rule(axes: "Axes", plane: Plane, *, is_lettered: bool) -> None:
             axes.text(x, y, _LETTERS[index], ha="center", va="center", size=SMALL - 1, bbox=badge)
 
 
-def _window(lines: Sequence[Line]) -> Polygon:
+def _marks(lines: Sequence[Line]) -> list[Point]:
+    """The points that a picture has to hold."""
     marks: list[Point] = [
         (Fraction(c * e - b * f, det), Fraction(a * f - c * d, det))
         for (a, b, c), (d, e, f) in combinations(lines, 2)
@@ -160,7 +195,11 @@ def _window(lines: Sequence[Line]) -> Polygon:
         for a, b, c in lines
         if (norm := a * a + b * b)
     ]
-    xs, ys = zip(*(marks or [(Fraction(0), Fraction(0))]), strict=True)
+    return marks or [(Fraction(0), Fraction(0))]
+
+
+def _window(marks: Sequence[Point]) -> Polygon:
+    xs, ys = zip(*marks, strict=True)
     width, height = max(xs) - min(xs), max(ys) - min(ys)
     across, up = (Fraction(3, 10) * (size or width + height) or 1 for size in (width, height))
     return rectangle((min(xs) - across, min(ys) - up), (max(xs) + across, max(ys) + up))

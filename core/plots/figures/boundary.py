@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from core.plots import palette
 from core.plots.figures.space import Space
-from core.plots.text import Floats, label
+from core.plots.text import Floats, labels
 from linsep.codec import Json
 
 MOST_CLASSES = 12
@@ -35,12 +35,9 @@ def shade(space: Space, classify: Callable[[Floats], NDArray[Any]], side: int = 
 
 
 def examples(space: Space, points: Floats, codes: NDArray[Any], classes: Sequence[Json]) -> None:
-    names = [label(name) for name in classes]
-    for code, name in enumerate(names):
-        key = name if names.count(name) == 1 else f"{code + 1}: {name}"
-        space.dots(
-            points[codes == code], key, palette.dot(code) | {"mec": "white", "mew": 0.5}, 1.1
-        )
+    for code, name in enumerate(labels(classes)):
+        look = palette.dot(code) | {"mec": "white", "mew": 0.5}
+        space.dots(points[codes == code], name, look, 1.1)
 
 
 def mistakes(space: Space, points: Floats) -> None:

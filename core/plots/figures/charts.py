@@ -1,6 +1,6 @@
 """Curves and bars."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from core.plots import palette
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import Floats, counted, floats, label, log10, power, short
+from core.plots.text import Floats, counted, floats, labels, log10, power, short
 from linsep.codec import Json
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _MOST_MARKED = 30
 _RUNS = 500
 _WIDEST_LINEAR_RANGE = 3
 """In powers of ten."""
+_WIDEST_LINEAR_LOSS = 100
 
 
 def curve(
@@ -31,6 +32,19 @@ def curve(
     [line] = axes.plot(np.asarray(x)[kept], y[kept], **look)
     if name:
         sheet.key(line, name)
+
+
+def losses(sheet: Sheet, axes: "Axes", x: ArrayLike, curves: Mapping[str, Floats]) -> None:
+    """Upwards from zero, or on a scale of powers if they fall far."""
+    values = np.concatenate(list(curves.values()))
+    is_wide = 0 < _WIDEST_LINEAR_LOSS * values.min() < values.max()
+    for index, (name, own) in enumerate(curves.items()):
+        curve(sheet, axes, x, np.log10(own) if is_wide else own, index, name)
+    if is_wide:
+        power_ticks(axes)
+    else:
+        top = values.max() if values.max() > 0 else 1
+        axes.set_ylim(min(values.min(), 0) - 0.03 * top, 1.05 * top)
 
 
 def extremes(values: Floats) -> NDArray[np.intp]:
@@ -56,7 +70,8 @@ def percent_ticks(axes: "Axes") -> None:
 def power_ticks(axes: "Axes") -> None:
     """For heights that are logarithms. The numbers themselves may not fit a double."""
     low, high = axes.get_ylim()
-    axes.set_ylim(min(low, high - 1.2), high)
+    axes.set_ylim(low, low + 2 if high - low < 1.2 else high)
+    axes.set_ylabel(f"{axes.get_ylabel()} (log scale)")
     whole_ticks(axes, "y")
     axes.yaxis.set_major_formatter(
         lambda height, _: f"{10**height:g}" if abs(height) < 4 else power(round(height))
@@ -72,7 +87,7 @@ def named_bars(sheet: Sheet, names: Sequence[str], values: Sequence[Json], x: st
     colours = [palette.RED if size < 0 else palette.BLUE for size in sizes[shown]]
     bars = axes.barh(range(len(shown)), sizes[shown], 0.7, color=colours)
     axes.bar_label(bars, [short(values[at]) for at in shown], padding=3, fontsize=SMALL)
-    axes.set_yticks(range(len(shown)), [label(names[at], 18) for at in shown])
+    axes.set_yticks(range(len(shown)), labels([names[at] for at in shown], 20))
     axes.axvline(0, color=palette.INK, linewidth=0.8)
     axes.margins(x=0.25)
     axes.set_ylim(len(shown) - 0.4, -0.6)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.plots import palette
+from core.plots.lettering import width_of
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import label
+from core.plots.text import labels
 from linsep.codec import Json
 
 MOST_IMAGES = 40
@@ -23,13 +24,15 @@ def confusion(sheet: Sheet, matrix: Sequence[Sequence[int]], classes: Sequence[J
 
     counts, size = np.array(matrix), len(classes)
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    sheet.resize(height=300 if size <= 5 else 390)
     axes = sheet.axes("predicted class", "actual class", grid=False)
     image = axes.imshow(shares, "Blues", PowerNorm(0.5, 0, 100), aspect="auto")
     image.set_interpolation("nearest" if size <= 300 else "auto")
     named = range(0, size, -(-size // _MOST_NAMED))
-    names = [label(classes[at], 14) for at in named]
-    is_crowded = len(names) * (1 + max(map(len, names))) > 44
+    names = labels(classes, 20)[:: named.step]
+    widest = max(width_of(name, SMALL) for name in names)
+    is_crowded = len(names) * (widest + 5) > max(380 - widest, 320)
+    # Long names add to the sheet, so that the cells keep their size.
+    sheet.resize(370 + widest, (300 if size <= 5 else 390) + widest * is_crowded)
     turn: palette.Style = {"rotation": 90} if is_crowded else {}
     axes.set_xticks(named, names, **turn)
     axes.set_yticks(named, names)

@@ -1,6 +1,6 @@
 """A network's diagram: in columns from the inputs to the outputs, or with its units in a ring."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,8 +9,9 @@ import numpy as np
 
 from core.plots import palette
 from core.plots.figures import graph
+from core.plots.lettering import width_of
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import Floats, decimal, label, short
+from core.plots.text import Floats, decimal, labels, short
 from linsep.codec import Json
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ _MOST_IN_A_COLUMN, _MOST_NOTED = 11, 6
 _MOST_LABELLED_IN_A_RING = 16
 _ROOM_FOR_WEIGHTS = 50
 """In letters, where the links into one column cross each other."""
-_RADIUS, _LETTER = 17, 6.8
+_RADIUS = 17
+_LONGEST_NAME = 20
 _INSIDE = 4
 """The letters of a name that fits its circle."""
 
@@ -29,6 +31,7 @@ _INSIDE = 4
 @dataclass(frozen=True)
 class Node:
     name: str
+    """As `names` gives it."""
     note: str = ""
     """Such as its bias. It is shown only in a small diagram."""
     is_input: bool = False
@@ -52,6 +55,10 @@ class Link(NamedTuple):
     @property
     def text(self) -> str:
         return short(self.weight) + (f", delay {self.delay}" if self.delay else "")
+
+
+def names(values: Iterable[Json]) -> list[str]:
+    return labels(values, _LONGEST_NAME)
 
 
 def shown(nodes: Sequence[int]) -> list[int]:
@@ -81,7 +88,7 @@ def in_columns(
             places[node] = np.array([x, y])
             _node(axes, nodes[node], places[node], side, has_notes=gap > 4 * _RADIUS)
     bends = [_clearance(link, places) for link in links]
-    _links(sheet, axes, links, places, bends, is_labelled=is_labelled)
+    _links(sheet, axes, links, places, bends, is_labelled=is_labelled, has_heads=is_labelled)
 
 
 def _has_room(column: Column, links: Sequence[Link]) -> bool:
@@ -105,6 +112,11 @@ def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) ->
     outward = dict(zip(units, angles if len(units) > 2 else [np.pi / 2] * 2, strict=False))
     for at, node in nodes.items():
         _node(axes, node, places[at], -node.is_input, has_notes=True)
+    is_labelled = len(links) <= _MOST_LABELLED_IN_A_RING
+    reverses = {link._replace(source=link.target, target=link.source) for link in links}
+    # As in a Hopfield network, where two arrows for each pair would hide each other.
+    if is_mutual := not is_labelled and reverses == set(links):
+        links = [link for link in links if link.source <= link.target]
     pairs = {(link.source, link.target) for link in links}
     bends = [
         outward[source]
@@ -114,18 +126,19 @@ def in_a_ring(sheet: Sheet, nodes: Mapping[int, Node], links: Sequence[Link]) ->
         else _clearance(Link(source, target, 0), places)
         for source, target, *_ in links
     ]
-    is_labelled = len(links) <= _MOST_LABELLED_IN_A_RING
-    _links(sheet, axes, links, places, bends, is_labelled=is_labelled, is_ring=True)
+    _links(sheet, axes, links, places, bends, is_labelled=is_labelled, has_heads=not is_mutual)
+    if is_mutual:
+        sheet.key(None, "each link goes both ways")
 
 
 def _margin(nodes: Sequence[Node]) -> float:
-    letters = max((len(label(node.name, 14)) for node in nodes), default=0)
-    return 42 if letters <= _INSIDE else _RADIUS + 12 + _LETTER * letters
+    outside = [width_of(node.name, SMALL) for node in nodes if len(node.name) > _INSIDE]
+    return max(42, _RADIUS + 12 + max(outside, default=0))
 
 
 def _node(axes: "Axes", node: Node, place: Floats, side: int, *, has_notes: bool) -> None:
     """A name too long for its circle stands to the left (−1), right (1) or below (0)."""
-    name, (x, y) = label(node.name, 14), place
+    name, (x, y) = node.name, place
     fits = len(name) <= _INSIDE
     shade = "white" if node.is_input else palette.tint(palette.SKY, 0.35)
     graph.circle(axes, place, _RADIUS, name * fits, shade, 2.6 if node.is_output else 1.2)
@@ -160,7 +173,7 @@ def _links(
     bends: Sequence[float],
     *,
     is_labelled: bool,
-    is_ring: bool = False,
+    has_heads: bool,
 ) -> None:
     """Few links carry their weights as text, and many as their thickness."""
     largest = max((abs(decimal(link.weight)) for link in links), default=0) or 1
@@ -180,7 +193,7 @@ def _links(
             )
         )
         repeats[link[:2]] += 1
-    graph.arrows(axes, arrows, _RADIUS, heads=is_labelled or is_ring)
+    graph.arrows(axes, arrows, _RADIUS, heads=has_heads)
     for arrow in () if is_labelled else {arrow.colour: arrow for arrow in arrows}.values():
         [line] = axes.plot([], [], color=arrow.colour, linestyle=arrow.dashes)
         sign = "negative" if arrow.colour == palette.RED else "positive"

@@ -8,8 +8,9 @@ import numpy as np
 
 from core.plots import palette
 from core.plots.figures.polygons import cut, rectangle
-from core.plots.sheet import SMALL, Sheet
-from core.plots.text import LARGEST, Floats, decimal, label, short
+from core.plots.lettering import fitted
+from core.plots.sheet import NORMAL, SMALL, Sheet
+from core.plots.text import LARGEST, Floats, decimal, short
 from core.threshold.truth_tables import DONT_CARE, input_matrix
 from linsep.codec import Json
 
@@ -118,7 +119,7 @@ class Space:
         slant = np.degrees(np.arctan2(*_PROJECTION[1, ::-1]))
         for at, (name, turn) in enumerate(zip(names, (0, slant, 90), strict=True)):
             scale = f"\n{short(self.low[at])} to {short(self.high[at])}" if has_scale else ""
-            text = f"{label(name, 16)} →{scale}"
+            text = f"{fitted(name, 90 if at == 1 else 180, NORMAL)} →{scale}"
             x, y = spots[at]
             axes.text(x, y, text, rotation=turn, ha="center", va="center")
         return axes
@@ -163,6 +164,7 @@ def boolean_function(sheet: Sheet, table: str, names: Sequence[str], low: int = 
             ha="left" if row[0] else "right",
             va="center",
             fontsize=SMALL,
-            zorder=5,
+            zorder=3.2,
+            bbox={"fc": "white", "ec": "none", "pad": 0.8, "alpha": 0.8},
         )
     return space

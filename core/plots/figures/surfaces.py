@@ -7,19 +7,22 @@ import numpy as np
 
 from core.plots import palette
 from core.plots.figures.space import extent
-from core.plots.sheet import Sheet
+from core.plots.lettering import fitted
+from core.plots.sheet import NORMAL, Sheet
 from core.plots.text import Floats, floats, label
 from linsep.codec import Json
 
 MOST_FACETS, _MOST_CELLS = 45, 400
 """Along each input. A finer grid is thinned evenly."""
+_SHORT_AXIS = 130
 
 
 def perspective(sheet: Sheet, grid: Sequence[Json], heights: Json, name: str) -> str:
     """`grid` holds two `SurfaceAxis`. Returns a note if it was thinned."""
     x, y, z, note = _thinned(grid, heights, MOST_FACETS)
     sheet.resize(height=340)
-    axes: Any = sheet.axes(grid[0]["input"], grid[1]["input"], projection="3d")
+    across, deep = (fitted(axis["input"], _SHORT_AXIS, NORMAL) for axis in grid)
+    axes: Any = sheet.axes(across, deep, projection="3d")
     mesh = np.meshgrid(x, y, indexing="ij")
     look = {"cmap": palette.HEIGHTS, "edgecolor": "#00000040", "linewidth": 0.25}
     axes.plot_surface(*mesh, z, rstride=1, cstride=1, **look)
@@ -39,6 +42,9 @@ def maps(sheet: Sheet, grid: Sequence[Json], heights: Mapping[str, Json], name: 
     for place, (title, (x, y, z, _)) in enumerate(zip(heights, thinned, strict=True), 1):
         up = grid[1]["input"] if place == 1 else ""
         axes = sheet.axes(grid[0]["input"], up, 1, len(heights), place, grid=False)
+        if len(heights) > 1:
+            sheet.name_axes(axes, grid[0]["input"], up, (_SHORT_AXIS, _SHORT_AXIS))
+            axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
         axes.set_title(title)
         look: palette.Style = {"cmap": palette.HEIGHTS, "vmin": low, "vmax": high}
         mesh = axes.pcolormesh(x, y, z.T, shading="nearest", rasterized=True, **look)

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from core.plots import palette
+from core.plots.lettering import width_of
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import counted, label, short
+from core.plots.text import counted, label, labels, short
 from linsep.codec import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_TIPS, _MOST_LEVELS = 12, 5
-_LETTER, _ROW, _FORK = 6.4, 52, 12
+_ROW, _FORK = 52, 12
+_LONGEST_NAME = 20
 
 
 @dataclass
@@ -28,26 +30,25 @@ class _Box:
 
 def draw(sheet: Sheet, nodes: Sequence[Json], classes: Sequence[Json]) -> bool:
     """`nodes` are a tree's details. Returns whether some subtrees had to be folded."""
-    opened, boxes = _opened(nodes), []
+    opened, boxes, class_names = _opened(nodes), [], labels(classes, _LONGEST_NAME)
+    tested = list(dict.fromkeys(nodes[at]["attribute"] for at in sorted(opened)))
+    questions = dict(zip(tested, labels(tested, _LONGEST_NAME), strict=True))
 
     def box(at: int, answer: str) -> _Box:
-        node, rows = nodes[at], counted(nodes[at]["rows"], "row")
-        if "attribute" not in node:
-            code = classes.index(node["label"])
+        node = nodes[at]
+        if at in opened:
+            text = f"{questions[node['attribute']]}?\ngain {float(node['gain']):.2f}"
+            made = _Box(text, answer, node["depth"], {"boxstyle": "square,pad=0.25", "fc": "white"})
+            branches = list(node["branches"].items())[:_MOST_TIPS]
+            made.children = [box(to, _answer(node, name)) for name, to in branches]
+        else:
+            code, rows = classes.index(node["label"]), counted(node["rows"], "row")
             if (right := node["counts"][code]) < node["rows"]:
                 rows = f"{right:,} of {node['rows']:,}"
             look = {"boxstyle": "round,pad=0.25", "fc": palette.tint(palette.colour(code), 0.3)}
-            made = _Box(f"{label(node['label'], 14)}\n{rows}", answer, node["depth"], look)
-        else:
-            look = {
-                "boxstyle": "square,pad=0.25",
-                "fc": "white",
-                "ls": "-" if at in opened else ":",
-            }
-            below = f"gain {float(node['gain']):.2f}" if at in opened else f"{rows} …"
-            made = _Box(f"{label(node['attribute'], 14)}?\n{below}", answer, node["depth"], look)
-            branches = list(node["branches"].items()) if at in opened else []
-            made.children = [box(to, _answer(node, name)) for name, to in branches[:_MOST_TIPS]]
+            if "attribute" in node:
+                rows, look = f"{rows} …", look | {"ls": ":"}
+            made = _Box(f"{class_names[code]}\n{rows}", answer, node["depth"], look)
         boxes.append(made)
         return made
 
@@ -55,8 +56,7 @@ def draw(sheet: Sheet, nodes: Sequence[Json], classes: Sequence[Json]) -> bool:
     lefts = [4.0]
     for depth in range(1 + max(each.depth for each in boxes)):
         lines = [f"{each.answer}\n{each.text}" for each in boxes if each.depth == depth]
-        letters = max(len(line) for text in lines for line in text.splitlines())
-        lefts.append(lefts[-1] + _LETTER * letters + 2 * _FORK)
+        lefts.append(lefts[-1] + max(width_of(text, SMALL) for text in lines) + 2 * _FORK)
     height = _ROW * sum(not each.children for each in boxes)
     _place(sheet.blank(lefts[-1] - _FORK, height), root, lefts, height - 7)
     return len(boxes) < len(nodes) or any(
@@ -81,8 +81,8 @@ def _opened(nodes: Sequence[Json]) -> set[int]:
 
 def _answer(node: Json, branch: str) -> str:
     if node["threshold"] is None:
-        return label(branch, 14)
-    return f"{'≤' if branch == '<=' else '>'} {short(node['threshold'], 4)}"
+        return label(branch, _LONGEST_NAME)
+    return f"{'≤' if branch == '<=' else '>'} {short(node['threshold'], 7)}"
 
 
 def _place(axes: "Axes", box: _Box, lefts: Sequence[float], top: float) -> tuple[float, float]:

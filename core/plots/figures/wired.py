@@ -53,7 +53,7 @@ def draw(
     columns, activations = _columns(circuit), {unit.activation for unit in circuit.units}
     drawn = [node for column in columns for node in column.nodes] or range(len(names))
     symbol = "θ" if circuit.conventions.bias == "subtracted" else "b"
-    nodes, links = {}, []
+    nodes, links, titles = {}, [], network.names(names)
     for node in drawn:
         notes = [f"value {short(values[node])}"] if values else []
         if node >= first:
@@ -69,7 +69,7 @@ def draw(
                 )
                 if source in drawn
             ]
-        nodes[node] = Node(names[node], "\n".join(notes), node < first, node in circuit.outputs)
+        nodes[node] = Node(titles[node], "\n".join(notes), node < first, node in circuit.outputs)
     links = [link for link in links if link.weight]
     # The usual recurrent layer has its delays said once, in the heading.
     if is_usual := not columns and all(link.delay == (link.source >= first) for link in links):

@@ -9,7 +9,7 @@ from core.learning.data import source
 from core.plots import palette
 from core.plots.figures import charts
 from core.plots.sheet import Sheet
-from core.plots.text import counted, floats, label
+from core.plots.text import counted, floats, label, labels
 from core.plots.views import Finished, View
 from linsep.codec import Json
 
@@ -57,8 +57,5 @@ def _names(curves: Sequence[Json]) -> list[str]:
             for key, value in curve["settings"].items()
             if any(peer[key] != value for peer in peers)
         ]
-        names.append(label(", ".join([curve["model"], *own]), 48))
-    return [
-        name if names.count(name) == 1 else f"{number}: {name}"
-        for number, name in enumerate(names, 1)
-    ]
+        names.append(", ".join([curve["model"], *own]))
+    return labels(names, 48)

@@ -10,7 +10,7 @@ from core.jobs.context import Inputs
 from core.plots.figures import charts, surfaces, wired
 from core.plots.figures.space import MOST_INPUTS, boolean_function
 from core.plots.sheet import Sheet
-from core.plots.text import floats, label, short
+from core.plots.text import floats, label, labels, short
 from core.plots.views import Finished, View, needs
 
 KINDS = ("network.run",)
@@ -50,8 +50,8 @@ def _curves(sheet: Sheet, job: Finished) -> None:
     [axis], outputs = job.result["axes"], job.result["surfaces"]
     shown = dict(islice(outputs.items(), _MOST_OUTPUTS))
     axes, places = sheet.axes(axis["input"], "output"), floats(axis["values"])
-    for index, (name, values) in enumerate(shown.items()):
-        charts.curve(sheet, axes, places, floats(values), index, label(name))
+    for index, (name, values) in enumerate(zip(labels(shown), shown.values(), strict=True)):
+        charts.curve(sheet, axes, places, floats(values), index, name)
     note = charts.first_of(len(shown), len(outputs), "output")
     sheet.heading("The network's output", _fixed(job), note)
 
@@ -82,7 +82,7 @@ def _network(sheet: Sheet, job: Finished) -> None:
 def _loss(sheet: Sheet, job: Finished) -> None:
     losses = floats([step["loss"] for step in job.result["steps"]])
     axes = sheet.axes("step", "loss")
-    charts.curve(sheet, axes, np.arange(len(losses)) + 1, losses, 0)
+    charts.losses(sheet, axes, np.arange(len(losses)) + 1, {"": losses})
     charts.whole_ticks(axes)
     note = f"the first {len(losses):,} steps" if job.result["truncated"] else ""
     sheet.heading("The loss before each step of backpropagation", note)

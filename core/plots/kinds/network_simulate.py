@@ -10,7 +10,7 @@ from core.plots import palette
 from core.plots.figures import charts, graph, wired
 from core.plots.figures.space import extent
 from core.plots.sheet import SMALL, Sheet
-from core.plots.text import Floats, counted, floats, label, short
+from core.plots.text import Floats, counted, floats, label, labels, short
 from core.plots.views import Finished, View, needs
 from linsep.codec import Json
 
@@ -71,7 +71,7 @@ def _state(sheet: Sheet, job: Finished) -> None:
         levels = np.unique(values)
         sheet.figure.colorbar(image, label="value", ticks=levels if len(levels) < 4 else None)
     named = range(0, len(names), -(-len(names) // 16))
-    axes.set_yticks(named, [label(names[at], 14) for at in named])
+    axes.set_yticks(named, labels(names, 14)[:: named.step])
     charts.whole_ticks(axes)
     if (since := result["settled_at"]) is not None and since < len(steps):
         line = axes.axvline(since - 0.5, color=palette.RED, linestyle=":")

@@ -8,15 +8,16 @@ import numpy as np
 from core.jobs.context import Inputs
 from core.plots import palette
 from core.plots.figures import boundary, charts
-from core.plots.figures.space import Space
-from core.plots.sheet import Sheet
-from core.plots.text import counted, decimal, floats, label, linear, short
+from core.plots.figures.space import Space, extent
+from core.plots.sheet import NORMAL, Sheet
+from core.plots.text import counted, decimal, equation, floats, labels
 from core.plots.views import Finished, View, needs
 from linsep.codec import Json
 
 KINDS = ("perceptron.trace",)
 _MOST_EARLIER = 6
 _MOST_WEIGHTS = 12
+_PANEL = 88
 
 
 def views(job: Finished, inputs: Inputs) -> Iterator[View]:
@@ -30,7 +31,8 @@ def views(job: Finished, inputs: Inputs) -> Iterator[View]:
         lack = lack or needs(is_small, reason)
     yield View("boundary", "The decision boundary", _boundary, lack)
     lack = needs(result["steps"], "it shows no steps") or needs(
-        len(_weight_names(result)) <= _MOST_WEIGHTS, f"up to {_MOST_WEIGHTS} weights are drawn"
+        sum(map(len, _vectors(result, result))) <= _MOST_WEIGHTS,
+        f"up to {_MOST_WEIGHTS} weights are drawn",
     )
     yield View("weights", "The weights, step by step", _weights, lack)
     lack = needs(result["mistakes_per_pass"], "it made no pass")
@@ -77,10 +79,9 @@ def _boundary(sheet: Sheet, job: Finished) -> None:
         boundary.examples(space, points, codes, result["classes"])
     else:
         for code, style in (1, palette.FIRES), (0, palette.SILENT):
-            space.dots(points[codes == code], f"label {label(result['classes'][code])}", style)
+            space.dots(points[codes == code], f"label {labels(result['classes'])[code]}", style)
         [final] = _planes(result, result)
-        equation = label(f"{linear(final[0], names)} = {short(final[1])}", 40)
-        space.plane(*final, equation, side="the side that fires")
+        space.plane(*final, equation(*final, names), side="the side that fires")
         held = [plane for plane, _ in groupby(_planes(result, s)[0] for s in result["steps"])]
         earlier = [plane for plane in held if plane != final and not result["steps_truncated"]]
         for plane in earlier[-_MOST_EARLIER:] if len(names) < 3 else ():
@@ -89,23 +90,24 @@ def _boundary(sheet: Sheet, job: Finished) -> None:
     sheet.heading(_outcome(result))
 
 
-def _weight_names(result: Json) -> list[str]:
-    names = [label(name, 14) for name in result["features"][: _MOST_WEIGHTS + 1]]
-    names = [f"w({name})" for name in names] + ["bias"] * (result["bias"] is not None)
-    if not _is_per_class(result):
-        return names
-    return [f"{label(owner, 10)}: {name}" for owner in result["classes"] for name in names]
-
-
 def _weights(sheet: Sheet, job: Finished) -> None:
+    """A panel for each weight, since weights that share one keep hiding each other."""
     result, steps = job.result, job.result["steps"]
-    record = result["conventions"]["record"]
-    weights = floats([_vectors(result, step) for step in steps]).reshape(len(steps), -1)
-    axes, numbers = sheet.axes("step", f"weight {record} the step"), [s["step"] for s in steps]
+    record, numbers = result["conventions"]["record"], [step["step"] for step in steps]
+    weights = floats([_vectors(result, step) for step in steps]).T
+    names = [f"weight of {name}" for name in labels(result["features"])] + ["bias"]
+    owners = labels(result["classes"]) if _is_per_class(result) else [""]
     held = "steps-post" if record == "after" else "steps-pre"
-    for index, (name, values) in enumerate(zip(_weight_names(result), weights.T, strict=True)):
-        charts.curve(sheet, axes, numbers, values, index, name, drawstyle=held)
-    charts.whole_ticks(axes)
+    [low], [high] = extent(weights.reshape(-1, 1), 0.12)
+    sheet.resize(height=60 + _PANEL * len(weights))
+    for row in reversed(range(len(weights))):
+        axes = sheet.axes("step", "", len(weights), 1, row + 1, ylim=(low, high))
+        axes.set_title(names[row], loc="left", pad=3)
+        for index, (owner, values) in enumerate(zip(owners, weights[row], strict=True)):
+            charts.curve(sheet, axes, numbers, values, index, owner, drawstyle=held, linewidth=1.5)
+        charts.whole_ticks(axes)
+        axes.label_outer()
+    sheet.figure.supylabel(f"value {record} the step", size=NORMAL)
     last = f"up to step {numbers[-1]:,} of {result['step_count']:,}"
     sheet.heading(_outcome(result), last if result["steps_truncated"] else "")
 

@@ -1,10 +1,12 @@
 """The plots of `regions.count` and `regions.list`."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from core.jobs.arrangement_input import ArrangementParams
 from core.jobs.context import Inputs
 from core.plots.figures import arrangement, charts
+from core.plots.figures.polygons import Polygon
 from core.plots.sheet import Sheet
 from core.plots.text import counted, label, linear, short, whole
 from core.plots.views import ONLY_ESTIMATED, Finished, View, needs
@@ -21,7 +23,14 @@ _NOUNS = {1: "point", 2: "line", 3: "plane"}
 
 def views(job: Finished, inputs: Inputs) -> Iterator[View]:
     result = job.result
-    yield View("regions", "The regions", _regions, _lack(job))
+    lack = _lack(job)
+    yield View("regions", "The regions", _regions, lack)
+    window = None
+    if not lack and result["dimension"] == 2:
+        given = _arrangement(job)
+        window = arrangement.close_up(given.rows[given.distinct].tolist())
+    lack = lack or needs(window, "it is for lines in a plane, most of which cross in a small part")
+    yield View("close-up", "Where most lines cross", partial(_regions, window=window), lack)
     lack = needs(result.get("increments"), "ask regions.count for `increments`")
     yield View("increments", "Regions added by each hyperplane", _increments, lack)
     lack = needs(result.get("whitney_numbers"), "ask regions.count for the `polynomial`")
@@ -56,7 +65,7 @@ def _lack(job: Finished) -> str:
     )
 
 
-def _regions(sheet: Sheet, job: Finished) -> None:
+def _regions(sheet: Sheet, job: Finished, window: Polygon | None = None) -> None:
     given, result = _arrangement(job), job.result
     rows, dimension = given.rows[given.distinct], given.dimension
     usual = ["x", "y", "z"] if dimension <= 3 else [f"x{at + 1}" for at in range(dimension)]
@@ -70,13 +79,14 @@ def _regions(sheet: Sheet, job: Finished) -> None:
     else:
         names = [label(f"{linear(r[:-1], variables)} = {short(r[-1])}", 44) for r in rows.tolist()]
     shown = [variables[at] for at in kept]
-    note = arrangement.draw(sheet, rows[:, [*kept, -1]].tolist(), shown, names)
+    note = arrangement.draw(sheet, rows[:, [*kept, -1]].tolist(), shown, names, window=window)
     held = [label(name, 8) for at, name in enumerate(variables) if at not in kept]
     cutters = counted(len(rows), _NOUNS.get(dimension, "hyperplane"))
-    has_bounded = result["rank"] == dimension and result["bounded_regions"] != "0"
+    bounded = "of them bounded" if result["rank"] == dimension else "relatively bounded"
+    has_bounded = result["rank"] and result["bounded_regions"] != "0"
     sheet.heading(
         f"{cutters}, {counted(result['regions'], 'region')}"
-        + (f", {result['bounded_regions']} of them bounded" if has_bounded else ""),
+        + (f", {result['bounded_regions']} {bounded} (orange)" if has_bounded else ""),
         f"seen where {' = '.join(held)} = 0" if held else "",
         note,
     )

@@ -36,7 +36,11 @@ def _example(sheet: Sheet, job: Finished) -> None:
     note = arrangement.draw(sheet, lines, ["x", "y"], [])
     where = "through the origin" if central else "in general position"
     regions = counted(job.result["regions"], "region")
-    sheet.heading(f"{counted(count, 'line')} {where}: {regions}", note)
+    sheet.heading(
+        f"{counted(count, 'line')} {where}: {regions}",
+        "bounded ones are orange" * (count > 2 and not central),
+        note,
+    )
 
 
 def _growth(sheet: Sheet, job: Finished) -> None:

@@ -13,16 +13,17 @@ from core.learning.data import source
 from core.plots import palette
 from core.plots.figures import charts
 from core.plots.figures.space import MOST_INPUTS, SHAPES, Space, boolean_function
-from core.plots.sheet import SMALL, Sheet
+from core.plots.sheet import SMALL, WIDTH, Sheet
 from core.plots.text import (
     LARGEST,
     Floats,
     counted,
     decimal,
+    equation,
     floats,
     fraction,
     is_short,
-    label,
+    labels,
     linear,
     short,
 )
@@ -96,10 +97,11 @@ def _rule(job: Finished) -> str:
     weights, threshold = _unit(job)
     is_exact = len(weights) <= 8 and all(map(is_short, weights))
     net = linear(weights, job.result["inputs"]) if is_exact else ""
+    is_legible = 0 < len(net) <= 70 and "…" not in net
     level = short(threshold) if is_short(threshold) else "θ"
     sign = _SIGNS[job.result["comparison"]]
     start = "Separable: fires" if "separable" in job.result else "The unit fires"
-    return f"{start} when {net if 0 < len(net) <= 70 else 'w·x'} {sign} {level}"
+    return f"{start} when {net if is_legible else 'w·x'} {sign} {level}"
 
 
 def _space(sheet: Sheet, job: Finished) -> None:
@@ -118,19 +120,14 @@ def _space(sheet: Sheet, job: Finished) -> None:
     weights, level = _unit(job)
     if "separable" in result and signs.min() < 0 < signs.max():
         level = _midway(weights, exact.tolist(), signs)
-    space.plane(weights, level, _equation(weights, level, names), side="the side that fires")
+    space.plane(weights, level, equation(weights, level, names), side="the side that fires")
     sheet.heading(_rule(job))
     if other := job.params["other"]:
         unit = other["weights"], other["threshold"]
-        space.plane(*unit, f"other: {_equation(*unit, names)}", color=palette.PURPLE, ls="--")
+        space.plane(*unit, f"other: {equation(*unit, names)}", color=palette.PURPLE, ls="--")
         differing = f"differs on {counted(result['differing_rows'], 'row')}"
         verdict = "computes the same function" if result["same_region"] else differing
         sheet.heading(_rule(job), f"The other {verdict}")
-
-
-def _equation(weights: Sequence[Json], level: Json, names: Sequence[str]) -> str:
-    sign = "=" if all(map(is_short, [*weights, level])) else "≈"
-    return label(f"{linear(weights, names)} {sign} {short(level)}", 48)
 
 
 def _midway(weights: Sequence[Json], points: Json, signs: NDArray[np.int8]) -> Json:
@@ -150,8 +147,9 @@ def _overlap(space: Space, points: Floats, proof: Json) -> None:
         corners = points[[term["row"] for term in proof[side]]]
         space.span(corners, f"joins {name} rows", style)
     shared = _shares(proof["negative"]) @ corners
-    star = {"marker": "*", "mfc": palette.ORANGE, "mec": palette.INK, "ms": 17, "mew": 1}
-    space.dots(shared[None], "where they meet", star)
+    star = {"marker": "*", "mfc": palette.ORANGE, "mec": palette.INK, "ms": 24, "mew": 1}
+    # It lies beneath the rows, since it can fall on one.
+    space.dots(shared[None], "where they meet", star | {"zorder": 3.5})
     cutter = {1: "threshold", 2: "line", 3: "plane"}[space.dimension]
     reason = f"the star would have to lie on both sides of a {cutter}"
     space.sheet.heading("Not separable", reason)
@@ -171,18 +169,28 @@ def _proof(sheet: Sheet, job: Finished) -> None:
             factors = [decimal(factor) / total for factor in factors]
         for term, row, factor in zip(proof[side], rows, factors, strict=True):
             title = f"{short(factor)} × row {term['row']}"
-            lines.append((title, list(map(short, row)), style["color"], False))
+            lines.append(
+                (
+                    title,
+                    [short(decimal(cell) if is_scaled else cell) for cell in row],
+                    style["color"],
+                    False,
+                )
+            )
         exact = [fraction(term["multiplier"]) for term in proof[side]]
         sums = [sum(map(mul, exact, map(fraction, column))) for column in zip(*rows, strict=True)]
         cells = [short(decimal(each) / total if is_scaled else each) for each in sums]
         lines.append((f"{name} rows, in all", cells, style["color"], True))
-    heads = [label(name, 10) for name in names]
-    step = 12 + 7.5 * max(len(cell) for _, cells, _, _ in lines for cell in [*cells, "00"])
+    heads = labels(names, 10)
+    columns = zip(*(cells for _, cells, _, _ in lines), strict=True)
+    steps = np.array([12 + 7.5 * max(2, *map(len, column)) for column in columns])
     left = 14 + 8 * max(len(title) for title, *_ in lines)
-    is_turned = 7 * max(map(len, heads)) > step
-    width, top = left + step * len(names), 24 * len(lines)
+    named = np.maximum(steps, [12 + 7 * len(head) for head in heads])
+    is_turned = bool((named > steps).any() and left + named.sum() > WIDTH)
+    steps = steps if is_turned else named
+    width, top = left + steps.sum(), 24 * len(lines)
     axes = sheet.blank(width, top + (10 + 7 * max(map(len, heads)) if is_turned else 22))
-    places = left + step * (np.arange(len(names)) + 0.5)
+    places = left + steps.cumsum() - steps / 2
     for x, head in zip(places, heads, strict=True):
         axes.text(x, top + 4, head, ha="center", va="bottom", rotation=90 * is_turned, size=SMALL)
     for index, (title, cells, colour, is_sum) in enumerate(lines):

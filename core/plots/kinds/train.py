@@ -13,7 +13,6 @@ from core.plots.text import counted, floats
 from core.plots.views import Finished, View, needs, needs_dataset, needs_stored
 
 KINDS = ("train",)
-_WIDEST_LINEAR_LOSS = 100
 _MOST_LAYERS = 12
 
 
@@ -64,20 +63,19 @@ def _history(figure: str, sheet: Sheet, job: Finished) -> None:
     }
     loss = "share of rows wrong" if settings.get("unit") == "step" else "loss"
     axes = sheet.axes("epoch", loss if is_loss else "accuracy (%)")
-    values = np.concatenate(list(curves.values()))
-    is_wide = is_loss and 0 < _WIDEST_LINEAR_LOSS * values.min() < values.max()
-    for index, (name, curve) in enumerate(curves.items()):
-        charts.curve(sheet, axes, epochs, np.log10(curve) if is_wide else curve, index, name)
-    if (kept := job.result["details"].get("kept_epoch")) and kept < epochs[-1]:
+    if is_loss:
+        charts.losses(sheet, axes, epochs, curves)
+    else:
+        for index, (name, curve) in enumerate(curves.items()):
+            charts.curve(sheet, axes, epochs, curve, index, name)
+        charts.percent_ticks(axes)
+    details = job.result["details"]
+    if (kept := details.get("kept_epoch")) and kept < epochs[-1]:
         sheet.key(axes.axvline(kept, color=palette.GREY, linestyle=":"), "weights kept")
     charts.whole_ticks(axes)
-    if is_wide:
-        charts.power_ticks(axes)
-    elif is_loss:
-        axes.set_ylim(bottom=-0.03 * (values.max() or 1))
-    else:
-        charts.percent_ticks(axes)
-    sheet.heading(trained.score(job))
+    # The score is then that of no epoch on the curve.
+    is_mean = details.get("kept") == "averaged"
+    sheet.heading(trained.score(job), "with the mean of all steps' weights" * is_mean)
 
 
 def _confusion(sheet: Sheet, job: Finished) -> None:
@@ -90,6 +88,7 @@ def _outputs(sheet: Sheet, job: Finished) -> None:
     percents = [100 * share for share in job.result["output_accuracies"]]
     names = [target["name"] for target in targets]
     note = charts.named_bars(sheet, names, percents, "accuracy (%)", "output")
+    sheet.figure.axes[0].set(xticks=range(0, 101, 20), xlim=(0, 112))
     sheet.heading(f"{trained.score(job)} in all outputs at once", note)
 
 
