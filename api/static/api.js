@@ -21,12 +21,13 @@ export async function call(method, path, body, { exact = false } = {}) {
 export const get = (path, options) => call("GET", path, undefined, options);
 
 // `params` is JSON text, passed on as it was typed so that 0.1 stays one tenth.
-export async function startJob(kind, params) {
+export async function startJob(kind, params, tags = []) {
   try {
     JSON.parse(params);
   } catch (error) {
     throw new Error(`The parameters are not valid JSON: ${error.message}`);
   }
-  const job = await call("POST", "/v1/jobs?wait=0.5", `{"kind": ${JSON.stringify(kind)}, "params": ${params}}`);
+  const body = `{"kind": ${JSON.stringify(kind)}, "tags": ${JSON.stringify(tags)}, "params": ${params}}`;
+  const job = await call("POST", "/v1/jobs?wait=0.5", body);
   location.hash = `#/jobs/${job.id}`;
 }

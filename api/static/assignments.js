@@ -1,5 +1,6 @@
 import { get } from "./api.js";
-import { el, link, soft, table, when } from "./dom.js";
+import { el, folded, link, soft, table, when } from "./dom.js";
+import { counted } from "./values.js";
 
 export async function assignmentList() {
   const { items } = await get("/v1/assignments?limit=1000");
@@ -13,22 +14,31 @@ const outOf = (mean, most) => (mean === null ? "–" : `${+mean.toFixed(2)} of $
 
 export async function assignmentPage(id) {
   const path = `/v1/assignments/${id}`;
-  const summary = await get(`${path}/summary`);
+  const [summary, students] = await Promise.all([get(`${path}/summary`), get(`${path}/gradebook`)]);
   const rows = summary.questions.map((question) => [
-    question.id,
-    question.type,
-    outOf(question.mean_score, question.max_score),
-    el("progress", { value: question.mean_score ?? 0, max: question.max_score || 1, "aria-hidden": "true" }),
+    [question.id, el("div", { class: "soft" }, question.type)],
+    [
+      el("div", {}, outOf(question.mean_score, question.max_score)),
+      el("progress", { value: question.mean_score ?? 0, max: question.max_score || 1, "aria-hidden": "true" }),
+    ],
     ...OUTCOMES.map((outcome) => question[outcome]),
   ]);
+  const scores = (line) => line.questions.map(({ status, score }) => (status === "graded" ? score : status.replace("malformed", "unreadable")));
+  const byStudent = () =>
+    table(
+      ["Student", "Total", ...summary.questions.map((question) => question.id)],
+      students.items.map((line) => [line.student, line.score ?? line.status, ...scores(line)]),
+    );
   const mean = outOf(summary.mean_score, summary.max_score);
   const gradebook = (format, title) => link(`${path}/gradebook.csv?format=${format}`, title);
   return [
     el("h1", {}, summary.title),
-    el("p", { class: "lead" }, `${summary.graded} of ${summary.students} students are graded. Mean score: ${mean}.`),
+    el("p", { class: "lead" }, summary.students ? `${summary.graded} of ${counted(summary.students, "student")} graded. Mean score: ${mean}.` : "No submissions yet."),
     el("h2", {}, "Scores by question"),
-    table(["Question", "Type", "Mean", "", "Full marks", "Partial", "Zero", "Unreadable", "Unanswered", "Pending"], rows),
+    table(["Question", "Mean", "Full marks", "Partial", "Zero", "Unreadable", "Unanswered", "Pending"], rows),
+    soft("A question's mean leaves out unreadable, unanswered and pending work. The other columns count students."),
     el("h2", {}, "Gradebook"),
+    summary.students > 0 && el("p", {}, folded("Scores by student", byStudent)),
     el("div", { class: "row" }, gradebook("plain", "CSV"), gradebook("canvas", "For Canvas"), gradebook("moodle", "For Moodle")),
   ];
 }

@@ -17,7 +17,7 @@ export function fill(node, ...children) {
 export const link = (href, text) => el("a", { href }, text);
 export const soft = (...text) => el("p", { class: "soft" }, text);
 export const field = (text, control) => el("label", {}, text, control);
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export function table(header, rows) {
   const head = el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)));
@@ -26,7 +26,16 @@ export function table(header, rows) {
   return el("div", { class: "scroll", tabindex: 0 }, whole);
 }
 
-export const problem = (text) => el("div", { class: "problem", role: "alert" }, text);
+// The service writes names between backticks.
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
+export const problem = (text) => el("div", { class: "problem", role: "alert" }, text && prose(text));
+
+// Built when it is opened, since some hold thousands of entries.
+export function folded(title, content) {
+  const details = el("details", {}, el("summary", {}, title));
+  details.addEventListener("toggle", () => details.append(el("div", {}, content())), { once: true });
+  return details;
+}
 
 // A form that shows what went wrong beneath its button.
 export function form(label, act, ...controls) {
@@ -34,10 +43,12 @@ export function form(label, act, ...controls) {
   const alert = problem();
   const submit = async (event) => {
     event.preventDefault();
-    button.disabled = true;
+    // A button that is really disabled loses the keyboard's focus.
+    if (button.hasAttribute("aria-disabled")) return;
+    button.setAttribute("aria-disabled", "true");
     fill(alert);
-    await act(new FormData(event.target)).catch((error) => fill(alert, error.message));
-    button.disabled = false;
+    await act(new FormData(event.target)).catch((error) => fill(alert, prose(error.message)));
+    button.removeAttribute("aria-disabled");
   };
   return el("form", { submit }, controls, button, alert);
 }

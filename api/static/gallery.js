@@ -1,10 +1,17 @@
 import { get, startJob } from "./api.js";
-import { el, field, form, link, soft, table } from "./dom.js";
-import { folded } from "./values.js";
+import { el, field, form, link, soft } from "./dom.js";
+import { kindNamed, parameterGuide, summary, withoutDefaults } from "./kinds.js";
 
-const ORDER = ["threshold", "regions", "perceptron", "train", "learning", "network", ""];
-const place = (kind) => ORDER.findIndex((start) => kind.name.startsWith(start));
-const summary = (kind) => kind.description.split("\n\n")[0].replaceAll("`", "");
+// A kind belongs to the first topic whose pattern fits its name.
+const TOPICS = [
+  [/^threshold/, "What one unit can compute"],
+  [/^regions/, "Lines, planes and their regions"],
+  [/^perceptron/, "The perceptron rule"],
+  [/^(train|learning)/, "Learning from data"],
+  [/^network/, "Networks of units"],
+  [/^/, "More"],
+];
+const topicOf = (kind) => TOPICS.find(([pattern]) => pattern.test(kind.name))[1];
 
 // One field a line, with short lists kept whole.
 const typed = (params) =>
@@ -12,39 +19,37 @@ const typed = (params) =>
 const compact = (value) => JSON.stringify(value, null, 1).replace(/,\n\s*/g, ", ").replace(/\n\s*/g, "");
 
 export async function gallery() {
-  const kinds = (await get("/v1/kinds", { exact: true })).items.sort((a, b) => place(a) - place(b));
+  const kinds = (await get("/v1/kinds", { exact: true })).items;
   const card = (kind, [title, params], index) => {
-    const run = form("Run", () => startJob(kind.name, JSON.stringify(params)));
+    const run = form("Run", () => startJob(kind.name, JSON.stringify(params), [title]));
     const edit = link(`#/new/${kind.name}/${index}`, "Edit");
     run.querySelector("button").setAttribute("aria-label", `Run: ${title}`);
     edit.setAttribute("aria-label", `Edit: ${title}`);
     return el("div", { class: "card" }, el("strong", {}, title), el("div", { class: "row" }, run, edit));
   };
-  const section = (kind) => [
-    el("h2", {}, el("code", {}, kind.name)),
-    soft(summary(kind)),
+  const examples = (kind) => [
+    el("h3", {}, el("code", {}, kind.name), " ", summary(kind)),
     el("div", { class: "cards" }, Object.entries(kind.examples).map((example, index) => card(kind, example, index))),
   ];
-  return [el("h1", {}, "Examples from the lectures"), kinds.map(section)];
+  const section = ([, title]) => {
+    const own = kinds.filter((kind) => topicOf(kind) === title);
+    return own.length > 0 && [el("h2", {}, title), own.map(examples)];
+  };
+  return [el("h1", {}, "Examples from the lectures"), TOPICS.map(section)];
 }
 
 // `from` is the number of an example, or the id of a job whose parameters to start from.
 export async function editor(name, from) {
-  const kind = await get(`/v1/kinds/${name}`, { exact: true });
-  const example = from.length < 3 && Object.values(kind.examples)[from];
-  const params = example || (await get(`/v1/jobs/${from}`, { exact: true })).params;
-  const given = typed(Object.fromEntries(Object.entries(params).filter(([, value]) => value !== null)));
-  const rows = Math.min(given.length / 80 + given.split("\n").length + 2, 24) | 0;
-  const input = el("textarea", { name: "params", rows, spellcheck: "false" }, given);
-  const described = Object.entries(kind.params_schema.properties).map(([parameter, schema]) => [
-    el("code", {}, parameter),
-    schema.default == null ? "" : JSON.stringify(schema.default),
-    [schema.description?.replaceAll("`", ""), schema.enum && ` One of: ${schema.enum.join(", ")}.`],
-  ]);
+  const kind = await kindNamed(name);
+  const [title, example] = Object.entries(kind.examples)[from] ?? [];
+  const given = typed(example ?? withoutDefaults((await get(`/v1/jobs/${from}`, { exact: true })).params, kind.params_schema));
+  const rows = Math.min(given.length / 40 + given.split("\n").length + 1, 24) | 0;
+  const input = el("textarea", { name: "params", rows, spellcheck: "false", autocapitalize: "off" }, given);
   return [
-    el("h1", {}, kind.name),
-    soft(summary(kind)),
+    el("h1", {}, title ?? "Edit and run again"),
+    soft(el("code", {}, kind.name), " ", summary(kind)),
     form("Run", (data) => startJob(kind.name, data.get("params")), field("Parameters, as JSON", input)),
-    el("p", {}, folded("All parameters", () => table(["Name", "Default", "Meaning"], described))),
+    el("h2", {}, "What can be set"),
+    parameterGuide(kind.params_schema),
   ];
 }

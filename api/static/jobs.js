@@ -1,7 +1,10 @@
 import { call, get } from "./api.js";
-import { el, fill, form, link, problem, soft, table, when } from "./dom.js";
+import { el, fill, folded, form, link, problem, soft, table, when } from "./dom.js";
+import { kindNamed, withoutDefaults } from "./kinds.js";
 import { result } from "./results.js";
-import { facts, folded, text } from "./values.js";
+import { facts, pairs } from "./values.js";
+
+const LONGEST_BRIEF = 90;
 
 const isActive = (job) => job.status === "queued" || job.status === "running";
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
@@ -17,10 +20,12 @@ function liveStatus(job) {
   const note = el("span");
   const cancel = form("Cancel", async () => update(await call("POST", `/v1/jobs/${job.id}/cancel`)));
   cancel.querySelector("button").className = "";
-  const node = el("div", { class: "row" }, note, bar, cancel);
+  const node = el("div", { class: "row status" }, note, bar, cancel);
   function update(now) {
     const left = now.seconds_left === null ? now.queued_because : `about ${duration(now.seconds_left)} left`;
-    fill(note, now.status, left && `, ${left}`, now.reused && ", reused").className = now.status;
+    const done = (now.status === "running" || (now.progress > 0 && now.progress < 1)) && `${Math.floor(1000 * now.progress) / 10}% done`;
+    const parts = [now.status, done, left, now.reused && "from an earlier job"];
+    fill(note, parts.filter(Boolean).join(", ")).className = now.status;
     bar.value = now.progress;
     bar.hidden = cancel.hidden = !isActive(now);
   }
@@ -36,39 +41,39 @@ async function whileShown(node, step) {
 
 export async function jobList(cursor) {
   const path = `/v1/jobs?limit=50${cursor ? `&cursor=${cursor}` : ""}`;
-  const node = el("div");
+  const node = el("div", { class: "jobs" });
   let statuses;
-  const show = ({ items, next_cursor }) => {
+  const show = async ({ items, next_cursor }) => {
     if (statuses?.size === items.length && items.every((job) => statuses.has(job.id))) {
       items.forEach((job) => statuses.get(job.id).update(job));
       return true;
     }
+    const briefs = [];
+    for (const job of items) briefs.push(await brief(job));
     statuses = new Map(items.map((job) => [job.id, liveStatus(job)]));
-    const rows = items.map((job) => [
-      [link(`#/jobs/${job.id}`, job.kind), el("div", { class: "soft" }, brief(job))],
-      statuses.get(job.id).node,
-      when(job.created_at),
+    const rows = items.map((job, index) => [
+      [link(`#/jobs/${job.id}`, [job.kind, ...job.tags].join(" · ")), el("div", { class: "soft" }, briefs[index])],
+      [statuses.get(job.id).node, el("div", { class: "soft" }, when(job.created_at))],
     ]);
-    const list = items.length ? table(["Job", "Status", "Submitted"], rows) : soft("None yet. ", link("#/", "Run an example."));
-    list.style.maxHeight = "none";
+    const list = items.length ? table(["Job", "Status"], rows) : soft("None yet. ", link("#/", "Run an example."));
     return fill(node, list, next_cursor && el("p", {}, link(`#/older/${next_cursor}`, "Older jobs")));
   };
-  show(await get(path));
+  await show(await get(path));
   whileShown(node, async () => show(await get(path)));
   return [el("h1", {}, "Jobs"), node];
 }
 
-function brief(job) {
-  const first = Object.entries(job.params ?? {}).find(([, value]) => value !== null);
-  const line = [first && `${first[0]}: ${text(first[1])}`, ...job.tags].filter(Boolean).join(" · ");
-  return line.length > 60 ? `${line.slice(0, 60)}…` : line;
+async function brief(job) {
+  const line = pairs(withoutDefaults(job.params ?? {}, (await kindNamed(job.kind)).params_schema));
+  return line.length > LONGEST_BRIEF ? `${line.slice(0, LONGEST_BRIEF)}…` : line;
 }
 
 export async function jobPage(id) {
   const path = `/v1/jobs/${id}`;
   let job = await get(path);
+  const kind = await kindNamed(job.kind);
   const status = liveStatus(job);
-  const outcome = el("div", { "aria-live": "polite" });
+  const outcome = el("div", { class: "outcome", "aria-live": "polite" });
   const follow = () =>
     whileShown(outcome, async () => {
       status.update((job = await get(path)));
@@ -80,12 +85,15 @@ export async function jobPage(id) {
     follow();
   };
   const conclude = async () =>
-    fill(outcome, job.result ? await result(job) : [problem(job.error && failure(job.error)), form("Retry", retry)]);
+    fill(outcome, job.result ? await result(job, kind) : [problem(job.error && failure(job.error)), form("Retry", retry)]);
   if (isActive(job)) follow();
   else await conclude();
+  const example = job.tags.find((tag) => Object.hasOwn(kind.examples, tag));
+  const about = [example && job.kind, ...job.tags.filter((tag) => tag !== example), await brief(job)];
   return [
-    el("h1", {}, job.kind),
-    el("div", { class: "row soft" }, brief(job), status.node, link(`#/new/${job.kind}/${id}`, "Edit and run again")),
+    el("h1", {}, example ?? job.kind),
+    soft(about.filter(Boolean).join(" · ")),
+    el("div", { class: "row" }, status.node, link(`#/new/${job.kind}/${id}`, "Edit and run again")),
     outcome,
     el("p", {}, folded("Parameters", () => facts(job.params))),
   ];

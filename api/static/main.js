@@ -50,11 +50,11 @@ async function content() {
 
 async function show() {
   const turn = ++latest;
-  const nodes = await content().catch((error) => problem(error.message));
+  const nodes = await content().catch((error) => [el("h1", {}, "This page cannot be shown"), problem(error.message)]);
   if (turn !== latest) return;
   fill(main, nodes).focus({ preventScroll: true });
   scrollTo(0, 0);
-  document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · linsep`;
+  document.title = `${main.querySelector("h1").textContent} · linsep`;
 }
 
 addEventListener("hashchange", show);

@@ -1,18 +1,23 @@
 // A finished job: its verdict or proof, plots, figures, rows and downloads.
 import { get } from "./api.js";
-import { el, fill, link, problem, soft, table } from "./dom.js";
-import { facts, records } from "./values.js";
+import { el, fill, folded, link, problem, prose, table } from "./dom.js";
+import { meanings } from "./kinds.js";
+import { facts, records, words } from "./values.js";
 
 const PAGE_ROWS = 50;
+// In pixels. The text of a wider plot would be too small in half of the page.
+const WIDE_PLOT = 720;
 
-export async function result(job) {
+const signs = (text) => text.replaceAll("<=", "≤").replaceAll(">=", "≥");
+
+export async function result(job, kind) {
   const path = `/v1/jobs/${job.id}`;
-  const [plots, rows, kind] = await Promise.all([
-    get(`${path}/plots`),
-    get(`${path}/rows?limit=${PAGE_ROWS}`),
-    get(`/v1/kinds/${job.kind}`),
-  ]);
+  const [plots, rows] = await Promise.all([get(`${path}/plots`), get(`${path}/rows?limit=${PAGE_ROWS}`)]);
   const { explanation, certificate, inequalities, ...rest } = job.result;
+  // A trace's steps and a training's epochs are its rows too, and are shown once.
+  const rowsAre = rows.total > 0 && ["steps", "history"].find((name) => rest[name]?.length === rows.total);
+  delete rest[rowsAre];
+  const glossary = meanings(rest, kind.result_schema).map(([name, meaning]) => [el("dt", {}, words(name)), el("dd", {}, prose(meaning))]);
   const files = [
     link(path, "Job as JSON"),
     rows.total > 0 && [link(`${path}/rows.csv`, "Rows as CSV"), link(`${path}/rows.jsonl`, "Rows as JSON Lines")],
@@ -21,38 +26,55 @@ export async function result(job) {
   ];
   return [
     "separable" in rest && el("h2", {}, rest.separable ? "Separable" : "Not separable, and here is why"),
-    explanation && el("p", { class: "lead" }, explanation),
-    proof(certificate, inequalities),
+    explanation && el("p", { class: "lead" }, signs(explanation)),
     el("div", { class: "figures" }, plots.items.map((plot) => figure(path, plot))),
+    (certificate || inequalities) && [el("h2", {}, "Row by row"), proof(certificate, inequalities?.map(requirement))],
     el("h2", {}, "Result"),
     facts(rest),
-    rows.total > 0 && [el("h2", {}, "Rows"), pages(path, rows)],
+    glossary.length > 0 && el("p", {}, folded("What these mean", () => el("dl", { class: "guide" }, glossary))),
+    rows.total > 0 && [el("h2", {}, { steps: "Steps", history: "Epochs" }[rowsAre] ?? "Rows"), pages(path, rows)],
     el("h2", {}, "Downloads"),
     el("div", { class: "row" }, files),
   ];
 }
 
-function proof(certificate, inequalities) {
-  if (!certificate) return inequalities && table(["Row", "What it requires"], inequalities.map((line, row) => [row, line]));
-  const terms = (side, wanted) =>
-    certificate[side].map(({ row, multiplier }) => [row, wanted, inequalities?.[row], `× ${multiplier}`]);
-  const rows = [...terms("positive", "fires"), ...terms("negative", "stays silent")];
-  return table(["Row", "Wanted", inequalities ? "What it requires" : "", "In the sum"], rows);
+// From a line such as "row 1, (0, 1) → 1: w2 > θ".
+function requirement(line) {
+  const [, inputs, output, needs = line] = line.match(/^row \d+, (.*) → (\w+): (.*)$/) ?? [];
+  return { inputs, output, needs: signs(needs) };
+}
+
+function proof(certificate, requirements) {
+  const wanted = (output) => ["stays silent", "fires"][output] ?? "either";
+  if (!certificate) {
+    const rows = requirements.map(({ inputs, output, needs }, row) => [`${row}: ${inputs}`, wanted(output), needs]);
+    return table(["Row", "Wanted", "Requires"], rows);
+  }
+  const terms = (side, output) =>
+    certificate[side].map(({ row, multiplier }) => {
+      const { inputs, needs } = requirements?.[row] ?? {};
+      return [inputs ? `${row}: ${inputs}` : row, wanted(output), ...(needs ? [needs] : []), multiplier];
+    });
+  return table(["Row", "Wanted", ...(requirements ? ["Requires"] : []), "Times"], [...terms("positive", 1), ...terms("negative", 0)]);
 }
 
 function figure(path, { view, title }) {
   const [svg, png] = ["svg", "png"].map((type) => `${path}/plot.${type}?view=${view}`);
   const node = el("figure");
   const error = () => get(svg).catch((cause) => fill(node, problem(`${title}: ${cause.message}`)));
-  const caption = el("figcaption", { class: "row soft" }, title, link(svg, "SVG"), link(png, "PNG"));
-  return fill(node, el("img", { src: svg, alt: title, error }), caption);
+  const files = el("span", { class: "row" }, link(svg, "SVG"), link(png, "PNG"));
+  const load = ({ target }) => node.classList.toggle("wide", target.naturalWidth > WIDE_PLOT);
+  return fill(node, el("figcaption", { class: "soft" }, title, files), el("img", { src: svg, alt: title, error, load }));
 }
 
 function pages(path, first) {
-  const rows = el("div");
+  if (first.total <= PAGE_ROWS) return records(first.items);
+  const [rows, place] = [el("div"), el("span", { class: "soft" })];
   let start = 0;
-  const show = (page) =>
-    fill(rows, records(page.items), soft(`${start + 1} to ${start + page.items.length} of ${page.total}`));
+  const show = (page) => {
+    fill(place, `${start + 1} to ${start + page.items.length} of ${first.total}`);
+    return fill(rows, records(page.items));
+  };
   const turn = (label, by) => {
     const click = async () => {
       if (start + by < 0 || start + by >= first.total) return;
@@ -61,6 +83,5 @@ function pages(path, first) {
     };
     return el("button", { click }, label);
   };
-  const buttons = el("div", { class: "row" }, turn("Previous", -PAGE_ROWS), turn("Next", PAGE_ROWS));
-  return [show(first), first.total > PAGE_ROWS && buttons];
+  return [el("p", { class: "row" }, turn("Previous", -PAGE_ROWS), turn("Next", PAGE_ROWS), place), show(first)];
 }

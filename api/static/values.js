@@ -1,31 +1,36 @@
 // Any result as lists and tables that people can read.
-import { el, soft, table } from "./dom.js";
+import { el, folded, soft, table } from "./dom.js";
 
-const SHORT_TEXT = 400;
+const SHORT_TEXT = 200;
+const SHORT_CELL = 48;
 const MOST_ROWS = 200;
+const MOST_OPEN_ROWS = 12;
+const MOST_OPEN_FIELDS = 6;
+const MOST_SPREAD_ROWS = 3;
 
-const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
-const isEmpty = (value) => value === null || (Array.isArray(value) && !value.length);
-const words = (name) => name.replaceAll("_", " ");
+const isNested = (value) => value !== null && typeof value === "object";
+const isObject = (value) => isNested(value) && !Array.isArray(value);
+const isEmpty = (value) => value == null || (isNested(value) && !Object.keys(value).length);
+const isBulky = (value) => isNested(value) && text(value).length > (isObject(value) ? SHORT_CELL / 2 : SHORT_CELL);
+export const words = (name) => name.replaceAll("_", " ");
+export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+export const pairs = (object) => Object.entries(object).map(([name, item]) => `${name}: ${text(item)}`).join(", ");
 
 export function text(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toPrecision(6));
+  if (typeof value === "number") return String(Math.abs(value) < 1e5 ? +value.toPrecision(6) : Math.round(value));
   if (Array.isArray(value)) return `(${value.map(text).join(", ")})`;
-  if (isObject(value)) return Object.entries(value).map(([name, item]) => `${name}: ${text(item)}`).join(", ");
-  return value ?? "–";
+  return isObject(value) ? `{${pairs(value)}}` : (value ?? "–");
 }
 
-// Built when it is opened, since some hold thousands of entries.
-export function folded(title, content) {
-  const details = el("details", {}, el("summary", {}, title));
-  details.addEventListener("toggle", () => details.append(el("div", {}, content())), { once: true });
-  return details;
-}
-
+// A table, unless there are a few rows with too much in them for its cells.
 export function records(rows) {
-  const names = Object.keys(rows[0]).filter((name) => rows.some((row) => row[name] !== null));
-  return table(names.map(words), rows.map((row) => names.map((name) => text(row[name]))));
+  if (rows.length <= MOST_SPREAD_ROWS && rows.some((row) => Object.values(row).some(isBulky))) {
+    return rows.map((row) => el("div", { class: "record" }, facts(row)));
+  }
+  const names = [...new Set(rows.flatMap(Object.keys))].filter((name) => rows.some((row) => !isEmpty(row[name])));
+  const cell = (value) => (isEmpty(value) ? "–" : isBulky(value) ? folded(size(value), () => opened(value)) : brief(value));
+  return table(names.map(words), rows.map((row) => names.map((name) => cell(row[name]))));
 }
 
 export function facts(object) {
@@ -33,18 +38,28 @@ export function facts(object) {
   return el("dl", {}, entries.map(([name, value]) => [el("dt", {}, words(name)), el("dd", {}, shown(value))]));
 }
 
+const filled = (value) => Object.values(value).filter((item) => !isEmpty(item)).length;
+const size = (value) => counted(isObject(value) ? filled(value) : value.length, "entry", "entries");
+
+function brief(value, most = SHORT_CELL) {
+  const line = text(value);
+  return line.length > most ? folded(counted(line.length, "character"), () => line) : line;
+}
+
 function shown(value) {
-  if (isObject(value)) return Object.keys(value).length > 16 ? folded("Show", () => facts(value)) : facts(value);
-  if (!Array.isArray(value)) {
-    const line = text(value);
-    return line.length > SHORT_TEXT ? folded(`${line.length} characters`, () => line) : line;
-  }
+  if (!isNested(value)) return brief(value, 2 * SHORT_TEXT);
+  const isLong = isObject(value)
+    ? filled(value) > MOST_OPEN_FIELDS
+    : value.length > MOST_OPEN_ROWS && (value.some(isNested) || text(value).length > SHORT_TEXT);
+  return isLong ? folded(size(value), () => opened(value)) : opened(value);
+}
+
+function opened(value) {
+  if (isObject(value)) return facts(value);
   const some = value.slice(0, MOST_ROWS);
-  const isFlat = some.every((item) => item === null || typeof item !== "object");
-  if (isFlat && text(some).length <= SHORT_TEXT) return some.map(text).join(", ");
-  const all = () => [
-    some.every(isObject) ? records(some) : el("pre", {}, some.map(text).join("\n")),
+  const list = () => (some.some(isNested) ? el("pre", {}, some.map(text).join("\n")) : some.map(text).join(", "));
+  return [
+    some.every(isObject) ? records(some) : list(),
     value.length > MOST_ROWS && soft(`The first ${MOST_ROWS}. The job's JSON has them all.`),
   ];
-  return value.length > 12 ? folded(`${value.length} entries`, all) : all();
 }

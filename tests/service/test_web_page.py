@@ -1,5 +1,6 @@
 """The web page, in headless Chromium. SCREENSHOTS names a folder to keep pictures of it in."""
 
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,8 @@ import shutil
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.drawings import digit_set, idx_file
 
 pytestmark = pytest.mark.parametrize("service", ["local"], indirect=True)
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
@@ -67,6 +70,8 @@ def test_the_printed_link_works_once_and_xor_is_one_click_away(page, service):
     xor.click()
     expect(page.get_by_role("heading", name="Not separable, and here is why")).to_be_visible()
     expect(page.get_by_role("cell", name="stays silent")).to_have_count(2)
+    expect(page.get_by_role("heading", name="Why no unit computes XOR")).to_be_visible()
+    expect(page.get_by_role("row", name="3: (1, 1)")).to_contain_text("w1 + w2 ≤ θ")
     look(page, "xor")
     assert (
         httpx.post(f"{service.url}/session", json={"link": link[1]}, headers=GUARD).status_code
@@ -77,7 +82,10 @@ def test_the_printed_link_works_once_and_xor_is_one_click_away(page, service):
 def test_an_edited_example_shows_its_error_then_its_progress_and_can_be_cancelled(page, api):
     sign_in(page, api)
     page.get_by_role("link", name="Edit: Threshold functions of 4 inputs").click()
-    for n, expected in ((99, "params.n: should be less"), (10, re.compile(r"about \d+ \w+ left"))):
+    for n, expected in (
+        (99, "params.n: should be less"),
+        (10, re.compile(r"% done, about \d+ \w+ left")),
+    ):
         page.get_by_label("Parameters, as JSON").fill(f'{{"n": {n}}}')
         page.get_by_role("button", name="Run", exact=True).click()
         expect(page.get_by_text(expected)).to_be_visible()
@@ -114,6 +122,52 @@ def test_an_upload_shows_how_it_was_read_and_its_text_stays_text(page, api):
     look(page, "training")
 
 
+def test_a_job_is_shown_and_edited_without_its_defaults(page, api):
+    params = {"dataset": "xor", "model": {"type": "knn", "k": 1}}
+    job = api.finish(api.submit("train", params))
+    sign_in(page, api)
+    page.goto(f"/#/jobs/{job['id']}")
+    expect(page.get_by_text("dataset: xor, model: {type: knn, k: 1}")).to_be_visible()
+    page.get_by_role("link", name="Edit and run again").click()
+    editor = page.get_by_label("Parameters, as JSON")
+    assert json.loads(editor.input_value()) == params
+    page.get_by_text("Type knn").click()
+    expect(page.get_by_text("A tied vote")).to_be_visible()
+    editor.fill("{}")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("params.dataset")
+    expect(page.get_by_role("button", name="Run")).to_be_focused()
+    look(page, "editor")
+
+
+def test_a_traces_steps_are_shown_once(page, api):
+    job = api.finish(api.submit("perceptron.trace", {"dataset": "xor"}))
+    sign_in(page, api)
+    page.goto(f"/#/jobs/{job['id']}")
+    expect(page.get_by_role("heading", name="Steps")).to_be_visible()
+    expect(page.get_by_text("steps", exact=True)).to_have_count(0)
+    look(page, "trace")
+
+
+def test_images_are_uploaded_with_their_labels_and_measurements_offer_regression(page, api):
+    def upload(**files):
+        page.get_by_role("link", name="Data sets").click()
+        for name, data in files.items():
+            file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+            page.set_input_files(f"[name={name}]", file)
+        page.get_by_role("button", name="Upload").click()
+
+    sign_in(page, api)
+    images, labels = digit_set(6)
+    upload(file=idx_file(images), labels=idx_file(labels))
+    expect(page.get_by_text("6 images of 28 × 28 pixels")).to_be_visible()
+    upload(file=b"town,price\nAyr,1234567.25\nAyr,2.5\nEly,3.75\n")
+    expect(page.get_by_role("cell", name="1234567.25")).to_be_visible()
+    expect(page.get_by_text("Ayr, Ely")).to_be_visible()
+    expect(page.get_by_role("option")).to_have_text(["mlp", "knn"])
+
+
 def test_an_instructor_sees_scores_by_question(page, service):
     instructor = service.key("instructor")
     questions = [
@@ -130,6 +184,10 @@ def test_an_instructor_sees_scores_by_question(page, service):
     page.get_by_role("link", name=MARKUP).click()
     expect(page.get_by_role("row", name=re.compile("^and"))).to_contain_text("1.5 of 2")
     expect(page.get_by_role("row", name=re.compile("^or"))).to_contain_text("0.5 of 2")
+    page.get_by_text("Scores by student").click()
+    expect(page.get_by_role("row", name="s4").get_by_role("cell")).to_have_text(
+        ["s4", "2", "0", "2"]
+    )
     look(page, "assignment")
 
 
