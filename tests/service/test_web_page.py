@@ -150,6 +150,16 @@ def test_a_traces_steps_are_shown_once(page, api):
     look(page, "trace")
 
 
+def test_a_wide_diagram_scrolls_on_a_narrow_screen_instead_of_shrinking(page, api):
+    job = api.finish(api.submit("network.run", {"network": {"layers": [{"weights": [[1]]}] * 6}}))
+    sign_in(page, api)
+    page.goto(f"/#/jobs/{job['id']}")
+    expect(page.locator("figure.wide")).to_be_visible()
+    look(page, "diagram")
+    page.set_viewport_size({"width": 360, "height": 800})
+    assert page.get_by_alt_text("The network").bounding_box()["width"] >= 720
+
+
 def test_images_are_uploaded_with_their_labels_and_measurements_offer_regression(page, api):
     def upload(**files):
         page.get_by_role("link", name="Data sets").click()
