@@ -137,7 +137,8 @@ def delete_assignment(path: ById, query: Deleting) -> Answer:
     found = assignments.get(database(), caller(), path.id)
     some = submissions.page(database(), caller(), found, None, None, None, 1).items
     if some and not query.with_grades:
-        raise Conflict("it has submissions; add ?with_grades=true to delete them too")
+        mend = "add ?with_grades=true, or --with-grades on the command line"
+        raise Conflict(f"it has submissions; to delete them too, {mend}")
     assignments.remove(database(), found)
     return "", 204
 

@@ -38,6 +38,8 @@ class EnrolledStudent(View):
 
 class Enrolment(View):
     items: list[EnrolledStudent]
+    notes: list[str]
+    """The rows of the file that were left out, such as titles."""
 
 
 class KeptScore(View):
@@ -98,8 +100,8 @@ def enrol(query: RosterOptions) -> Answer:
     if not (data := file.read() if file else request.get_data(cache=False)):
         raise Refusal("is required; with curl, write -F file=@PATH", "file")
     roster = read_roster(data, query.column, service().limits)
-    enrolled = students.enrol(database(), caller(), roster, new_keys=query.new_keys)
-    return Enrolment.model_validate({"items": enrolled}).model_dump(), 201
+    enrolled = students.enrol(database(), caller(), roster.students, new_keys=query.new_keys)
+    return Enrolment.model_validate({"items": enrolled, "notes": roster.notes}).model_dump(), 201
 
 
 @blueprint.get("/assignments/<id>/gradebook", responses={200: Gradebook})

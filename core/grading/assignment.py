@@ -2,11 +2,22 @@
 
 import hmac
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AwareDatetime, ConfigDict, Field, PlainSerializer, model_validator
+from pydantic import (
+    AwareDatetime,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from core.grading.question import Amount, AsText, Share
 from core.values import Name, Strict
@@ -16,9 +27,25 @@ from linsep.codec import Json
 DEFAULT_POOL = 200
 Level = Literal["score", "reason", "answer"]
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+
+
+def student_name(typed: str) -> str:
+    """An e-mail address names one student, in whatever case it is typed."""
+    return typed.lower() if "@" in typed else typed
+
+
+def _moment(value: object, read: ValidatorFunctionWrapHandler) -> Any:
+    """A number is refused, since 20300301 would be read as seconds since 1970."""
+    if isinstance(value, datetime) or (isinstance(value, str) and ":" in value):
+        with suppress(ValidationError):
+            return read(value)
+    raise ValueError("should be a time with its offset from UTC, such as 2030-03-01T23:59+01:00")
+
+
 Moment = Annotated[
     AwareDatetime,
     Field(strict=False, ge=_EARLIEST, le=_LATEST),
+    WrapValidator(_moment),
     PlainSerializer(datetime.isoformat),
 ]
 QuestionType = Literal[
@@ -55,7 +82,7 @@ class Rules(Strict):
     late: LatePolicy | None = None
     max_attempts: int | None = Field(None, ge=1, le=1000)
     """For each question. An answer that is not graded uses none."""
-    extensions: dict[Name, Extension] = {}
+    extensions: dict[Annotated[Name, BeforeValidator(student_name)], Extension] = {}
     """By student."""
     keep: Literal["best", "latest"] = "best"
     """Which of a student's scores on a question goes into the gradebook."""

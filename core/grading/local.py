@@ -2,7 +2,7 @@
 
 from core.errors import Refusal
 from core.grading import reports
-from core.grading.assignment import AssignmentDocument, Level
+from core.grading.assignment import AssignmentDocument, Level, student_name
 from core.grading.marking import Sheet, Task, mark_sheet, sort_answers
 from core.grading.posing import Posed, Poser, outline_of, pointing_at
 from core.grading.questions.numbers import JobToRun
@@ -28,9 +28,18 @@ class LocalAssignment:
         slots = [(index, slot) for index, item in items for slot in range(item.slots)]
         return len({(index, self._poser.variant(index, slot).posed) for index, slot in slots})
 
+    def unasked(self) -> list[str]:
+        """The questions that tell a student nothing but the form of the answer."""
+        return [
+            item.id
+            for index, item in enumerate(self.outline.questions)
+            if item.type in ("count", "number")
+            and not self._poser.variant(index, 0).statement["prompt"]
+        ]
+
     def statement(self, student: str | None = None) -> Json:
         variants = {name: each.statement for name, each in self.variants(student).items()}
-        return reports.statement(self.outline, student, variants)
+        return reports.statement(self.outline, student and student_name(student), variants)
 
     def grade(self, sent: Json, student: str | None = None, level: Level | None = None) -> Json:
         answers, notes = sort_answers(self.outline, sent)
@@ -44,10 +53,13 @@ class LocalAssignment:
 
     def variants(self, student: str | None) -> dict[str, Posed]:
         items = self.outline.questions
-        if any(item.slots > 1 for item in items) and not (student and self._seed):
-            raise Refusal("questions vary by student, so give --student, and a seed or --seed")
+        needs = {"--student": student, "a secret `seed` in the file or as --seed": self._seed}
+        lacking = " and ".join(what for what, given in needs.items() if not given)
+        if lacking and any(item.slots > 1 for item in items):
+            raise Refusal(f"questions vary by student, so give {lacking}")
+        name = student_name(student or "")
         return {
-            item.id: self._poser.variant(index, item.slot_for(self._seed, student or ""))
+            item.id: self._poser.variant(index, item.slot_for(self._seed, name))
             for index, item in enumerate(items)
         }
 

@@ -1,6 +1,8 @@
 """Marks one student's answers. No answer's fate touches another's."""
 
 import logging
+import unicodedata
+from collections import defaultdict
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -70,10 +72,26 @@ def sort_answers(outline: Outline, sent: Json) -> tuple[dict[str, Json], list[st
         sent = sent["answers"]
     listing = f"the questions are {', '.join(ids)}."
     if not isinstance(sent, dict) or not sent:
-        return {}, [f"Give each answer under its question's id; {listing}"]
+        return {}, [f"Give each answer as `ID: ANSWER`, with a space after the colon; {listing}"]
+    sent = _under_ids(sent, ids)
     unknown = ", ".join([repr(name[:40]) for name in sent if name not in ids][:10])
     given = {name: sent[name] for name in ids if not _is_blank(sent.get(name))}
     return given, [f"There is no question {unknown}; {listing}"] if unknown else []
+
+
+def _under_ids(sent: dict[str, Json], ids: list[str]) -> dict[str, Json]:
+    """An id may be typed in another case, where that leaves no doubt."""
+    renamed, meant = dict(sent), defaultdict(list)
+    for name in ids:
+        meant[_folded(name)].append(name)
+    for typed in sent:
+        if len(fitting := meant[_folded(typed)]) == 1 and fitting[0] not in renamed:
+            renamed[fitting[0]] = renamed.pop(typed)
+    return renamed
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def _is_blank(answer: Json) -> bool:

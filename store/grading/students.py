@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
+from core.grading.assignment import student_name
 from linsep.codec import Json
 from store import keys
 from store.database import Database, Now, insert_if_new
@@ -25,10 +26,12 @@ def enrol(
     in_use = (Key.made_by == caller.id) & (Key.role == "student") & Key.revoked_at.is_(None)
     enrolled = []
     with database.write() as connection:
+        named = connection.scalars(select(Key.name).where(in_use))
+        held = [name for name in named if student_name(name) in roster]
         if new_keys:
-            revoked = update(Key).where(in_use, Key.name.in_(roster))
+            revoked = update(Key).where(in_use, Key.name.in_(held))
             connection.execute(revoked.values(revoked_at=Now()))
-        holders = set(connection.scalars(select(Key.name).where(in_use)))
+        holders = set() if new_keys else set(map(student_name, held))
         for name, details in roster.items():
             this = {"key_id": caller.id, "name": name}
             connection.execute(insert_if_new(connection, Student), this)

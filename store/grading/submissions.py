@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, select, true
 from sqlalchemy.orm import aliased
 
+from core.grading.assignment import student_name
 from core.grading.marking import Marking
 from store.database import Database, Now
 from store.errors import Missing
@@ -34,7 +35,7 @@ _WHOLE = _WHOLE.add_columns(Now().label("now")).join_from(Submission, Assignment
 
 
 def _own(caller: Caller) -> ColumnElement[bool]:
-    return Submission.student == caller.name if caller.role == "student" else true()
+    return Submission.student == student_name(caller.name) if caller.role == "student" else true()
 
 
 def grades(database: Database, caller: Caller, submission_id: str) -> list[dict[str, Any]]:
