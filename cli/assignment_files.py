@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli.errors import CommandError, Exit
+from core.errors import Refusal
 
 if TYPE_CHECKING:
     from core.grading.local import LocalAssignment
@@ -31,8 +31,12 @@ def read_assignment(file: Path, upload: Callable[[Path], str]) -> dict[str, Any]
             return upload(file.parent / str(value["file"]))
         return {field: resolved(part, field) for field, part in value.items()}
 
-    if not isinstance(written := read_document(file.read_bytes()), dict):
-        raise CommandError(f"{file} should have a `title` and `questions`", Exit.BAD_INPUT)
+    try:
+        written = read_document(file.read_bytes())
+    except Refusal as refusal:
+        raise Refusal(refusal.message, str(file)) from None
+    if not isinstance(written, dict) or written.keys().isdisjoint({"title", "questions"}):
+        raise Refusal("is no assignment, which has a `title` and `questions`", str(file))
     return dict(resolved(written))
 
 

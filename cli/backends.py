@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import ValidationError
 
@@ -11,6 +11,8 @@ from cli.errors import CommandError, Exit
 from core.errors import Refusal
 from core.faults import faults_of
 from linsep.codec import Json
+
+FileType = Literal["svg", "png"]
 
 
 class Backend(Protocol):
@@ -25,7 +27,7 @@ class Backend(Protocol):
 
     def weights(self, model_id: str) -> bytes: ...
 
-    def plot(self, file_type: str) -> bytes:
+    def plot(self, file_type: FileType, view: str | None) -> bytes:
         """That of the job that ran last."""
 
 
@@ -35,24 +37,24 @@ def backend(url: str | None, data_dir: Path | None) -> Backend:
 
 class _Service:
     def __init__(self, url: str, data_dir: Path | None) -> None:
-        self._client, self._path = connect(url, data_dir), ""
+        self._client, self._job_id = connect(url, data_dir), ""
 
     def upload(self, file: Path, labels: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
         return self._client.upload(file, labels=labels, **options)
 
     def run(self, kind: str, params: Json, **beside: Any) -> Json:
         job = follow(self._client, self._client.submit(kind, params, wait=0.5, **beside))
-        self._path = f"/v1/jobs/{job.id}"
+        self._job_id = job.id
         return job.json["result"]
 
     def rows(self) -> Iterator[Json]:
-        return self._client.pages(f"{self._path}/rows", limit=10_000)
+        return self._client.pages(f"/v1/jobs/{self._job_id}/rows", limit=10_000)
 
     def weights(self, model_id: str) -> bytes:
         return self._client.download(f"/v1/models/{model_id}/weights.npz")
 
-    def plot(self, file_type: str) -> bytes:
-        return self._client.download(f"{self._path}/plot.{file_type}")
+    def plot(self, file_type: FileType, view: str | None) -> bytes:
+        return self._client.plot(self._job_id, file_type, view)
 
 
 class _Here:
@@ -103,10 +105,10 @@ class _Here:
 
         return weights_file(self._context.load("model", model_id))
 
-    def plot(self, file_type: str) -> bytes:
+    def plot(self, file_type: FileType, view: str | None) -> bytes:
         from core.plots import draw_locally
 
-        return draw_locally(*self._last, self._context, file_type)
+        return draw_locally(*self._last, self._context, file_type, view)
 
 
 def _invalid(error: ValidationError, sent: Json) -> CommandError:

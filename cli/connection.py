@@ -30,8 +30,13 @@ def connect(url: str | None, data_dir: Path | None = None) -> "Client":
 
     url = url or LOCAL_URL
     if not url.startswith(("http://", "https://")):
-        raise CommandError(f"--url should start with http:// or https://, as in {LOCAL_URL}")
-    return Client(url, os.environ.get("LINSEP_KEY") or local_key(url, data_dir), retries=3)
+        raise CommandError(
+            f"--url should start with http:// or https://, as in {LOCAL_URL}", Exit.BAD_INPUT
+        )
+    if not (key := os.environ.get("LINSEP_KEY") or local_key(url, data_dir)):
+        mend = "set LINSEP_KEY, or for your own `linsep serve` give its --data-dir"
+        raise CommandError(f"no key for {url}: {mend}", Exit.UNAVAILABLE)
+    return Client(url.rstrip("/").removesuffix("/v1"), key, retries=3)
 
 
 @contextmanager
@@ -52,19 +57,21 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
 
 def follow(client: "Client", job: "Job", title: str = "") -> "Job":
-    """Wait with a progress bar. Raises `JobFailed`; Ctrl-C leaves the job running, and says so."""
+    """Wait with a progress bar, and raise unless it succeeds. Ctrl-C leaves the job running."""
     from linsep import JobFailed
 
+    where = f"{job.id} --url {shlex.quote(client.http.url)}"
     try:
         with progress_bar(title or job.kind) as show:
             job = client.wait(job, on_progress=lambda now: show(now.progress, _note(now)))
     except KeyboardInterrupt:
-        where = f"{job.id} --url {shlex.quote(client.http.url)}"
         raise CommandError(
             f"the job goes on. Pick it up with `linsep jobs wait {where}`, "
             f"or stop it with `linsep jobs cancel {where}`",
             Exit.INTERRUPTED,
         ) from None
+    if job.status == "cancelled":
+        raise CommandError(f"the job was cancelled. Resume it with `linsep jobs retry {where}`")
     if job.status != "succeeded":
         raise JobFailed(job)
     return job

@@ -2,18 +2,25 @@
 
 from typing import Any, BinaryIO
 
-from cli.errors import CommandError, Exit
-from core.documents import read_document
+from pydantic import ValidationError
 
-_FIELDS = {"kind": str, "params": dict, "tags": list, "fresh": bool}
+from core.documents import read_document
+from core.errors import Refusal
+from core.faults import faults_of
+from core.values import Strict
+
+
+class _JobFile(Strict):
+    kind: str
+    params: dict[str, Any]
+    tags: list[str] = []
+    fresh: bool = False
 
 
 def read_job(file: BinaryIO) -> dict[str, Any]:
-    job = read_document(file.read())
-    is_job = isinstance(job, dict) and {"kind", "params"} <= job.keys() <= _FIELDS.keys()
-    if not is_job or not all(isinstance(value, _FIELDS[name]) for name, value in job.items()):
-        raise CommandError(
-            'a job file holds {"kind": "…", "params": {…}}, and perhaps "tags" and "fresh"',
-            Exit.BAD_INPUT,
-        )
-    return dict(job)
+    written = read_document(file.read())
+    try:
+        return dict(_JobFile.model_validate(written))
+    except ValidationError as error:
+        shape = 'a job file holds {"kind": "…", "params": {…}}, and perhaps "tags" and "fresh"'
+        raise Refusal("; ".join([*map(str, faults_of(error, written)), shape])) from None

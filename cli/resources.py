@@ -18,7 +18,12 @@ def path_of(resource: str, item: str) -> str:
 
 
 def commands_for(
-    resource: str, about: str, columns: Sequence[str], *, remove: str = "delete", shown: bool = True
+    resource: str,
+    about: str,
+    columns: Sequence[str],
+    *,
+    remove: str | None = "delete",
+    shown: bool = True,
 ) -> typer.Typer:
     app = typer.Typer(name=resource, help=about, no_args_is_help=True)
 
@@ -32,8 +37,10 @@ def commands_for(
     if shown:
         app.command(help="Describe one.")(show)
 
-    @app.command(remove, help=f"{remove.capitalize()} one.")
     def _remove(item: Id, url: Url = None, data_dir: KeyDir = None) -> None:
         connect(url, data_dir).request("DELETE", path_of(resource, item))
+
+    if remove:
+        app.command(remove, help=f"{remove.capitalize()} one.")(_remove)
 
     return app

@@ -1,5 +1,6 @@
 """`linsep assignments`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -7,9 +8,10 @@ import typer
 
 from cli import output
 from cli.assignment_files import Seed, Student, open_here, read_assignment
-from cli.commands.grade import as_text, exit_code
+from cli.commands.grade import exit_code
 from cli.connection import KeyDir, Url, connect
 from cli.errors import CommandError, Exit
+from cli.grading_text import grade_text, statement_text
 from cli.output import AsJson
 from cli.resources import Id, commands_for, path_of
 
@@ -17,10 +19,15 @@ if TYPE_CHECKING:
     from linsep import Client
 
 app = commands_for(
-    "assignments", "Set and grade assignments.", ("id", "title", "version", "due"), shown=False
+    "assignments",
+    "Set and grade assignments.",
+    ("id", "title", "version", "due"),
+    remove=None,
+    shown=False,
 )
 Into = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
 _KEYS = ("student", "name", "key")
+_SUBMISSION_COLUMNS = ("id", "student", "status", "score", "max_score", "version", "submitted_at")
 
 
 def _path(item: str, rest: str = "") -> str:
@@ -31,28 +38,33 @@ def _written(client: "Client", file: Path) -> dict[str, Any]:
     return read_assignment(file, lambda data: str(client.upload(data)["id"]))
 
 
-def _print(answer: Any) -> None:
-    from linsep import codec
-
-    print(codec.dumps(answer, indent=2))
+def _print(answer: Any, as_text: Callable[[Any], str], as_json: bool) -> None:
+    output.show(answer, as_json) if as_json else print(as_text(answer))
 
 
 def _private(file: Path) -> Path:
     """Made before any key is, so that none is lost to a path that cannot be written."""
-    file.touch(0o600, exist_ok=False)
+    try:
+        file.touch(0o600, exist_ok=False)
+    except FileExistsError:
+        mend = "keys are shown only once, so it is not replaced. Choose another name"
+        raise CommandError(f"{file} exists; {mend}", Exit.BAD_INPUT) from None
     return file
 
 
 @app.command()
-def check(file: Path, student: Student = None, seed: Seed = None) -> None:
+def check(file: Path, student: Student = None, seed: Seed = None, as_json: AsJson = False) -> None:
     """Check a file with no service, or print one student's questions."""
     local = open_here(file, seed)
     if student:
-        _print(local.statement(student))
-    else:
-        print(
-            f"Questions: {len(local.outline.questions)}. Variants, all solvable: {local.check()}."
-        )
+        _print(local.statement(student), statement_text, as_json)
+        return
+    counts = {"questions": len(local.outline.questions), "variants": local.check()}
+    _print(
+        counts, "Questions: {questions}. Variants, all solvable: {variants}.".format_map, as_json
+    )
+    for name in local.unasked():
+        output.note(f"{name!r} needs a `prompt`: students see nothing else of such a question.")
 
 
 @app.command()
@@ -67,12 +79,33 @@ def update(item: Id, file: Path, url: Url = None, data_dir: KeyDir = None) -> No
     """Store the file as the next version. Grades stay until `regrade`."""
     client = connect(url, data_dir)
     print("Version", client.request("PUT", _path(item), json=_written(client, file))["version"])
+    output.note(f"Earlier grades stay until `linsep assignments regrade {item}`.")
 
 
 @app.command()
-def show(item: Id, student: Student = None, url: Url = None, data_dir: KeyDir = None) -> None:
+def delete(
+    item: Id,
+    with_grades: Annotated[
+        bool, typer.Option("--with-grades", help="Also its submissions.")
+    ] = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Delete one."""
+    connect(url, data_dir).request("DELETE", _path(item), query={"with_grades": with_grades})
+
+
+@app.command()
+def show(
+    item: Id,
+    student: Student = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
     """Print the questions as a student sees them."""
-    _print(connect(url, data_dir).request("GET", _path(item), query={"student": student}))
+    shown = connect(url, data_dir).request("GET", _path(item), query={"student": student})
+    _print(shown, statement_text, as_json)
 
 
 @app.command()
@@ -80,14 +113,36 @@ def submit(
     item: Id, answers: Path, student: Student = None, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """Submit a file of answers. The exit codes are those of `linsep grade`."""
-    from core.learning.data.files.text import decoded
+    from core.documents import read_text
 
-    body = {"student": student, "answers": decoded(answers.read_bytes())[0]}
+    body = {"student": student, "answers": read_text(answers.read_bytes())}
     shown = connect(url, data_dir).request(
         "POST", _path(item, "/submissions"), json=body, query={"wait": 60}, once=True
     )
-    print(f"{as_text(shown)}\nSubmission {shown['id']}")
+    print(f"{grade_text(shown)}\nSubmission {shown['id']}")
     raise typer.Exit(exit_code(shown, 1))
+
+
+@app.command()
+def submissions(
+    item: Id,
+    student: Annotated[str | None, typer.Option(help="Only this student's.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """List submissions with their scores, newest first. A student gets their own."""
+    found = connect(url, data_dir).pages(_path(item, "/submissions"), student=student)
+    output.table(found, _SUBMISSION_COLUMNS, as_json)
+
+
+@app.command()
+def feedback(
+    submission: str, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None
+) -> None:
+    """Print a submission's present grade, question by question."""
+    shown = connect(url, data_dir).request("GET", path_of("submissions", submission))
+    _print(shown, grade_text, as_json)
 
 
 @app.command()
@@ -115,12 +170,18 @@ def roster(
     )
     client, target = connect(url, data_dir), into and _private(into)
     try:
-        made = client.request("POST", "/v1/roster", files=files, query=query)["items"]
+        answer = client.request("POST", "/v1/roster", files=files, query=query)
     except Exception:
         if target:
             target.unlink()
         raise
+    made = answer["items"]
     output.save(csv_lines([_KEYS, *(map(each.get, _KEYS) for each in made)]).encode(), target)
+    for note in answer["notes"]:
+        output.note(note)
+    new = sum(bool(each["key"]) for each in made)
+    others = " The others keep theirs, unless --new-keys replaces all." if new < len(made) else ""
+    output.note(f"Students: {len(made)}. New keys: {new}.{others}")
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """The short commands. They need no service; with `--url` they go through its queue."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,7 @@ from cli import output
 from cli.connection import KeyDir, Url
 from cli.data_options import Ignore, Labels, Read, Target, pairs, read_options
 from cli.errors import CommandError, Exit
-from cli.output import AsJson
+from cli.output import AsJson, View
 
 if TYPE_CHECKING:
     from cli.backends import Backend
@@ -24,15 +25,19 @@ Plot = Annotated[Path | None, typer.Option(help="Draw the result into this .svg 
 def count(
     n: Annotated[int, typer.Argument(help="The number of inputs.")],
     estimate: Annotated[bool, typer.Option("--estimate", help="Only sample it.")] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Reuse no count that the service has.")
+    ] = False,
     plot: Plot = None,
+    view: View = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Count the Boolean functions of N inputs that one perceptron can compute."""
-    params = {"n": n, "estimate": estimate}
-    result = _run(_backend(url, data_dir, plot), "threshold.count", params, plot)
-    output.show(result, as_json)
+    where, draw = _prepare(url, data_dir, plot, view)
+    output.show(where.run("threshold.count", {"n": n, "estimate": estimate}, fresh=fresh), as_json)
+    draw()
 
 
 @app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})
@@ -40,14 +45,16 @@ def check(
     function: Annotated[str, typer.Argument(help='Such as "a xor b", or the truth table 0110.')],
     strict: Annotated[bool, typer.Option("--strict", help="Fire on > instead of >=.")] = False,
     plot: Plot = None,
+    view: View = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Find weights that compute a Boolean function, or prove that there are none."""
-    subject = "truth_table" if re.fullmatch("[01-]{2,}", function) else "expression"
-    params = {subject: function, "comparison": ">" if strict else ">="}
-    output.show(_run(_backend(url, data_dir, plot), "threshold.check", params, plot), as_json)
+    where, draw = _prepare(url, data_dir, plot, view)
+    params = {**_subject(function), "comparison": ">" if strict else ">="}
+    output.show(where.run("threshold.check", params), as_json)
+    draw()
 
 
 @app.command(rich_help_panel=PANEL)
@@ -59,7 +66,9 @@ def train(
     ] = "perceptron",
     setting: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A model's setting, such as epochs=20."),
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A model's setting, as epochs=20 or hidden=8,4."
+        ),
     ] = None,
     test: Annotated[str | None, typer.Option(help="Data to test on, given as DATA is.")] = None,
     test_fraction: Annotated[float | None, typer.Option(help="0 trains on all rows.")] = None,
@@ -69,25 +78,29 @@ def train(
     read: Read = None,
     save: Annotated[Path | None, typer.Option(help="Write the weights to this .npz file.")] = None,
     plot: Plot = None,
+    view: View = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Train a model and test it."""
-    where, options = _backend(url, data_dir, plot), read_options(target, ignore, read)
+    where, draw = _prepare(url, data_dir, plot, view)
+    options = read_options(target, ignore, read)
     params = {
         "dataset": _dataset(where, data, labels, options),
         "test": test and _dataset(where, test, None, options),
-        "model": {"type": model, **{name: _value(text) for name, text in pairs(setting, "--set")}},
+        "model": {
+            "type": model,
+            **{name: _value(name, text) for name, text in pairs(setting, "--set")},
+        },
         "test_fraction": test_fraction,
         "seed": seed,
     }
-    result = _run(where, "train", params, plot)
+    result = where.run("train", params)
+    output.show(result if url or as_json else result | {"model_id": None}, as_json)
     if save:
         output.save(where.weights(result["model_id"]), save)
-    if not url and not as_json:
-        del result["model_id"]
-    output.show(result, as_json)
+    draw()
 
 
 @app.command(rich_help_panel=PANEL)
@@ -100,6 +113,7 @@ def run(
         Path | None, typer.Option(help="Write its rows to this .csv or .jsonl.")
     ] = None,
     plot: Plot = None,
+    view: View = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
@@ -109,29 +123,41 @@ def run(
     from core.spreadsheets import csv_text
     from linsep import codec
 
-    where = _backend(url, data_dir, plot)
-    result = _run(where, plot=plot, **read_job(file))
+    where, draw = _prepare(url, data_dir, plot, view)
+    output.show(where.run(**read_job(file)), as_json)
     if rows and rows.suffix.lower() == ".csv":
         listed = list(where.rows())
         rows.write_text("".join(csv_text([listed] if listed else [])), "utf-8", newline="")
     elif rows:
         rows.write_text("".join(f"{codec.dumps(row)}\n" for row in where.rows()))
-    output.show(result, as_json)
+    draw()
 
 
-def _backend(url: str | None, data_dir: Path | None, plot: Path | None) -> "Backend":
+def _prepare(
+    url: str | None, data_dir: Path | None, plot: Path | None, view: str | None
+) -> tuple["Backend", Callable[[], None]]:
+    """Where to run, and what draws the plot. Call that last, so that its failure loses nothing."""
     from cli.backends import backend
 
+    if view and not plot:
+        raise CommandError("--view needs --plot FILE", Exit.BAD_INPUT)
     if plot and plot.suffix.lower() not in (".svg", ".png"):
         raise CommandError("--plot takes a file that ends in .svg or .png", Exit.BAD_INPUT)
-    return backend(url, data_dir)
+    where = backend(url, data_dir)
+
+    def draw() -> None:
+        if plot:
+            output.save(where.plot("svg" if plot.suffix.lower() == ".svg" else "png", view), plot)
+
+    return where, draw
 
 
-def _run(where: "Backend", kind: str, params: Any, plot: Path | None, **beside: Any) -> Any:
-    result = where.run(kind, params, **beside)
-    if plot:
-        output.save(where.plot(plot.suffix.lower()[1:]), plot)
-    return result
+def _subject(function: str) -> dict[str, str]:
+    """Bits are a truth table also with gaps: as an expression, `0 1 1 0` would be a product."""
+    if re.fullmatch("[01-]{2,}", bits := re.sub(r"[\s,\[\]]", "", function)):
+        return {"truth_table": bits}
+    is_gate = function.lower() in ("and", "or", "xor", "nand", "nor", "xnor")
+    return {"expression": f"x1 {function} x2" if is_gate else function}
 
 
 def _dataset(where: "Backend", given: str, labels: Path | None, options: dict[str, Any]) -> str:
@@ -146,13 +172,16 @@ def _dataset(where: "Backend", given: str, labels: Path | None, options: dict[st
         *(f"left out {column['column']!r}: {column['reason']}" for column in reading["ignored"]),
         *reading["notes"],
     ]
-    typer.echo("\n".join(map(output.plain, notes)), err=True)
+    for note in notes:
+        output.note(note)
     return str(summary["id"])
 
 
-def _value(text: str) -> Any:
+def _value(name: str, text: str) -> Any:
     from linsep import codec
 
+    if name == "hidden" and not text.startswith("["):
+        text = f"[{text}]"
     try:
         return codec.loads(text)
     except ValueError:

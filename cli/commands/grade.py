@@ -9,6 +9,7 @@ import typer
 from cli import output
 from cli.assignment_files import Seed, Student, open_here
 from cli.errors import CommandError, Exit
+from cli.grading_text import grade_text
 
 app = typer.Typer()
 UNREADABLE = 4
@@ -50,20 +51,10 @@ def grade(
         result = reports.gradescope(shown, local.outline)
     if file:
         file.parent.mkdir(parents=True, exist_ok=True)
-    text = as_text(shown) if layout == "text" else codec.dumps(result, indent=2)
+    text = grade_text(shown) if layout == "text" else codec.dumps(result, indent=2)
     output.save(f"{text}\n".encode(errors="replace"), file)
     if layout in ("text", "json"):
         raise typer.Exit(exit_code(shown, pass_mark))
-
-
-def as_text(shown: dict[str, Any]) -> str:
-    def score(part: dict[str, Any]) -> str:
-        return f"{'-' if part['score'] is None else part['score']}/{part['max_score']}"
-
-    lines = [f"{each['id']}: {score(each)}  {each['feedback']}" for each in shown["questions"]]
-    return "\n".join(
-        map(output.plain, [*lines, f"Score: {score(shown)}  {shown['message']}".strip()])
-    )
 
 
 def exit_code(shown: dict[str, Any], pass_mark: float) -> int:

@@ -2,13 +2,14 @@
 
 from itertools import islice
 from typing import Annotated, Literal
-from urllib.parse import quote
 
 import typer
 
 from cli import output
 from cli.connection import KeyDir, Url, connect, follow
-from cli.output import AsJson, Destination
+from cli.errors import CommandError, Exit
+from cli.output import AsJson, Destination, View
+from cli.resources import path_of
 
 app = typer.Typer(name="jobs", help="Submit, follow and manage jobs.", no_args_is_help=True)
 JobId = Annotated[str, typer.Argument(metavar="ID")]
@@ -81,8 +82,15 @@ def download(
     job: JobId,
     what: Literal["rows.csv", "rows.jsonl", "ledger", "plot.svg", "plot.png"],
     file: Destination = None,
+    view: View = None,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Download a job's rows, ledger or plot."""
-    output.save(connect(url, data_dir).download(f"/v1/jobs/{quote(job, '')}/{what}"), file)
+    if view and not what.startswith("plot"):
+        raise CommandError("--view is for plot.svg and plot.png", Exit.BAD_INPUT)
+    path = f"{path_of('jobs', job)}/{what}"
+    content = connect(url, data_dir).http.send("GET", path, query={"view": view}).content
+    if not content:
+        output.note("The job has listed no rows. `linsep jobs show` gives its status and result.")
+    output.save(content, file)

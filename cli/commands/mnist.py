@@ -11,6 +11,7 @@ import typer
 from cli import mnist_files
 from cli.connection import KeyDir, Url, connect, follow
 from cli.errors import CommandError, Exit
+from cli.output import AsJson
 
 if TYPE_CHECKING:
     from linsep import Client
@@ -31,7 +32,6 @@ Mirror = Annotated[str, typer.Option(help="Download the four .gz files from unde
 Cache = Annotated[
     Path | None, typer.Option(help="Keep downloads here, instead of in the user's cache folder.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @dataclass(frozen=True)

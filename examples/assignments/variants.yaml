@@ -1,3 +1,4 @@
+# To see one: linsep assignments check variants.yaml --student NAME --seed ANY-SECRET
 title: A sheet of your own
 questions:
   - id: unit

@@ -2,13 +2,13 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from cli.errors import explain
-from cli.main import app
+from cli.errors import CommandError
+from tests.commands import call, environment_of, invoke, words
 from tests.harness import LINSEP, clean_environment, eventually, linsep
 
 FLOWERS = "width,colour,kind\n" + "".join(
@@ -17,18 +17,9 @@ FLOWERS = "width,colour,kind\n" + "".join(
 )
 
 
-def call(*arguments, stdin=None, env=None):
-    """In this process, which is much faster than starting the command."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), input=stdin, env=env)
-    if result.exception and not isinstance(result.exception, SystemExit):
-        raise explain(result.exception) or result.exception
-    assert result.exit_code == 0, result.output
-    return result.stdout
-
-
 @pytest.fixture
-def remote(service, api):
-    return {"LINSEP_URL": service.url, "LINSEP_KEY": api.headers["Authorization"].split()[1]}
+def remote(api):
+    return environment_of(api)
 
 
 @pytest.fixture
@@ -43,11 +34,155 @@ def test_the_short_commands_need_no_service(flowers, tmp_path):
     assert json.loads(call("check", "-001", "--json"))["weights"] == ["1", "1"]
     saved = tmp_path / "weights.npz"
     trained = call("train", flowers, "--target", "kind", "--set", "epochs=50", "--save", saved)
-    assert ["test_accuracy", "1"] in [line.split() for line in trained.splitlines()]
+    assert ["test_accuracy", "1"] in words(trained)
     assert np.load(saved)["classes"].tolist() == ["broad", "slim"]
     job = "kind: threshold.list\nparams: {n: 1}"
     call("run", "-", "--rows", tmp_path / "rows.csv", stdin=job)
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 4
+
+
+@pytest.mark.parametrize("typed", ["0 1 1 0", "0,1,1,0", "[0, 1, 1, 0]", "xor", "XOR"])
+def test_check_takes_a_table_with_gaps_and_a_gates_name(typed):
+    assert json.loads(call("check", typed, "--json"))["truth_table"] == "0110"
+
+
+@pytest.mark.parametrize(("typed", "widths"), [("3", [3]), ("3,2", [3, 2]), ("[3]", [3])])
+def test_hidden_layers_need_no_brackets(remote, api, typed, widths):
+    call(
+        "train",
+        "xor-2",
+        "--model",
+        "mlp",
+        "--set",
+        f"hidden={typed}",
+        "--set",
+        "epochs=1",
+        env=remote,
+    )
+    assert api.get("/v1/jobs").json()["items"][0]["params"]["model"]["hidden"] == widths
+
+
+def test_steps_and_curves_are_printed_as_tables():
+    trace = words(call("run", Path(__file__).parents[2] / "examples/jobs/trace-and.yaml"))
+    assert trace[1][:3] == ["step", "pass", "row"]
+    assert " ".join(trace[2]) == "1 1 0 [0, 0] 0 0 1 yes 1/10 [0, 0] 1/10"
+    assert trace[25][0] == "24" and ["updates", "11"] in trace
+    job = {"dataset": "majority-5", "models": [{"type": "tree"}], "trials": 3}
+    sent = json.dumps({"kind": "learning_curve", "params": job})
+    [curve] = json.loads(call("run", "-", "--json", stdin=sent))["curves"]
+    heading, *points = words(call("run", "-", stdin=sent).split("\n\n")[0])[1:]
+    assert [int(point[heading.index("sizes")]) for point in points] == curve["sizes"]
+
+
+def test_a_plot_has_the_view_that_is_asked_for_here_and_through_a_service(remote, api, tmp_path):
+    def drawn(name, *options, env=None):
+        call("check", "a xor b", "--plot", tmp_path / name, *options, env=env)
+        return (tmp_path / name).read_bytes()
+
+    default = drawn("a.svg", env=remote)
+    job = api.get("/v1/jobs").json()["items"][0]["id"]
+    first, second, *_ = api.get(f"/v1/jobs/{job}/plots").json()["items"]
+    assert drawn("b.SVG") == default and f">{first['title']}<" in default.decode()
+    other = drawn("c.svg", "--view", second["view"])
+    assert other != default and other == drawn("d.svg", "--view", second["view"], env=remote)
+    fetched = call("jobs", "download", job, "plot.svg", "--view", second["view"], env=remote)
+    assert fetched == other.decode()
+    assert drawn("e.png").startswith(b"\x89PNG")
+    for env in (None, remote):
+        with pytest.raises(CommandError, match=f"no view 'nope'; it has {first['view']}"):
+            drawn("f.svg", "--view", "nope", env=env)
+
+
+def test_a_plot_that_fails_loses_no_result(tmp_path):
+    ran = linsep("check", "0110", "--plot", tmp_path / "a.svg", "--view", "nope")
+    assert ran.returncode == 2 and ["separable", "no"] in words(ran.stdout)
+
+
+def test_jobs_are_submitted_listed_downloaded_and_deleted(remote):
+    def jobs(*arguments, **options):
+        return call("jobs", *arguments, env=remote, **options)
+
+    job = jobs("submit", "-", stdin="kind: threshold.list\nparams: {n: 2}\ntags: [week3]").strip()
+    assert ["functions", "14"] in words(jobs("wait", job))
+    assert ["status", "succeeded"] in words(jobs("show", job))
+    assert [row[0] for row in words(jobs("list", "--tag", "week3"))] == ["id", job]
+    assert jobs("list", "--status", "failed", "--json") == "[]\n"
+    assert len(jobs("download", job, "rows.jsonl").splitlines()) == 14
+    jobs("delete", job)
+    assert jobs("list", "--json", "--url", remote["LINSEP_URL"].rstrip("/") + "/v1/") == "[]\n"
+
+
+def test_a_cancelled_job_is_resumed_and_its_ledger_checked(remote):
+    sent = "kind: threshold.count\nparams: {n: 9}\nfresh: true"
+    job = call("jobs", "submit", "-", stdin=sent, env=remote).strip()
+    assert call("jobs", "cancel", job, env=remote) == "cancelled\n"
+    with pytest.raises(CommandError, match=f"linsep jobs retry {job}"):
+        call("jobs", "wait", job, env=remote)
+    with pytest.raises(CommandError, match="had not finished"):
+        call("ledger", "-", stdin=call("jobs", "download", job, "ledger", env=remote))
+    call("jobs", "retry", job, env=remote)
+    assert ["functions", "144130531453121108"] in words(call("jobs", "wait", job, env=remote))
+    ledger = call("jobs", "download", job, "ledger", env=remote)
+    # PowerShell's > writes UTF-16.
+    for saved in (
+        ledger,
+        ledger.replace("\n", "\r\n").encode("utf-16"),
+        ledger.replace("\n", "\r"),
+    ):
+        checked = invoke("ledger", "-", stdin=saved)
+        assert json.loads(checked.stdout)["functions"] == "144130531453121108"
+        assert "add up to the job's result" in checked.stderr
+    assert "no rows" in invoke("jobs", "download", job, "rows.csv", env=remote).stderr
+
+
+def test_a_fresh_count_is_not_reused(remote, api):
+    for options in ([], [], ["--fresh"]):
+        call("count", 3, *options, env=remote)
+    assert [job["reused"] for job in api.get("/v1/jobs").json()["items"][:2]] == [False, True]
+
+
+def test_a_key_is_made_listed_and_revoked(service):
+    admin = environment_of(service.admin)
+    made = json.loads(call("keys", "create", "short-lived", "--json", env=admin))
+    own = admin | {"LINSEP_KEY": made["key"]}
+    assert call("jobs", "list", "--json", env=own) == "[]\n"
+    listed = call("keys", "list", env=admin)
+    assert words(listed)[1][:3] == [made["id"], "short-lived", "user"] and made["key"] not in listed
+    call("keys", "revoke", made["id"], env=admin)
+    with pytest.raises(CommandError, match="revoked"):
+        call("jobs", "list", env=own)
+
+
+@pytest.mark.parametrize("service", ["local"], indirect=True)
+def test_a_backup_is_restored_and_pruned(service, api, tmp_path):
+    def prune(*options):
+        return int(call("prune", "--data-dir", tmp_path / "new", *options).split()[-1])
+
+    for tags in (["thesis"], []):
+        api.result("regions.bound", {"hyperplanes": 2, "dimension": 2}, tags=tags)
+    backup = tmp_path / "backup.db"
+    call("backup", backup, "--data-dir", service.settings["data_dir"])
+    call("restore", backup, "--data-dir", tmp_path / "new")
+    with pytest.raises(CommandError, match="already holds data"):
+        call("restore", backup, "--data-dir", tmp_path / "new")
+    assert prune("--days", 1) == 0
+    assert (stored := prune("--days", 0, "--dry-run")) >= 2
+    assert prune("--days", 0, "--keep-tag", "thesis") == stored - 1
+    assert prune("--days", 0) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "cause"),
+    [
+        (["count", 2, "--view", "growth"], None, "--view needs --plot"),
+        (["count", 2, "--plot", "a.pdf"], None, "ends in .svg or .png"),
+        (["run", "-"], "kind: threshold.count\nn: 3", "params: is required; n: is not a known"),
+        (["jobs", "download", "x", "ledger", "--view", "a"], None, "--view is for plot"),
+    ],
+)
+def test_a_slip_is_named(arguments, stdin, cause):
+    with pytest.raises(CommandError, match=cause):
+        call(*arguments, stdin=stdin)
 
 
 def test_with_a_url_they_go_through_the_queue_and_give_the_same(remote, api, flowers):
