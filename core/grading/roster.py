@@ -76,7 +76,9 @@ def _open(data: bytes, column: str | None, limits: Limits) -> tuple[Table, dict[
     # In a class list, spaces part the words of a name.
     separator = "," if (bare := opened(False, None)).reading.separator == " " else None
     bare = opened(False, separator) if separator else bare
-    top, *below = (cells for _, cells in islice(bare.rows(), 2))
+    if not (first_rows := [cells for _, cells in islice(bare.rows(), 2)]):
+        raise Refusal("lists no students", "file")
+    top, *below = first_rows
     if column is None and any("@" in cell for cell in top):
         return bare, {"name": 0} if len(top) == 1 else _addresses(bare)
     is_heading = _heading(top[0]) in _DETAILS or any("@" in cells[0] for cells in below)

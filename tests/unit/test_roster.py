@@ -62,6 +62,7 @@ def test_a_login_still_names_students_beside_an_unknown_column_of_addresses():
         ("Name\nLøv, Zoë\nKing, Bo\n", "a heading for each column"),
         ("Name,Email\nB,\nA,a@example.edu\n", "line 2 needs a name"),
         ("a@example.edu\nA@example.edu\n", "line 2 repeats"),
+        ("#  \n;", "lists no students"),
     ],
 )
 def test_a_doubtful_list_is_refused_with_its_cause(text, cause):
