@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from core.threshold.truth_tables import input_count, row_inputs, row_signs
+from core.threshold.truth_tables import DONT_CARE, input_count, row_inputs, row_signs
 from core.values import Output
 
-Unateness = Literal["unused", "positive", "negative", "binate"]
+Unateness = Literal["unused", "positive", "negative", "binate", "undetermined"]
 _BY_CHANGES: dict[tuple[bool, bool], Unateness] = {
     (False, False): "unused",
     (True, False): "positive",
@@ -41,7 +41,9 @@ def unateness(table: str) -> list[Unateness]:
     from core.threshold.kernels.changes import first_changes
 
     changes = first_changes(row_signs(table), input_count(table)).tolist()
-    return [_BY_CHANGES[rise >= 0, fall >= 0] for rise, fall in changes]
+    kinds = [_BY_CHANGES[rise >= 0, fall >= 0] for rise, fall in changes]
+    # Don't-cares can hide every change of an input that no unit can do without, as in 0--1.
+    return ["undetermined" if kind == "unused" and DONT_CARE in table else kind for kind in kinds]
 
 
 def shortest_formula(table: str, kinds: Sequence[Unateness], names: Sequence[str]) -> str:

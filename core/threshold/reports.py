@@ -51,7 +51,8 @@ class _FunctionReport(Output):
     truth_table: str | None = None
     chow_parameters: ChowParameters | None = None
     unateness: list[Unateness] | None = None
-    """For each input: turning it on can raise the output, lower it, do both or do neither."""
+    """For each input: turning it on can raise the output, lower it, do both or do neither.
+    With don't-cares, an input that changes nothing among the known rows is `undetermined`."""
     unused_inputs: list[str] | None = None
 
 

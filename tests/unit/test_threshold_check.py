@@ -183,3 +183,10 @@ def test_the_memory_limit_counts_digits():
     dataset = {"rows": [[f"{row}e3000"] for row in range(1, 200)], "labels": [1] * 199}
     with pytest.raises(Refusal, match="LINSEP_MAX_MEMORY_MB"):
         run_job("threshold.check", {"dataset": dataset}, MemoryContext(Limits(max_memory_mb=1)))
+
+
+def test_an_input_whose_changes_are_hidden_by_dont_cares_is_not_called_unused():
+    result = run_job("threshold.check", {"truth_table": "1-0-0--1"})
+    assert result["weights"][2] != "0"
+    assert result["unateness"] == ["negative", "negative", "undetermined"]
+    assert result["unused_inputs"] == []
