@@ -12,6 +12,7 @@ from core.artifacts import Artifact, pack, unpack
 from core.errors import Refusal
 from core.jobs.local import MemoryContext
 from core.learning.data.conform import conformed, values_for
+from core.learning.data.inline import InlineDataset
 from core.learning.data.source import DatasetSource, built_in, describe, load, load_exact
 from linsep import codec
 from tests.unit.test_data_tables import CLEAN, read
@@ -200,3 +201,10 @@ def test_rows_to_predict_are_coded_or_refused_by_cell():
         with pytest.raises(Refusal) as raised:
             values_for(features, [row])
         assert raised.value.field == field
+
+
+def test_inline_words_that_differ_in_padding_case_or_accent_encoding_are_one():
+    words = ["Caf\u00e9", "Caf\u00e9", "Cafe\u0301", " caf\u00e9 ", "a", "A"]
+    data = InlineDataset(rows=[[word] for word in words], labels=words).dataset("dataset")
+    assert data.target.classes == data.features[0].categories == ("A", "a", "Caf\u00e9")
+    assert data.target.codes.tolist() == data.values[:, 0].tolist() == [2, 2, 2, 2, 1, 0]

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -50,6 +51,23 @@ def text_of(cell: Cell) -> str:
 def loosely(text: str) -> str:
     """The same for spellings that differ in case, in the width of letters, or by a final stop."""
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """Maps YES and yes to a commoner Yes. In symbols and genotypes (a, AaBb) case has a meaning."""
+    groups: dict[str, list[str]] = {}
+    for cell, _ in counts.most_common():
+        groups.setdefault(loosely(cell), []).append(cell)
+    return {
+        odd: group[0]
+        for key, group in groups.items()
+        if len(group) > 1 and (len(key) > 2 or key == "no") and all(map(_is_plainly_cased, group))
+        for odd in group[1:]
+    }
+
+
+def _is_plainly_cased(word: str) -> bool:
+    return word in (word.lower(), word.upper(), word.capitalize(), word.title())
 
 
 def quoted(items: Sequence[object]) -> str:

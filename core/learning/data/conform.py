@@ -1,6 +1,7 @@
 """New rows in the terms of the features that a model was trained on."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -74,7 +75,8 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
 
     known = feature.categories or ()
     codes = {name: code for code, name in enumerate(known)}
-    folded = {loosely(name): code for name, code in codes.items()}
+    alike = Counter(map(loosely, codes))
+    folded = {loosely(name): code for name, code in codes.items() if alike[loosely(name)] == 1}
 
     def code(cell: Cell) -> float:
         text = text_of(cell)
@@ -82,7 +84,7 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
             return codes[text]
         if text in GAPS:
             return math.nan
-        if len(folded) == len(codes) and loosely(text) in folded:
+        if loosely(text) in folded:
             return folded[loosely(text)]
         if unseen == "missing":
             return math.nan

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -22,7 +23,14 @@ from pydantic import (
 from pydantic_core import core_schema
 
 from core.errors import Refusal
-from core.learning.data.cells import GAPS, Cell, is_gap_among_numbers, number_in, text_of
+from core.learning.data.cells import (
+    GAPS,
+    Cell,
+    is_gap_among_numbers,
+    number_in,
+    text_of,
+    usual_spellings,
+)
 from core.learning.data.conform import values_for
 from core.learning.data.dataset import Dataset, Feature
 from core.learning.data.rational_rows import SAFE_DIGITS, Number, RationalRows
@@ -128,8 +136,10 @@ class InlineDataset(Strict):
         )
 
     def target(self, field: str) -> Target:
-        if not set(map(type, self.labels)) <= _NUMBERS and self._label_kind(field) != "a number":
-            return Target.of_names("label", self.labels, f"{field}.labels")
+        kind = "a number" if set(map(type, self.labels)) <= _NUMBERS else self._label_kind(field)
+        if kind != "a number":
+            labels = _spelt_alike(self.labels) if kind == "text" else self.labels
+            return Target.of_names("label", labels, f"{field}.labels")
         numbers = np.array(list(map(cache(number_in), self.labels)), np.float64)
         for index in np.flatnonzero(~np.isfinite(numbers))[:1]:
             raise Refusal("is too large for a label", f"{field}.labels[{index}]")
@@ -182,6 +192,13 @@ def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
     return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)
 
 
+def _spelt_alike(cells: Sequence[Cell]) -> list[str]:
+    """As in a file: without padding, and each word in its commonest spelling."""
+    texts = list(map(text_of, cells))
+    usual = usual_spellings(Counter(text for text in texts if text not in GAPS))
+    return [usual.get(text, text) for text in texts]
+
+
 def _kind(label: Cell) -> str:
     if isinstance(label, str | bool):
         return "text" if isinstance(label, str) else "true or false"
@@ -204,4 +221,4 @@ def _categories(column: Sequence[Cell], path: str) -> tuple[str, ...] | None:
             "mend it, or write the whole column as strings if these are categories",
             path.format(column.index(words[0])),
         )
-    return tuple(sorted(set(map(text_of, column)) - GAPS, key=rising))
+    return tuple(sorted(set(_spelt_alike(column)) - GAPS, key=rising))

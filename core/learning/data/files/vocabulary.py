@@ -11,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Refusal
-from core.learning.data.cells import GAPS, is_gap_among_numbers, loosely, number_in, quoted
+from core.learning.data.cells import (
+    GAPS,
+    is_gap_among_numbers,
+    number_in,
+    quoted,
+    usual_spellings,
+)
 from core.learning.data.dataset import Values
 from core.learning.data.files.gatherers import Worded, is_long
 from core.learning.data.files.notation import CURRENCIES, Written, written
@@ -144,7 +150,7 @@ class Vocabulary:
         for cell, count in zip(self.cells, np.bincount(self.codes).tolist(), strict=True):
             if cell not in gaps:
                 counts[cell] += count
-        usual = {} if self.kind == "text" else _usual_spellings(counts)
+        usual = {} if self.kind == "text" else usual_spellings(counts)
         categories = sorted(counts.keys() - usual.keys(), key=rising)
         positions = {category: position for position, category in enumerate(categories)}
         values = np.array([positions.get(usual.get(c, c), np.nan) for c in self.cells], np.float64)
@@ -161,20 +167,3 @@ class Vocabulary:
         line = self.lines[np.argmax(self.codes == code)]
         cell = quoted([self.cells[code]])
         raise Refusal(f"row {line}, column {self.name!r}: {cell} {message}", option)
-
-
-def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
-    """Maps YES and yes to a commoner Yes. In symbols and genotypes (a, AaBb) case has a meaning."""
-    groups: dict[str, list[str]] = {}
-    for cell, _ in counts.most_common():
-        groups.setdefault(loosely(cell), []).append(cell)
-    return {
-        odd: group[0]
-        for key, group in groups.items()
-        if len(group) > 1 and (len(key) > 2 or key == "no") and all(map(_is_plainly_cased, group))
-        for odd in group[1:]
-    }
-
-
-def _is_plainly_cased(word: str) -> bool:
-    return word in (word.lower(), word.upper(), word.capitalize(), word.title())
