@@ -18,8 +18,6 @@ from core.regions.integers import Integers, holding, largest
 
 SMALL_BITS, LARGE_BITS = 30, 61
 """Small primes multiply within int64, for NumPy. Large ones are for the kernel."""
-_WITNESSES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
-"""With these, the Miller-Rabin test is known to make no mistake below 2^64."""
 _PRIMES: dict[int, dict[int, int]] = {SMALL_BITS: {}, LARGE_BITS: {}}
 
 
@@ -69,13 +67,10 @@ def prime(bits: int, index: int) -> int:
     return known[index]
 
 
-def _is_prime(odd: int) -> bool:
-    twos = ((odd - 1) & (1 - odd)).bit_length() - 1
-    for witness in _WITNESSES:
-        power = pow(witness, (odd - 1) >> twos, odd)
-        if power != 1 and all(pow(power, 1 << times, odd) != odd - 1 for times in range(twos)):
-            return False
-    return True
+def _is_prime(number: int) -> bool:
+    from flint import fmpz  # the API imports this module, and seldom needs a prime
+
+    return bool(fmpz(number).is_prime())
 
 
 def residues(rows: Integers, modulus: int) -> NDArray[np.int64]:
