@@ -6,14 +6,13 @@ from pydantic import Field, GetPydanticSchema, RootModel, create_model
 from pydantic_core import core_schema
 
 from api.wire import Time, View
-from core.jobs.catalogue import KINDS
+from core.jobs.catalogue import offered
 from core.jobs.kind import AnyKind, Lane
 from core.values import Name, Strict
 from store.tables import Status
 
 MAX_BATCH = 1000
-OFFERED = [kind for kind in KINDS.values() if kind.examples]
-"""A kind without examples serves a route, and cannot be submitted."""
+OFFERED = offered()
 
 
 class JobRequest(Strict):

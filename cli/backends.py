@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from cli.connection import connect, follow, progress_bar
 from cli.errors import CommandError, Exit
-from core.errors import Refusal
 from core.faults import faults_of
 from linsep.codec import Json
 
@@ -81,14 +80,11 @@ class _Here:
         return {**stored.summary, "id": dataset_id, "reading": reading.model_dump()}
 
     def run(self, kind: str, params: Json, **_: Any) -> Json:
-        from core.jobs.catalogue import KINDS
+        from core.jobs.catalogue import offered_kind
         from core.jobs.local import run_job
 
-        if kind not in KINDS or not KINDS[kind].examples:
-            offered = (name for name, each in KINDS.items() if each.examples)
-            raise Refusal(f"should be one of {', '.join(offered)}", "kind")
         try:
-            checked = KINDS[kind].params.model_validate(params)
+            checked = offered_kind(kind, "kind").params.model_validate(params)
         except ValidationError as error:
             raise _invalid(error, params) from None
         self._context.rows.clear()

@@ -14,15 +14,16 @@ Read = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="Another option for reading, such as decimal=comma."),
 ]
-_LISTS = ("ignore", "keep", "categorical", "missing")
 
 
 def read_options(
     target: str | None, ignore: list[str] | None, read: list[str] | None
 ) -> dict[str, Any]:
+    from core.learning.data.files.options import LIST_OPTIONS
+
     options: dict[str, Any] = {"target": target, "ignore": ignore}
     for name, value in pairs(read, "--read"):
-        options[name] = [*(options.get(name) or []), value] if name in _LISTS else value
+        options[name] = [*(options.get(name) or []), value] if name in LIST_OPTIONS else value
     return options
 
 

@@ -13,7 +13,7 @@ from api.service import database, service
 from api.wire import Answer, ById, Flat, Paging, Time, View
 from core.artifacts import Artifact
 from core.faults import Fault
-from core.learning.data.files.options import Reading, ReadOptions
+from core.learning.data.files.options import LIST_OPTIONS, Reading, ReadOptions
 from core.learning.data.files.reader import read_dataset
 from core.learning.data.preview import preview
 from store import artifacts
@@ -21,7 +21,6 @@ from store import artifacts
 blueprint = APIBlueprint("datasets", __name__, url_prefix="/v1", abp_tags=[{"name": "datasets"}])
 
 _FILES = ("file", "labels")
-_LISTS = ("ignore", "keep", "categorical", "missing")
 _LARGE_BYTES = 1 << 20
 # Reading holds the GIL, so two large files at once would double the memory and gain no time.
 _large_turn, _small_turns = threading.Semaphore(1), threading.Semaphore(2)
@@ -127,7 +126,7 @@ def _options(query: UploadOptions) -> ReadOptions:
         return query
     if misplaced := next((name for name in _FILES if name in form), None):
         raise _invalid(misplaced, f"should be a file; with curl, write -F {misplaced}=@PATH")
-    beside = {name: form.getlist(name) if name in _LISTS else form[name] for name in form}
+    beside = {name: form.getlist(name) if name in LIST_OPTIONS else form[name] for name in form}
     try:
         return ReadOptions.model_validate(beside | query.model_dump(exclude_unset=True))
     except ValidationError as error:

@@ -129,7 +129,7 @@ def run(
         listed = list(where.rows())
         rows.write_text("".join(csv_text([listed] if listed else [])), "utf-8", newline="")
     elif rows:
-        rows.write_text("".join(f"{codec.dumps(row)}\n" for row in where.rows()))
+        rows.write_text(codec.dump_lines(where.rows()))
     draw()
 
 

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Iterator, Mapping
 
 from core.discovery import module_names
+from core.errors import Refusal
 from core.jobs import kinds
 from core.jobs.kind import AnyKind
 
@@ -35,3 +36,14 @@ def _kind_in(module: str) -> AnyKind:
 
 
 KINDS: Mapping[str, AnyKind] = _Catalogue()
+
+
+def offered() -> list[AnyKind]:
+    """A kind without examples serves a route, and cannot be submitted."""
+    return [kind for kind in KINDS.values() if kind.examples]
+
+
+def offered_kind(name: str, field: str) -> AnyKind:
+    if name in KINDS and KINDS[name].examples:
+        return KINDS[name]
+    raise Refusal(f"should be one of {', '.join(kind.name for kind in offered())}", field)

@@ -7,6 +7,7 @@ from core.grading.assignment import AssignmentDocument
 from core.grading.posing import Posed, Poser, outline_of, pointing_at
 from core.grading.questions.numbers import JobToRun
 from core.jobs import steps
+from core.jobs.catalogue import offered_kind
 from core.jobs.context import Context, Inputs
 from core.jobs.kind import AnyKind, Kind
 from core.values import Output, Strict
@@ -32,12 +33,9 @@ def job_text(job: JobToRun) -> str:
 
 
 def checked_job(job: JobToRun) -> tuple[AnyKind, Strict]:
-    from core.jobs.catalogue import KINDS
-
-    if job.kind not in (offered := [name for name, kind in KINDS.items() if kind.examples]):
-        raise Refusal(f"should be one of {', '.join(offered)}", "kind")
+    kind = offered_kind(job.kind, "kind")
     with pointing_at("params", job.params):
-        return KINDS[job.kind], KINDS[job.kind].params.model_validate(job.params)
+        return kind, kind.params.model_validate(job.params)
 
 
 class PoseQuestions(Kind[PoseParams]):

@@ -72,6 +72,10 @@ class ReadOptions(TableOptions):
     """The shape of the image that each row holds, such as `8x8` or `32x32x3`."""
 
 
+LIST_OPTIONS = ("ignore", "keep", "categorical", "missing")
+"""Those that may be given more than once."""
+
+
 class IgnoredColumn(Output):
     column: str
     reason: str
