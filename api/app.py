@@ -9,6 +9,11 @@ from core.discovery import modules_in
 from linsep import __version__
 from linsep.settings import Settings
 
+_INTRODUCTION = (
+    "Send a key as `Authorization: Bearer KEY`, or here under **Authorize**. Start with "
+    "`POST /v1/jobs?wait=60`, which has an example of every kind of job. Counts and rationals come "
+    "back as strings, so that no digit is lost."
+)
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
@@ -18,7 +23,7 @@ _POLICY = (
 def create_app(settings: Settings) -> OpenAPI:
     app = OpenAPI(
         __name__,
-        info={"title": "linsep", "version": __version__},
+        info={"title": "linsep", "version": __version__, "description": _INTRODUCTION},
         security_schemes={"key": {"type": "http", "scheme": "bearer"}},
         validation_error_model=problems.ProblemDocument,
         validation_error_callback=problems.refuse_invalid,

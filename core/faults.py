@@ -3,13 +3,15 @@
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from core.values import Output
+from core.values import ONE_LINE, Output
 from linsep.codec import Json
 
 MOST_FAULTS = 10
 _MESSAGES = {
     "missing": "is required",
     "extra_forbidden": "is not a known field; check its spelling or leave it out",
+    "bool_type": "should be true or false",
+    "string_type": "should be text; put it in quotes",
     "model_type": "should be an object",
     "model_attributes_type": "should be an object",
 }
@@ -34,6 +36,8 @@ def _fault(details: ErrorDetails, sent: Json) -> Fault:
     if isinstance(sent, dict):
         location = _as_sent(location, sent, is_missing=kind == "missing")
     message = _MESSAGES.get(kind, details["msg"].removeprefix("Value error, "))
+    if context.get("pattern") == ONE_LINE:
+        message = "should be one line, without tabs or other control characters"
     if kind in ("union_tag_invalid", "union_tag_not_found"):
         location += (context["discriminator"].strip("'"),)
         known = context.get("expected_tags")

@@ -20,6 +20,7 @@ from linsep.codec import exact_integer, exact_text
 
 MAX_DIGITS = 4000
 MAX_EXPONENT = 4000
+ONE_LINE = r"^[^\x00-\x1f\x7f]+$"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,9})?"
 _RATIONAL = re.compile(rf"({_NUMBER})(?:\s*/\s*({_NUMBER}))?", re.ASCII)
 _TOO_LONG = 10**MAX_DIGITS
@@ -84,7 +85,5 @@ Count = Annotated[
 ]
 """An integer in a result. It travels as a string, since JavaScript and jq round above 2^53."""
 
-Name = Annotated[
-    str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")
-]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=ONE_LINE)]
 """Short text for a column of its own: one line, and no NUL, which PostgreSQL refuses."""

@@ -160,7 +160,7 @@ def get_weights(path: ById) -> Answer:
 @blueprint.get("/models/<id>/weights.npz", responses={200: file_response(NPZ)})
 @allow(*RUNS_JOBS)
 def download_weights(path: ById) -> Answer:
-    """Export a model's weights and encoding for `numpy.load`"""
+    """Export a model's weights and encoding as NumPy arrays"""
     return download(export.weights_file(_loaded(path)), NPZ, f"{path.id}.npz")
 
 

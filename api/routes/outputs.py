@@ -63,7 +63,10 @@ def download_rows_as_csv(path: ById) -> Answer:
 @blueprint.get("/<id>/ledger", responses={200: file_response(JSON_LINES)})
 @allow(*RUNS_JOBS)
 def download_ledger(path: ById) -> Answer:
-    """Download an enumeration's finished shards, for `linsep ledger`"""
+    """Download an enumeration's finished shards
+
+    `linsep ledger` checks the file.
+    """
     job = jobs.get(database(), caller(), path.id)
     steps.as_enumeration(KINDS[job["kind"]])
     heading = ledger.Heading(

@@ -9,7 +9,7 @@ def test_the_document_is_valid_and_its_page_needs_no_network(service):
     with httpx.Client(base_url=service.url) as anyone:
         validate(anyone.get("/openapi.json").json())
         assets = re.findall(r'(?:src|href)="([^"]+)"', anyone.get("/docs").text)
-        assert len(assets) == 4
+        assert len(assets) == 5
         assert all(path.startswith("/") and anyone.get(path).is_success for path in assets)
 
 

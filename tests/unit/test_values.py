@@ -6,12 +6,14 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import zstandard
+from pydantic import ValidationError
 
 from core import artifacts
 from core.artifacts import Artifact, Packed, pack, unpack
 from core.errors import Refusal
+from core.faults import faults_of
 from core.spreadsheets import csv_lines
-from core.values import to_fraction
+from core.values import Name, Strict, to_fraction
 from linsep import codec
 
 
@@ -103,3 +105,22 @@ def test_json_lines_hold_one_row_each(count):
     rows = [{"text": ",\n,\u2028", "numbers": [Decimal("0.10"), row]} for row in range(count)]
     assert codec.dump_lines(rows) == "".join(f"{codec.dumps(row)}\n" for row in rows)
     assert codec.loads(codec.joined(codec.dump_lines(rows).splitlines())) == rows
+
+
+@pytest.mark.parametrize(
+    ("sent", "mend"),
+    [
+        ({"name": 1110}, "quotes"),
+        ({"name": "a\tb"}, "one line"),
+        ({"proof": "yes"}, "true or false"),
+    ],
+)
+def test_a_value_of_the_wrong_form_is_told_its_mend(sent, mend):
+    class Form(Strict):
+        name: Name = "a"
+        proof: bool = False
+
+    with pytest.raises(ValidationError) as raised:
+        Form.model_validate(sent)
+    [fault] = faults_of(raised.value, sent)
+    assert [fault.field] == list(sent) and mend in fault.message

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from pydantic import Discriminator, Tag
+from pydantic import Discriminator, Field, Tag
 
 from core.errors import Refusal
 from core.jobs.context import Context, Inputs
@@ -38,6 +38,7 @@ DatasetSource = Annotated[
         custom_error_message='should be a data set\'s id, a built-in name such as "majority-11", '
         'or {"rows": [[...]], "labels": [...]}',
     ),
+    Field(description="An uploaded data set's id, a built-in name, or `rows` with `labels`."),
 ]
 
 
@@ -89,7 +90,7 @@ def describe(
         return Description(problem.rows, problem.features, problem.classes, numeric, None, coded)
     if (summary := inputs.summary("dataset", source)) is None:
         raise Refusal(
-            f"there is no data set {source!r}; give the id that POST /v1/datasets answered, "
+            f"there is no data set {source!r}; give the id of an uploaded file, "
             f"or one of {builtin.NAMES}",
             field,
         )

@@ -26,8 +26,8 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     if match is None or "\0" in str(match):
         expected = encoding or "UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
         raise Refusal(
-            f"holds NUL bytes or is not text in {expected}; set `encoding`, "
-            "or save it as CSV in UTF-8",
+            f"holds NUL bytes or is not text in {expected}; save it as CSV in UTF-8, "
+            "or for a data set give its `encoding`",
             "file",
         )
     return str(match).lstrip("\ufeff").rstrip("\x1a"), codecs.lookup(match.encoding).name
