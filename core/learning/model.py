@@ -1,7 +1,7 @@
 """A trained model with its encoding: fitting one, using it, and its stored form."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
@@ -29,6 +29,8 @@ from linsep.codec import Json
 
 ENCODING = "encoding."
 """The prefix of the encoder's arrays among the learner's."""
+PIXELS = "pixels."
+"""The prefix of a learner's array that is stored as the images that it was encoded from."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Model:
     encoder: Encoder
     goal: Goal
     fitted: Fitted
+    pixels: Arrays = field(default_factory=dict)
+    """For an array that is the training inputs, their raw bytes: a quarter of the size."""
 
     def answers(self, inputs: Matrix, session: Session) -> Targets:
         """Class numbers, or numbers in the targets' own units, for encoded rows."""
@@ -64,17 +68,24 @@ class Model:
             **notes,
         }
         encoding = {ENCODING + name: array for name, array in self.encoder.arrays().items()}
-        return Artifact(summary, {**self.fitted.arrays, **encoding, **more})
+        own = {name: array for name, array in self.fitted.arrays.items() if name not in self.pixels}
+        pixels = {PIXELS + name: array for name, array in self.pixels.items()}
+        return Artifact(summary, {**own, **pixels, **encoding, **more})
 
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "Model":
         summary, arrays = artifact.summary, dict(artifact.arrays)
         arrays.pop(HISTORY, None)
-        names = [name for name in arrays if name.startswith(ENCODING)]
-        encoding = {name.removeprefix(ENCODING): arrays.pop(name) for name in names}
-        plan, fitted = stored_plan(summary), Fitted(arrays, summary["details"])
-        encoder = Encoder(plan.layout, **encoding)
-        return cls(plan.learner, plan.shape, encoder, _goal_from_json(summary), fitted)
+        plan, pixels = stored_plan(summary), _taken(arrays, PIXELS)
+        encoder = Encoder(plan.layout, **_taken(arrays, ENCODING))
+        arrays |= {name: encoder.encode(images, "model") for name, images in pixels.items()}
+        fitted = Fitted(arrays, summary["details"])
+        return cls(plan.learner, plan.shape, encoder, _goal_from_json(summary), fitted, pixels)
+
+
+def _taken(arrays: dict[str, Values], prefix: str) -> Arrays:
+    names = [name for name in arrays if name.startswith(prefix)]
+    return {name.removeprefix(prefix): arrays.pop(name) for name in names}
 
 
 def fit_model(plan: Plan, goal: Goal, table: Table, session: Session) -> tuple[Model, Problem]:
@@ -100,7 +111,9 @@ def fit_model(plan: Plan, goal: Goal, table: Table, session: Session) -> tuple[M
     )
     with settings_at(plan.field):
         fitted = plan.learner.fit(problem, session)
-    return Model(plan.learner, problem.shape, encoder, goal, fitted), problem
+    kept_whole = [name for name, array in fitted.arrays.items() if array is problem.train.inputs]
+    pixels = dict.fromkeys(kept_whole if table.values.dtype == np.uint8 else (), table.values)
+    return Model(plan.learner, problem.shape, encoder, goal, fitted, pixels), problem
 
 
 def stored_plan(summary: Mapping[str, Json]) -> Plan:

@@ -231,3 +231,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job_seq", "tag", name=op.f("pk_tags")),
     )
     op.create_index(op.f("ix_tags_tag_job_seq"), "tags", ["tag", "job_seq"], unique=False)
+    if op.get_bind().dialect.name == "postgresql":
+        # They are compressed already, and PostgreSQL's second attempt takes longer than the write.
+        for table in ("datasets", "models"):
+            op.execute(f"ALTER TABLE {table} ALTER COLUMN arrays SET STORAGE EXTERNAL")

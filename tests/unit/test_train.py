@@ -15,6 +15,7 @@ from core.learning.encoding import Encoder, Encoding, Layout
 from core.learning.splits import split
 from linsep import codec
 from linsep.limits import Limits
+from tests.drawings import digit_set
 
 PERCEPTRON, TREE, MLP = ({"type": name} for name in ("perceptron", "tree", "mlp"))
 
@@ -255,3 +256,17 @@ def test_images_with_missing_pixels_give_a_model_that_can_be_stored():
     params = {"dataset": dataset, "model": PERCEPTRON, "preprocess": {"crop": 2}}
     result = run_job("train", params, context)
     assert predict(context, result, dataset["rows"])["predictions"] == [0, 1]
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_stored_knn_keeps_raw_images_unless_it_shifted_them(shift):
+    context, (pixels, labels) = MemoryContext(), digit_set(60)
+    values = pixels.reshape(60, -1)
+    data = Dataset(numbered_features(784), values, Target.of_numbers("digit", labels), (28, 28))
+    context.artifacts["dataset", "digits"] = data.to_artifact()
+    params = {"dataset": "digits", "test": "digits", "preprocess": {"deskew": True, "shift": shift}}
+    result = run_job("train", params | {"model": {"type": "knn", "k": 1}}, context)
+    arrays = context.artifacts["model", result["model_id"]].arrays
+    assert ("rows" in arrays, "pixels.rows" in arrays) == (bool(shift), not shift)
+    assert shift or np.array_equal(arrays["pixels.rows"], values)
+    assert predict(context, result, values.tolist())["predictions"] == labels.tolist()
