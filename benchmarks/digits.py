@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import print_table, running_service, seconds
+from benchmarks.measure import DEPLOYMENTS, deployed, print_table, seconds
 from cli import mnist_files
 from cli.commands.mnist import TABLE, job_params, stored_ids
 from core.jobs.local import MemoryContext, run_job
@@ -175,16 +175,17 @@ def service(folder, threads, only=tuple(TABLE)):
 
     def warm_time(run, row, ids):
         run("train", job_params(row, ids | {"train": ids["test"]}, 0))
-        return timed(lambda: run("train", job_params(row, ids, 0)), slow=10)
+        return timed(lambda: run("train", job_params(row, ids, 0)), slow=60)
 
-    with running_service() as running, Client(running.url, ADMIN_KEY) as client:
-        ids = stored_ids(client, folder, "", None)
-        for row in (TABLE[name] for name in only):
-            core, _ = warm_time(locally, row, local_ids)
-            whole, result = warm_time(client.run, row, ids)
-            added, wrong = f"{whole / core - 1:.0%}", f"{1 - result['test_accuracy']:.2%}"
-            rows.append([row.title, core, whole, whole - core, added, wrong])
-    print_table(["Model", "Core, s", "Service, s", "Added, s", "Added", "Test error"], rows)
+    for deployment in DEPLOYMENTS:
+        with deployed(deployment) as running, Client(running.url, ADMIN_KEY) as client:
+            ids = stored_ids(client, folder, "", None)
+            for row in (TABLE[name] for name in only):
+                core, _ = warm_time(locally, row, local_ids)
+                whole, result = warm_time(client.run, row, ids)
+                added, wrong = f"{whole / core - 1:.0%}", f"{1 - result['test_accuracy']:.2%}"
+                rows.append([deployment, row.title, core, whole, whole - core, added, wrong])
+    print_table(["", "Model", "Core, s", "Service, s", "Added, s", "Added", "Test error"], rows)
 
 
 if __name__ == "__main__":
