@@ -34,7 +34,7 @@ def exact_tree(inputs, categorical, labels, parent=0):
         known = ~np.isnan(column)
         values = np.unique(column[known])
         cuts = [None] * (len(values) > 1) if categorical[index] else (values[1:] + values[:-1]) / 2
-        for cut in cuts:
+        for cut in cuts if len(set(labels[known])) > 1 else ():
             keys = column if cut is None else column > cut
             parts = [labels[known & (keys == key)].tolist() for key in np.unique(keys[known])]
             gain = math.prod(map(likelihood, parts)) / likelihood(labels[known].tolist())
@@ -111,6 +111,12 @@ def test_the_same_rows_give_the_same_tree_in_any_order():
         for order in orders
     )
     assert others == [first, first]
+
+
+def test_an_empty_row_of_another_class_does_not_peel_off_the_others_one_by_one():
+    rows = [[size] for size in range(200)] + [[None]]
+    result = train({"rows": rows, "labels": ["a"] * 200 + ["b"]})
+    assert result["details"]["size"] == 1
 
 
 def test_gaps_lower_a_gain_by_their_share_and_do_not_act_as_a_value():

@@ -78,7 +78,7 @@ def by_category(cells: Integers, f: Integers, counts: Integers) -> int:
 def best_split(
     cells: Integers, categorical: bool, f: Integers, counts: Integers
 ) -> tuple[int, int]:
-    """One attribute's gain times the rows, or NO_SPLIT if it has one value; and where to cut.
+    """One attribute's gain times the rows, or NO_SPLIT if it is of no use; and where to cut.
 
     The cells are sorted. `counts[0]` holds their classes' counts, and two more rows are room.
     """
@@ -94,6 +94,8 @@ def best_split(
         right[label_of(cells[place])] -= 1
     for label in range(len(right)):
         purity += f[right[label]]
+    if purity == f[known]:  # Only gaps are of another class, and no split sets those apart.
+        return NO_SPLIT, 0
     if categorical:
         disorder = by_category(cells[:known], f, left)
     else:
