@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
@@ -8,7 +10,7 @@ from core.errors import Refusal
 from core.jobs.context import Interrupted
 from core.jobs.kinds import train as train_kind
 from core.jobs.local import MemoryContext, run_job
-from core.learning import history
+from core.learning import export, history
 from core.learning.data.dataset import Dataset, Feature, numbered_features
 from core.learning.data.target import Target
 from core.learning.encoding import Encoder, Encoding, Layout
@@ -270,3 +272,17 @@ def test_a_stored_knn_keeps_raw_images_unless_it_shifted_them(shift):
     assert ("rows" in arrays, "pixels.rows" in arrays) == (bool(shift), not shift)
     assert shift or np.array_equal(arrays["pixels.rows"], values)
     assert predict(context, result, values.tolist())["predictions"] == labels.tolist()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [PERCEPTRON, TREE, MLP, {"type": "knn"}, {"type": "svm"}, {"type": "svm", "kernel": "linear"}],
+)
+def test_exported_weights_name_their_inputs_and_classes(model):
+    context = MemoryContext()
+    result = run_job("train", {"dataset": mixed(), "model": model}, context)
+    stored = context.artifacts["model", result["model_id"]]
+    exported = np.load(io.BytesIO(export.weights_file(stored)), allow_pickle=False)
+    assert exported["classes"].tolist() == ["large", "plain", "small"]
+    assert exported["inputs"][0] == "size"
+    assert set(exported) == {*export.weights(stored), "inputs", "classes"}

@@ -31,7 +31,7 @@ class Machines:
     Σ coefficients[s, j] K(s, x) over i's support vectors, plus the same with i over j's,
     plus its bias. The pairs run (0, 1), (0, 2), … (1, 2), …"""
 
-    classes: NDArray[np.int32]
+    class_numbers: NDArray[np.int32]
     support: NDArray[np.int64]
     """Rows of the examples, class by class."""
     support_vectors: Matrix
@@ -44,7 +44,7 @@ class Machines:
     def arrays(self, similarity: Similarity) -> Arrays:
         """What a model keeps. Linear machines fold their support vectors into weights."""
         if similarity.name != "linear":
-            names = ("classes", "support_vectors", "support_counts", "coefficients", "biases")
+            names = ("class_numbers", "support_vectors", "support_counts", "coefficients", "biases")
             return {name: getattr(self, name) for name in names} | {"origin": similarity.origin}
         ends = np.cumsum(self.support_counts)[:-1]
         shares = [
@@ -55,7 +55,7 @@ class Machines:
         ]
         weights = np.ascontiguousarray(by_pair(np.array(shares)).T)
         biases = self.biases - weights @ similarity.origin
-        return {"classes": self.classes, "weights": weights, "biases": biases}
+        return {"class_numbers": self.class_numbers, "weights": weights, "biases": biases}
 
 
 @dataclass(frozen=True)

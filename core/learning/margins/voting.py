@@ -55,7 +55,7 @@ def kernel_decider(
 
 
 def classify(decide: Decide, arrays: Arrays, rows: Matrix, session: Session) -> NDArray[np.int32]:
-    classes: NDArray[np.int32] = arrays["classes"]
+    classes: NDArray[np.int32] = arrays["class_numbers"]
     size = query_rows(rows.shape[1], len(classes))
     spare = session.memory_bytes // 4 // query_bytes(rows.shape[1], len(classes))
     work = len(rows) * arrays.get("support_vectors", arrays["biases"]).size
