@@ -19,5 +19,5 @@ def test_no_request_gets_a_5xx_or_an_answer_outside_the_schema(tmp_path):
         command += ["--max-examples", os.environ.get("FUZZ_EXAMPLES", "3")]
         command += ["--suppress-health-check", "all", "--request-timeout", "90"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert run.returncode == 0, run.stdout[-8000:] + run.stderr[-2000:]
+        assert run.returncode == 0, run.stdout[-20_000:] + run.stderr[-2000:]
         assert "internal error" not in service.logs(), service.logs()[-8000:]
