@@ -140,10 +140,9 @@ def _small_unit(
     """The coarsest rounding of the weights that separates, if any does."""
     # The rows nearest to the boundary rule most roundings out cheaply.
     near = [*direction.support, int(fires.argmin()), int(fires.argmax())]
-    near_points, near_fires = points.doubles[near], fires[near]
+    near_points, near_fires = whole_rows(points, near), fires[near]
     for rounded in _roundings(direction.weights):
-        pulse()
-        if not len(_contenders(near_points, near_fires, rounded)):
+        if not _gap(near_points, near_fires, rounded, pulse):
             continue
         rows = _contenders(points.doubles, fires, rounded)
         if len(rows) and (gap := _gap(whole_rows(points, rows), fires[rows], rounded, pulse)):
