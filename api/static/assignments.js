@@ -1,5 +1,5 @@
 import { get } from "./api.js";
-import { el, folded, link, soft, table, when } from "./dom.js";
+import { el, fill, folded, link, problem, soft, table, when } from "./dom.js";
 import { counted } from "./values.js";
 
 export async function assignmentList() {
@@ -14,7 +14,7 @@ const outOf = (mean, most) => (mean === null ? "–" : `${+mean.toFixed(2)} of $
 
 export async function assignmentPage(id) {
   const path = `/v1/assignments/${id}`;
-  const [summary, students] = await Promise.all([get(`${path}/summary`), get(`${path}/gradebook`)]);
+  const summary = await get(`${path}/summary`);
   const rows = summary.questions.map((question) => [
     [question.id, el("div", { class: "soft" }, question.type)],
     [
@@ -24,11 +24,16 @@ export async function assignmentPage(id) {
     ...OUTCOMES.map((outcome) => question[outcome]),
   ]);
   const scores = (line) => line.questions.map(({ status, score }) => (status === "graded" ? score : status.replace("malformed", "unreadable")));
-  const byStudent = () =>
+  const standings = ({ items }) =>
     table(
       ["Student", "Total", ...summary.questions.map((question) => question.id)],
-      students.items.map((line) => [line.student, line.score ?? line.status, ...scores(line)]),
+      items.map((line) => [line.student, line.score ?? line.status, ...scores(line)]),
     );
+  const byStudent = () => {
+    const node = el("div");
+    get(`${path}/gradebook`).then(standings, (error) => problem(error.message)).then((shown) => fill(node, shown));
+    return node;
+  };
   const mean = outOf(summary.mean_score, summary.max_score);
   const gradebook = (format, title) => link(`${path}/gradebook.csv?format=${format}`, title);
   return [
