@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import ValidationError
 
@@ -11,7 +11,8 @@ from cli.errors import CommandError, Exit
 from core.faults import faults_of
 from linsep.codec import Json
 
-FileType = Literal["svg", "png"]
+if TYPE_CHECKING:
+    from core.jobs.kinds.plot import FileType
 
 
 class Backend(Protocol):
@@ -26,7 +27,7 @@ class Backend(Protocol):
 
     def weights(self, model_id: str) -> bytes: ...
 
-    def plot(self, file_type: FileType, view: str | None) -> bytes:
+    def plot(self, file_type: "FileType", view: str | None) -> bytes:
         """That of the job that ran last."""
 
 
@@ -52,7 +53,7 @@ class _Service:
     def weights(self, model_id: str) -> bytes:
         return self._client.download(f"/v1/models/{model_id}/weights.npz")
 
-    def plot(self, file_type: FileType, view: str | None) -> bytes:
+    def plot(self, file_type: "FileType", view: str | None) -> bytes:
         return self._client.plot(self._job_id, file_type, view)
 
 
@@ -84,7 +85,7 @@ class _Here:
         from core.jobs.local import run_job
 
         try:
-            checked = offered_kind(kind, "kind").params.model_validate(params)
+            checked = offered_kind(kind).params.model_validate(params)
         except ValidationError as error:
             raise _invalid(error, params) from None
         self._context.rows.clear()
@@ -101,7 +102,7 @@ class _Here:
 
         return weights_file(self._context.load("model", model_id))
 
-    def plot(self, file_type: FileType, view: str | None) -> bytes:
+    def plot(self, file_type: "FileType", view: str | None) -> bytes:
         from core.plots import draw_locally
 
         return draw_locally(*self._last, self._context, file_type, view)

@@ -1,6 +1,5 @@
 """The one JSON codec. It loses no digits: `0.1` is read as one tenth, and written back as `0.1`."""
 
-import functools
 import sys
 from collections.abc import Iterable
 from decimal import Decimal
@@ -28,7 +27,14 @@ def loads(text: str | bytes) -> Json:
 
 
 def dumps(value: Json, *, sort_keys: bool = False, indent: int | None = None) -> str:
-    return _encoder(sort_keys, indent).encode(value)
+    return simplejson.dumps(
+        value,
+        default=_plain,
+        sort_keys=sort_keys,
+        indent=indent,
+        separators=(",", ": " if indent else ":"),
+        namedtuple_as_object=False,
+    )
 
 
 def dump_lines(rows: Iterable[Json]) -> str:
@@ -40,17 +46,6 @@ def dump_lines(rows: Iterable[Json]) -> str:
 def joined(lines: Iterable[str]) -> str:
     """The JSON text of a list whose items are JSON text already."""
     return f"[{','.join(lines)}]"
-
-
-@functools.cache
-def _encoder(sort_keys: bool, indent: int | None) -> simplejson.JSONEncoder:
-    return simplejson.JSONEncoder(
-        default=_plain,
-        sort_keys=sort_keys,
-        indent=indent,
-        separators=(",", ": " if indent else ":"),
-        namedtuple_as_object=False,
-    )
 
 
 def exact_text(number: int | Fraction) -> str:

@@ -43,7 +43,7 @@ def offered() -> list[AnyKind]:
     return [kind for kind in KINDS.values() if kind.examples]
 
 
-def offered_kind(name: str, field: str) -> AnyKind:
+def offered_kind(name: str) -> AnyKind:
     if name in KINDS and KINDS[name].examples:
         return KINDS[name]
-    raise Refusal(f"should be one of {', '.join(kind.name for kind in offered())}", field)
+    raise Refusal(f"should be one of {', '.join(kind.name for kind in offered())}", "kind")

@@ -23,8 +23,8 @@ from core.learning.learner import (
     Targets,
 )
 from core.learning.model_types import learner_from_json, settings_at
-from core.learning.plan import Plan
-from core.learning.splits import part_size, split
+from core.learning.plan import Plan, hold_out
+from core.learning.splits import part_size
 from linsep.codec import Json
 
 ENCODING = "encoding."
@@ -91,10 +91,7 @@ def _taken(arrays: dict[str, Values], prefix: str) -> Arrays:
 def fit_model(plan: Plan, goal: Goal, table: Table, session: Session) -> tuple[Model, Problem]:
     """Hold out what the learner wants for validation, fit the encoding to the rest, and train."""
     held = part_size(len(table), plan.learner.held_out(plan.shape_for(len(table))))
-    aside = None
-    if held:
-        kept, others = split(table.targets, held, np.random.default_rng([session.seed, 1]))
-        table, aside = table.take(kept), table.take(others)
+    table, aside = hold_out(table, None, held, [session.seed, 1])
     encoder, goal = Encoder.fit(plan.layout, table.values), goal.fitted(table.targets)
 
     def examples(rows: Table) -> Examples:

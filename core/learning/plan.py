@@ -176,7 +176,9 @@ def load_tables(
     return goal, table_of(dataset, goal, "dataset"), *load_test(params, dataset, goal, context)
 
 
-def hold_out(table: Table, test: Table | None, rows: int, seed: int) -> tuple[Table, Table | None]:
+def hold_out(
+    table: Table, test: Table | None, rows: int, seed: int | list[int]
+) -> tuple[Table, Table | None]:
     """The rows to train and to test on. With no test set, the seed picks `rows` of the table."""
     if test is not None or not rows:
         return table, test

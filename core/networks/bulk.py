@@ -167,8 +167,7 @@ class GridPlan:
         self._ranges[node] = _Range(1, 1) if unit.activation in LOW else net
         long = [(at, unit.sources[at]) for at, source in enumerate(sources) if source.is_long]
         typed = np.array(factors, object if net.is_long else np.float64)
-        short = [1 if source.is_long else source.denominator or 1 for source in sources]
-        divisors = np.array(short)[:, None] if long or max(short, default=1) > 1 else None
+        divisors = None if unit.exact else _divisors(sources)
         return _Sum(node, unit, _selector(unit), long, divisors, typed, offset, net)
 
     def _outputs(self, total: _Sum, block: _Block) -> NDArray[Any]:
@@ -195,6 +194,12 @@ class GridPlan:
             arriving[place] = _to_floats(block.long[source], self._ranges[source].denominator or 1)
         with np.errstate(over="ignore", invalid="ignore"):
             return _to_floats(total.factors @ arriving + total.offset, 1)
+
+
+def _divisors(sources: Sequence[_Range]) -> NDArray[Any] | None:
+    short = [1 if source.is_long else source.denominator or 1 for source in sources]
+    is_needed = any(source.is_long for source in sources) or max(short, default=1) > 1
+    return np.array(short)[:, None] if is_needed else None
 
 
 def _bytes(span: _Range) -> int:

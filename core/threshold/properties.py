@@ -42,8 +42,10 @@ def unateness(table: str) -> list[Unateness]:
 
     changes = first_changes(row_signs(table), input_count(table)).tolist()
     kinds = [_BY_CHANGES[rise >= 0, fall >= 0] for rise, fall in changes]
+    if DONT_CARE not in table:
+        return kinds
     # Don't-cares can hide every change of an input that no unit can do without, as in 0--1.
-    return ["undetermined" if kind == "unused" and DONT_CARE in table else kind for kind in kinds]
+    return ["undetermined" if kind == "unused" else kind for kind in kinds]
 
 
 def shortest_formula(table: str, kinds: Sequence[Unateness], names: Sequence[str]) -> str:

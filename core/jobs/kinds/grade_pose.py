@@ -33,7 +33,7 @@ def job_text(job: JobToRun) -> str:
 
 
 def checked_job(job: JobToRun) -> tuple[AnyKind, Strict]:
-    kind = offered_kind(job.kind, "kind")
+    kind = offered_kind(job.kind)
     with pointing_at("params", job.params):
         return kind, kind.params.model_validate(job.params)
 

@@ -125,7 +125,7 @@ def _examples(params: ThresholdCheckParams, context: Context) -> tuple[Examples,
         return TableRows(expression.truth_table()), expression.variables
     data = source.load_exact(params.dataset, context, "dataset")
     rows = len(data.points)
-    bits = _mean_bits(map(data.points.exact_row, range(0, rows, -(-rows // _SAMPLED_ROWS))))
+    bits = _mean_bits(map(data.points.exact_row, _sampled(rows)))
     _check_memory(rows, len(data.features), bits, context)
     return LabelledPoints(data.points, data.positive), [feature.name for feature in data.features]
 
@@ -163,13 +163,17 @@ def _dataset_seconds(dataset: DatasetSource, inputs: Inputs) -> float:
     if isinstance(dataset, InlineDataset):
         # `load_exact` names a cell that is no number.
         with suppress(ValueError):
-            sample = dataset.rows[:: -(-rows // _SAMPLED_ROWS)]
+            sample = (dataset.rows[row] for row in _sampled(rows))
             bits = _mean_bits(
                 [cell if isinstance(cell, int) else to_fraction(cell) for cell in row[:1000]]
                 for row in sample
             )
     _check_memory(rows, features, bits, inputs)
     return point_costs.core_seconds(rows, features, bits)
+
+
+def _sampled(rows: int) -> range:
+    return range(0, rows, -(-rows // _SAMPLED_ROWS))
 
 
 def _mean_bits(points: Iterable[Sequence[Number]]) -> int:
