@@ -5,7 +5,7 @@ from flask_openapi import OpenAPI
 
 from api import auth, openapi, problems, routes, wire
 from api.service import Service
-from core.discovery import modules_in
+from core.base.discovery import modules_in
 from linsep import __version__
 from linsep.settings import Settings
 

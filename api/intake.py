@@ -10,13 +10,13 @@ from api.job_shapes import JobRequest
 from api.problems import Problem
 from api.service import database, service
 from api.wire import MAX_WAIT_SECONDS
-from core.artifacts import Shelf
-from core.errors import Refusal
-from core.faults import Fault
+from core.base.artifacts import ArtifactType
+from core.base.errors import Refusal
+from core.base.faults import Fault
+from core.base.values import Strict
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from core.jobs.kind import AnyKind
-from core.values import Strict
 from linsep.codec import Json
 from linsep.limits import Limits
 from store import artifacts, intake, jobs
@@ -34,8 +34,8 @@ IDEMPOTENCY_KEY = {
 class CallersInputs:
     limits: Limits
 
-    def summary(self, shelf: Shelf, artifact_id: str) -> dict[str, Json] | None:
-        return artifacts.summary(database(), caller(), shelf, artifact_id)
+    def summary(self, artifact_type: ArtifactType, artifact_id: str) -> dict[str, Json] | None:
+        return artifacts.summary(database(), caller(), artifact_type, artifact_id)
 
 
 def new_job(kind: AnyKind, params: Strict) -> intake.NewJob:

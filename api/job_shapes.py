@@ -6,9 +6,9 @@ from pydantic import Field, GetPydanticSchema, RootModel, create_model
 from pydantic_core import core_schema
 
 from api.wire import Time, View
+from core.base.values import Name, Strict
 from core.jobs.catalogue import offered
 from core.jobs.kind import AnyKind, Lane
-from core.values import Name, Strict
 from store.tables import Status
 
 MAX_BATCH = 1000

@@ -9,12 +9,12 @@ from api.auth import caller
 from api.intake import compute, new_job
 from api.problems import Problem
 from api.service import database, service
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.grading.assignment import AssignmentDocument, WrittenQuestion
 from core.grading.draws import has_draws
+from core.grading.jobs import POSE, PoseParams, checked_job, job_text
 from core.grading.posing import outline_of, pointing_at, written_fields
 from core.grading.questions.numbers import JobToRun
-from core.jobs.kinds.grade_pose import KIND, PoseParams, checked_job, job_text
 from linsep.codec import Json
 from store import intake, jobs
 from store.grading import assignments
@@ -37,7 +37,7 @@ def store_assignment(document: AssignmentDocument, before: assignments.Found | N
     results = {text: _result(*job, deadline) for text, job in started.items()}
     try:
         posed = compute(
-            KIND, PoseParams(document=document, seed=seed, stamps=stamps, results=results)
+            POSE, PoseParams(document=document, seed=seed, stamps=stamps, results=results)
         )
     except Problem as problem:
         if problem.status != 503:

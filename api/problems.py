@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from api.service import service
-from core.errors import Refusal
-from core.faults import Fault, faults_of
-from core.values import Output
+from core.base.errors import Refusal
+from core.base.faults import Fault, faults_of
+from core.base.values import Output
 from linsep import codec
 from store.database import UNAVAILABLE
 from store.errors import Conflict, Crowded, Missing

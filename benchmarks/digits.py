@@ -17,14 +17,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import DEPLOYMENTS, deployed, print_table, seconds
 from cli import mnist_files
 from cli.commands.mnist import TABLE, job_params, stored_ids
+from core.data.files.options import ReadOptions
+from core.data.files.reader import read_dataset
 from core.jobs.local import MemoryContext, run_job
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.files.reader import read_dataset
 from core.learning.images.preprocess import Preprocess
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.learners.knn import Knn
 from core.learning.learners.svm import Svm
-from core.learning.margins.similarity import moments
+from core.learning.svm.similarity import moments
 from linsep import Client
 from linsep.limits import Limits
 from tests.harness import ADMIN_KEY

@@ -8,8 +8,8 @@ import time
 from collections.abc import Sequence
 
 from benchmarks.measure import print_table
+from core.base.shards import Shard
 from core.jobs.catalogue import KINDS
-from core.jobs.kind import Shard
 from core.jobs.local import MemoryContext, run_job
 from linsep.limits import Limits
 

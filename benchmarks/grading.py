@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from benchmarks.measure import print_table, running_service
-from core.documents import read_document
+from core.base.documents import read_document
 from linsep import Client
 from tests.harness import ADMIN_KEY, eventually
 

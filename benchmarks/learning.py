@@ -20,12 +20,12 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import print_table, seconds
+from core.data import builtin
+from core.data.dataset import Dataset, numbered_features
+from core.data.files.options import ReadOptions
+from core.data.files.reader import read_dataset
+from core.data.target import Target
 from core.jobs.local import MemoryContext, run_job
-from core.learning.data import builtin
-from core.learning.data.dataset import Dataset, numbered_features
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.files.reader import read_dataset
-from core.learning.data.target import Target
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.learners.perceptron import Perceptron
 from linsep.limits import Limits

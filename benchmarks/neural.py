@@ -21,11 +21,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.digits import mnist
 from benchmarks.measure import print_table, seconds
+from core.data.files.options import ReadOptions
+from core.data.files.reader import read_dataset
+from core.data.source import describe
 from core.jobs.kinds.train import TrainParams
 from core.jobs.local import MemoryContext, run_job
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.files.reader import read_dataset
-from core.learning.data.source import describe
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.model import fit_model
 from core.learning.model_types import learner_from_json

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import print_table, running_service, seconds
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.files.reader import read_dataset
+from core.data.files.options import ReadOptions
+from core.data.files.reader import read_dataset
 from linsep.limits import Limits
 
 

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from scipy.optimize import linprog
 
 from benchmarks.measure import print_table, seconds
+from core.data.files.options import ReadOptions
+from core.data.files.reader import read_dataset
 from core.jobs.local import MemoryContext, run_job
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.files.reader import read_dataset
 from core.threshold.truth_tables import computed_table, input_matrix, row_signs, table_of
 from linsep import codec
 from linsep.codec import Json

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 
 if TYPE_CHECKING:
     from core.grading.local import LocalAssignment
@@ -18,7 +18,7 @@ Seed = Annotated[str | None, typer.Option(envvar="LINSEP_SEED", help="In place o
 
 def read_assignment(file: Path, upload: Callable[[Path], str]) -> dict[str, Any]:
     """A `dataset` or `test` of the form `{file: PATH}` becomes the id that `upload` gives."""
-    from core.documents import read_document
+    from core.base.documents import read_document
 
     upload = functools.cache(upload)
 
@@ -48,8 +48,8 @@ def open_here(file: Path, seed: str | None) -> "LocalAssignment":
     context = MemoryContext(read_settings().limits)
 
     def keep(data: Path) -> str:
-        from core.learning.data.files.options import ReadOptions
-        from core.learning.data.files.reader import read_dataset
+        from core.data.files.options import ReadOptions
+        from core.data.files.reader import read_dataset
 
         dataset, _ = read_dataset(data.read_bytes(), ReadOptions(), context.limits)
         name = f"file{len(context.artifacts)}"

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from cli.connection import connect, follow, progress_bar
 from cli.errors import CommandError, Exit
-from core.faults import faults_of
+from core.base.faults import faults_of
 from linsep.codec import Json
 
 if TYPE_CHECKING:
@@ -67,8 +67,8 @@ class _Here:
         self._last: tuple[str, Json, Json] = "", None, None
 
     def upload(self, file: Path, labels: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
-        from core.learning.data.files.options import ReadOptions
-        from core.learning.data.files.reader import read_dataset
+        from core.data.files.options import ReadOptions
+        from core.data.files.reader import read_dataset
 
         try:
             asked = ReadOptions.model_validate({k: v for k, v in options.items() if v is not None})
@@ -103,7 +103,7 @@ class _Here:
         return weights_file(self._context.load("model", model_id))
 
     def plot(self, file_type: "FileType", view: str | None) -> bytes:
-        from core.plots import draw_locally
+        from core.jobs.plots import draw_locally
 
         return draw_locally(*self._last, self._context, file_type, view)
 

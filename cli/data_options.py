@@ -19,7 +19,7 @@ Read = Annotated[
 def read_options(
     target: str | None, ignore: list[str] | None, read: list[str] | None
 ) -> dict[str, Any]:
-    from core.learning.data.files.options import LIST_OPTIONS
+    from core.data.files.options import LIST_OPTIONS
 
     options: dict[str, Any] = {"target": target, "ignore": ignore}
     for name, value in pairs(read, "--read"):

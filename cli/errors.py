@@ -20,7 +20,7 @@ class CommandError(Exception):
 
 def explain(error: Exception) -> CommandError | None:
     """None if the error is linsep's own fault, and deserves its traceback."""
-    from core.errors import Refusal
+    from core.base.errors import Refusal
     from linsep import ApiError, JobFailed, LinsepError
 
     if isinstance(error, CommandError):

@@ -4,10 +4,10 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
-from core.documents import read_document
-from core.errors import Refusal
-from core.faults import faults_of
-from core.values import Strict
+from core.base.documents import read_document
+from core.base.errors import Refusal
+from core.base.faults import faults_of
+from core.base.values import Strict
 
 
 class _JobFile(Strict):

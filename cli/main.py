@@ -9,7 +9,7 @@ import typer
 from cli import commands
 from cli.errors import explain
 from cli.output import plain
-from core.discovery import modules_in
+from core.base.discovery import modules_in
 from linsep import __version__
 
 app = typer.Typer(

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from sqlalchemy import func, select
 
-from core.jobs.kind import Entry
+from core.base.shards import Entry
 from linsep import codec
 from linsep.codec import Json
 from store.database import Database, insert_if_new

@@ -23,7 +23,7 @@ from sqlalchemy import (
     update,
 )
 
-from core.artifacts import Packed
+from core.base.artifacts import Packed
 from core.jobs.steps import Advance
 from linsep.codec import Json
 from store import artifacts, endings

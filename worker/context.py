@@ -4,9 +4,9 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from core.artifacts import Artifact, Packed, Shelf
-from core.errors import Refusal
-from core.jobs.context import Interrupted
+from core.base.artifacts import Artifact, ArtifactType, Packed
+from core.base.context import Interrupted
+from core.base.errors import Refusal
 from linsep.codec import Json
 from linsep.limits import Limits
 from store import artifacts, keys, outputs
@@ -30,14 +30,16 @@ class SqlContext:
         with self.database.read() as connection:
             return keys.caller_of(connection, self.pulse.held.key_id)
 
-    def summary(self, shelf: Shelf, artifact_id: str) -> dict[str, Json] | None:
-        return artifacts.summary(self.database, self._owner, shelf, artifact_id)
+    def summary(self, artifact_type: ArtifactType, artifact_id: str) -> dict[str, Json] | None:
+        return artifacts.summary(self.database, self._owner, artifact_type, artifact_id)
 
-    def load(self, shelf: Shelf, artifact_id: str) -> Artifact:
+    def load(self, artifact_type: ArtifactType, artifact_id: str) -> Artifact:
         try:
-            return artifacts.load(self.database, self._owner, shelf, artifact_id)
+            return artifacts.load(self.database, self._owner, artifact_type, artifact_id)
         except Missing:
-            raise Refusal(f"{shelf} {artifact_id} was deleted before the job could run") from None
+            raise Refusal(
+                f"{artifact_type} {artifact_id} was deleted before the job could run"
+            ) from None
 
     def save_model(self, model: Artifact) -> str:
         model_id = new_id()

@@ -9,7 +9,7 @@ from collections.abc import Collection
 import psutil
 from threadpoolctl import threadpool_limits
 
-from core.discovery import modules_in
+from core.base.discovery import modules_in
 from core.jobs import kinds
 from core.jobs.kind import Lane
 from linsep.settings import Settings, usable_cores
@@ -29,7 +29,7 @@ def preload(lanes: Collection[Lane]) -> None:
     modules_in(kinds)
     for library in QUICK_LIBRARIES if "quick" in lanes else ():
         importlib.import_module(library)
-    importlib.import_module("core.jit")
+    importlib.import_module("core.compiled.decorators")
     importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
 
 

@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 
-from core.errors import Refusal
+from core.base.context import Interrupted
+from core.base.errors import Refusal
+from core.base.shards import Shard
+from core.grading.jobs import KINDS as GRADING_KINDS
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
-from core.jobs.context import Interrupted
-from core.jobs.kind import Shard
 from linsep import codec
 from linsep.settings import Settings
 from store import outputs, queue
@@ -79,7 +80,7 @@ class Runner:
         return bool(advance.shards)
 
     def _compute(self, held: queue.Claim, context: SqlContext) -> steps.Advance:
-        kind = KINDS.get(held.kind)
+        kind = GRADING_KINDS.get(held.kind) or KINDS.get(held.kind)
         if kind is None or kind.version != held.version:
             raise Refusal("another version of linsep accepted this job; submit it again")
         params = kind.params.model_validate(codec.loads(held.params_text))

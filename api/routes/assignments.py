@@ -11,9 +11,9 @@ from api.openapi import json_body
 from api.posing import store_assignment
 from api.service import database
 from api.wire import Answer, ById, Flat, Paging, Time, View
+from core.base.values import Name
 from core.grading import reports
 from core.grading.assignment import AssignmentDocument, Outline
-from core.values import Name
 from store.errors import Conflict
 from store.grading import assignments, intake, submissions
 

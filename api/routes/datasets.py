@@ -11,11 +11,11 @@ from api.auth import RUNS_JOBS, allow, caller
 from api.problems import Problem, refuse_invalid
 from api.service import database, service
 from api.wire import Answer, ById, Flat, Paging, Time, View
-from core.artifacts import Artifact
-from core.faults import Fault
-from core.learning.data.files.options import LIST_OPTIONS, Reading, ReadOptions
-from core.learning.data.files.reader import read_dataset
-from core.learning.data.preview import preview
+from core.base.artifacts import Artifact
+from core.base.faults import Fault
+from core.data.files.options import LIST_OPTIONS, Reading, ReadOptions
+from core.data.files.reader import read_dataset
+from core.data.preview import preview
 from store import artifacts
 
 blueprint = APIBlueprint("datasets", __name__, url_prefix="/v1", abp_tags=[{"name": "datasets"}])

@@ -9,11 +9,11 @@ from api.auth import allow, caller
 from api.openapi import file_response
 from api.service import database, service
 from api.wire import Answer, ById, Flat, View
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.base.values import Name
 from core.grading import gradebook
 from core.grading.assignment import Outline
 from core.grading.roster import read_roster
-from core.values import Name
 from store.grading import assignments, students, submissions
 
 blueprint = APIBlueprint("gradebook", __name__, url_prefix="/v1", abp_tags=[{"name": "gradebook"}])

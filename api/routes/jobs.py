@@ -13,7 +13,7 @@ from api.job_shapes import OFFERED, Batch, Job, JobList, ManyJobs, OneJob
 from api.openapi import json_body
 from api.service import database, service
 from api.wire import Answer, ById, Paging, Waiting
-from core.values import Name
+from core.base.values import Name
 from store import intake, jobs
 from store.tables import UNFINISHED, Status
 

@@ -7,7 +7,7 @@ from api.openapi import json_body
 from api.problems import Problem
 from api.service import database
 from api.wire import Answer, ById, Paging, Time, View
-from core.values import Name, Strict
+from core.base.values import Name, Strict
 from store import keys
 from store.tables import Role
 

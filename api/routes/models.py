@@ -14,11 +14,11 @@ from api.problems import Problem, refuse_invalid
 from api.routes.outputs import download
 from api.service import database
 from api.wire import Answer, ById, Flat, Paging, Time, View
-from core.artifacts import Artifact
-from core.errors import Refusal
+from core.base.artifacts import Artifact
+from core.base.errors import Refusal
+from core.data.files.options import ReadOptions
 from core.jobs.kinds import predict
 from core.learning import export
-from core.learning.data.files.options import ReadOptions
 from core.learning.history import HISTORY, epochs_from_array
 from core.learning.learner import Epoch, Task
 from core.learning.scores import RegressionError

@@ -11,9 +11,9 @@ from api.auth import RUNS_JOBS, allow, caller
 from api.openapi import file_response
 from api.service import database
 from api.wire import Answer, ById, Paging, View
+from core.base.spreadsheets import csv_text
 from core.jobs import ledger, steps
 from core.jobs.catalogue import KINDS
-from core.spreadsheets import csv_text
 from linsep import codec
 from store import jobs, outputs
 

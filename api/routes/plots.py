@@ -11,10 +11,10 @@ from api.openapi import file_response
 from api.problems import Problem
 from api.service import database, service
 from api.wire import Answer, ById, Flat, View
+from core.base.values import Name
+from core.jobs import plots
 from core.jobs.kinds import plot
-from core.plots import catalogue
-from core.plots.views import Finished
-from core.values import Name
+from core.jobs.views import Finished
 from linsep import codec
 from linsep.codec import Json
 from store import jobs, outputs
@@ -43,7 +43,7 @@ class PlotList(View):
 @allow(*RUNS_JOBS)
 def list_plots(path: ById) -> Answer:
     """List the views that a job can be drawn in"""
-    views = catalogue.available(_finished(path.id), CallersInputs(service().limits))
+    views = plots.available(_finished(path.id), CallersInputs(service().limits))
     return {"items": [{"view": view.name, "title": view.title} for view in views]}
 
 
@@ -72,8 +72,8 @@ def _finished(job_id: str) -> Finished:
 def _drawn(job_id: str, name: str | None, file_type: plot.FileType) -> Response:
     job = _finished(job_id)
     try:
-        view = catalogue.choose(job, CallersInputs(service().limits), name)
-    except catalogue.NoPlot as lack:
+        view = plots.choose(job, CallersInputs(service().limits), name)
+    except plots.NoPlot as lack:
         raise Problem(404, lack.message) from None
     params = plot.PlotParams(
         kind=job.kind,

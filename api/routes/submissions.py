@@ -13,11 +13,11 @@ from api.openapi import json_body
 from api.problems import Problem
 from api.service import database, service
 from api.wire import Answer, ById, Paging, Time, View, Waiting
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
 from core.grading import reports
 from core.grading.assignment import Level, Moment, Outline
 from core.grading.marking import Marking, MarkStatus, sort_answers
-from core.values import Name, Strict
 from linsep import codec
 from store.grading import assignments, intake, submissions
 

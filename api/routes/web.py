@@ -7,7 +7,7 @@ from api import auth
 from api.problems import Problem
 from api.service import database
 from api.wire import Answer
-from core.values import Name, Strict
+from core.base.values import Name, Strict
 from store import keys, sessions
 
 blueprint = APIBlueprint("web", __name__, doc_ui=False)

@@ -9,8 +9,8 @@ from api.auth import RUNS_JOBS, allow, caller
 from api.openapi import json_body
 from api.service import database, service
 from api.wire import Answer, ById, Paging, Time, View
-from core.errors import Refusal
-from core.values import Strict
+from core.base.errors import Refusal
+from core.base.values import Strict
 from store.webhooks import deliveries, endpoints
 from store.webhooks.endpoints import Event
 

@@ -113,7 +113,7 @@ def submit(
     item: Id, answers: Path, student: Student = None, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """Submit a file of answers. The exit codes are those of `linsep grade`."""
-    from core.documents import read_text
+    from core.base.documents import read_text
 
     body = {"student": student, "answers": read_text(answers.read_bytes())}
     shown = connect(url, data_dir).request(
@@ -162,7 +162,7 @@ def roster(
     data_dir: KeyDir = None,
 ) -> None:
     """Make a key for each student in a class list, and write them as CSV."""
-    from core.spreadsheets import csv_lines
+    from core.base.spreadsheets import csv_lines
 
     files, query = (
         {"file": (file.name, file.read_bytes())},

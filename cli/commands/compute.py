@@ -120,7 +120,7 @@ def run(
 ) -> None:
     """Run a job of any kind from a file."""
     from cli.job_files import read_job
-    from core.spreadsheets import csv_text
+    from core.base.spreadsheets import csv_text
     from linsep import codec
 
     where, draw = _prepare(url, data_dir, plot, view)

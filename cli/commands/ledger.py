@@ -22,8 +22,8 @@ def ledger(
     """Check that a ledger covers its work exactly once, add it up, and recompute shards."""
     import random
 
-    from core.documents import read_text
-    from core.errors import Refusal
+    from core.base.documents import read_text
+    from core.base.errors import Refusal
     from core.jobs.ledger import read
     from core.jobs.local import MemoryContext
     from linsep import codec

@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
+from core.base.values import Name, Strict
 from core.grading.question import Amount, AsText, Share
-from core.values import Name, Strict
 from linsep import codec
 from linsep.codec import Json
 

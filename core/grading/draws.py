@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.base.values import Strict
+from core.exact.reader import Exact
 from core.threshold.proofs import net_input
 from core.threshold.truth_tables import computed_table
-from core.values import Exact, Strict
 from linsep.codec import Json
 
 

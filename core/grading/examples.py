@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import model_validator
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.data import source
+from core.data.inline import InlineDataset
+from core.data.source import DatasetSource, ExactDataset
 from core.grading.question import FiringConventions, Question, Table
-from core.jobs.context import Context
-from core.learning.data import source
-from core.learning.data.inline import InlineDataset
-from core.learning.data.source import DatasetSource, ExactDataset
 from core.threshold.expressions import parse_expression
 from core.threshold.proofs import LabelledPoints, TableRows
 from core.threshold.truth_tables import Comparison

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal
 
+from core.base.spreadsheets import csv_lines
 from core.grading.assignment import Item, Outline
 from core.grading.marking import Marking, as_number
-from core.spreadsheets import csv_lines
 from linsep.codec import Json
 
 Layout = Literal["plain", "canvas", "moodle"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.grading import reading
 from core.networks.circuit import Circuit
 from core.networks.description import Activation, Network, NetworkConventions, NetworkLayer

@@ -1,12 +1,12 @@
 """An assignment in this process, with no service. Deadlines and attempts are the caller's."""
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.grading import reports
 from core.grading.assignment import AssignmentDocument, Level, student_name
+from core.grading.jobs import checked_job, job_text
 from core.grading.marking import Sheet, Task, mark_sheet, sort_answers
 from core.grading.posing import Posed, Poser, outline_of, pointing_at
 from core.grading.questions.numbers import JobToRun
-from core.jobs.kinds.grade_pose import checked_job, job_text
 from core.jobs.local import MemoryContext, run_job
 from linsep.codec import Json
 

@@ -6,13 +6,14 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Any, Literal
 
-from core.documents import read_document
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.documents import read_document
+from core.base.errors import Refusal
+from core.base.values import Output, Strict
+from core.exact.reader import Exact
 from core.grading.assignment import Outline
 from core.grading.question import Undecided
 from core.grading.question_types import revive
-from core.jobs.context import Context
-from core.values import Exact, Output, Strict
 from linsep import codec
 from linsep.codec import Json
 

@@ -6,8 +6,10 @@ from random import Random
 
 from pydantic import ValidationError
 
-from core.errors import Refusal
-from core.faults import faults_of
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.faults import faults_of
+from core.base.values import Output
 from core.grading import draws, question_types
 from core.grading.assignment import (
     AssignmentDocument,
@@ -20,8 +22,6 @@ from core.grading.assignment import (
 from core.grading.question import Undecided
 from core.grading.questions.numbers import JobToRun, OfJob
 from core.grading.reading import within
-from core.jobs.context import Context
-from core.values import Output
 from linsep import codec
 from linsep.codec import Json
 

@@ -10,10 +10,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from core.errors import Refusal
-from core.jobs.context import Context
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.values import Strict
+from core.exact.reader import Exact
 from core.threshold.truth_tables import TruthTable
-from core.values import Exact, Strict
 from linsep.codec import Json
 
 

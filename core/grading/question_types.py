@@ -3,7 +3,7 @@
 import functools
 from typing import get_args
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.grading.question import Question
 from core.grading.questions.backprop import BackpropQuestion
 from core.grading.questions.model import ModelQuestion

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from core.documents import read_document
-from core.errors import Refusal
-from core.networks.numbers import Number
-from core.values import to_fraction
+from core.base.documents import read_document
+from core.base.errors import Refusal
+from core.exact.rationals import Number
+from core.exact.reader import to_fraction
 from linsep.codec import Json, exact_text
 
 _DASHES = str.maketrans(dict.fromkeys("−–—‐‑", "-") | {"⁄": "/"})

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.base.values import Name
+from core.data.cells import quoted
+from core.data.files.formats import open_table
+from core.data.files.options import TableOptions, locate
+from core.data.files.table import Table, tidy
 from core.grading.assignment import student_name
-from core.learning.data.cells import quoted
-from core.learning.data.files.formats import open_table
-from core.learning.data.files.options import TableOptions, locate
-from core.learning.data.files.table import Table, tidy
-from core.values import Name
 from linsep.limits import Limits
 
 MAX_STUDENTS = 5000

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.rationals import Rational
+from core.exact.reader import to_fraction
 from core.grading.question import Undecided
 from core.networks.activations import LOW
 from core.networks.circuit import Circuit
-from core.networks.numbers import Rational
-from core.values import to_fraction
 from linsep.codec import exact_integer, exact_text
 
 SOLVER_SECONDS = 10.0

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from core.jobs.arrangement_input import ArrangementParams
-from core.jobs.cone_shards import ConeCount, Estimate
-from core.jobs.context import Context
-from core.jobs.kind import Entry
-from core.jobs.restriction_shards import DEADLINE_SECONDS, RestrictionCount, estimate_of
-from core.jobs.stretches import StretchCount
+from core.base.context import Context
+from core.base.shards import Entry
+from core.base.values import Count, Output
 from core.regions import families
 from core.regions.arrangement import perceptron_variables
+from core.regions.cones.count import ConeCount, Estimate
 from core.regions.factors import added_in_turn, factorise, preparation_seconds
 from core.regions.families import Family
+from core.regions.params import ArrangementParams
+from core.regions.restriction.count import DEADLINE_SECONDS, RestrictionCount, estimate_of
 from core.regions.restriction.forecast import HUGE
+from core.regions.stretches import StretchCount
 from core.threshold import counts
-from core.values import Count, Output
 from linsep.limits import Limits
 
 LARGEST_CONE = 11

@@ -4,8 +4,8 @@ import functools
 import importlib
 from collections.abc import Iterator, Mapping
 
-from core.discovery import module_names
-from core.errors import Refusal
+from core.base.discovery import module_names
+from core.base.errors import Refusal
 from core.jobs import kinds
 from core.jobs.kind import AnyKind
 
@@ -14,7 +14,7 @@ class _Catalogue(Mapping[str, AnyKind]):
     """It imports a kind when it is asked for, since a short command needs only one."""
 
     def __init__(self) -> None:
-        self._modules = module_names(kinds)
+        self._modules = [name for name in module_names(kinds) if not name.endswith("_plots")]
 
     def __getitem__(self, name: str) -> AnyKind:
         module = f"{kinds.__name__}.{name.replace('.', '_')}"

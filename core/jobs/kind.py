@@ -1,14 +1,14 @@
 """What a job kind declares. Validation, OpenAPI, dispatch and the command line derive from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
-from core.jobs.context import Context, Inputs
-from core.values import Strict
+from core.base.context import Context, Inputs
+from core.base.shards import Counted, Entry, Shard
+from core.base.values import Strict
 from linsep.codec import Json
 
 Lane = Literal["quick", "train", "count"]
@@ -46,28 +46,6 @@ class Kind(ABC, Generic[Params]):
     def reusable(self, params: Params) -> bool:
         """Whether the parameters alone decide the result, so that any key may be given it."""
         return False
-
-
-@dataclass(frozen=True)
-class Shard:
-    definition: Json
-    seconds: float
-    """Estimated core-seconds, which weigh it in the job's progress."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A line of a ledger: a shard as it was counted, and its share of the totals."""
-
-    shard: Json
-    share: Json
-
-
-@dataclass(frozen=True)
-class Counted:
-    entry: Entry | None
-    rest: Sequence[Shard] = ()
-    """What is left of a shard that was too large, so that no step runs for long."""
 
 
 class Enumeration(Kind[Params]):

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.shards import Entry, Shard
+from core.base.values import Strict
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
-from core.jobs.context import Context
-from core.jobs.kind import Entry, Enumeration, Shard
-from core.values import Strict
+from core.jobs.kind import Enumeration
 from linsep import codec
 from linsep.codec import Json
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from core.artifacts import Artifact, Shelf
-from core.errors import Refusal
+from core.base.artifacts import Artifact, ArtifactType
+from core.base.errors import Refusal
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from linsep import codec
@@ -17,18 +17,18 @@ from linsep.limits import Limits
 class MemoryContext:
     limits: Limits = field(default_factory=Limits)
     threads: int = 1
-    artifacts: dict[tuple[Shelf, str], Artifact] = field(default_factory=dict)
+    artifacts: dict[tuple[ArtifactType, str], Artifact] = field(default_factory=dict)
     rows: list[dict[str, Json]] = field(default_factory=list)
     on_progress: Callable[[float], None] = lambda _: None
 
-    def summary(self, shelf: Shelf, artifact_id: str) -> dict[str, Json] | None:
-        artifact = self.artifacts.get((shelf, artifact_id))
+    def summary(self, artifact_type: ArtifactType, artifact_id: str) -> dict[str, Json] | None:
+        artifact = self.artifacts.get((artifact_type, artifact_id))
         return artifact.summary if artifact else None
 
-    def load(self, shelf: Shelf, artifact_id: str) -> Artifact:
-        if (shelf, artifact_id) not in self.artifacts:
-            raise Refusal(f"there is no {shelf} {artifact_id!r}")
-        return self.artifacts[shelf, artifact_id]
+    def load(self, artifact_type: ArtifactType, artifact_id: str) -> Artifact:
+        if (artifact_type, artifact_id) not in self.artifacts:
+            raise Refusal(f"there is no {artifact_type} {artifact_id!r}")
+        return self.artifacts[artifact_type, artifact_id]
 
     def save_model(self, model: Artifact) -> str:
         model_id = f"model-{len(self.artifacts)}"

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
-from core.jobs.kind import AnyKind, Entry, Enumeration, Lane, Shard
-from core.values import Strict
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.shards import Entry, Shard
+from core.base.values import Strict
+from core.jobs.kind import AnyKind, Enumeration, Lane
 from linsep.codec import Json
 
 QUICK_SECONDS = 1.0

@@ -4,8 +4,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from core.errors import Refusal
-from core.jobs.context import Context
+from core.base.context import Context
+from core.base.errors import Refusal
 from linsep.codec import Json
 
 Row = TypeVar("Row", bound=BaseModel)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.data.builtin import BuiltIn
+from core.data.dataset import Dataset
 from core.learning import scores
-from core.learning.data.builtin import BuiltIn
-from core.learning.data.dataset import Dataset
 from core.learning.encoding import Encoder
 from core.learning.goal import Goal, Table
 from core.learning.learner import Examples, Matrix, Problem, Session, Targets

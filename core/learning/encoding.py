@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from core.artifacts import Arrays
-from core.errors import Refusal
-from core.learning.data.dataset import Feature, Values
+from core.base.artifacts import Arrays
+from core.base.errors import Refusal
+from core.base.values import Strict
+from core.data.dataset import Feature, Values
 from core.learning.images.preprocess import Preprocess
 from core.learning.learner import Column, Form, Matrix
-from core.values import Strict
 
 _BLOCK_CELLS = 1 << 18
 _LARGEST_INPUT = 1e18

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from core.artifacts import Arrays, Artifact
+from core.base.artifacts import Arrays, Artifact
 from core.learning.history import HISTORY
 from core.learning.model import stored_plan
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from core.errors import Refusal
-from core.learning.data.cells import quoted
-from core.learning.data.dataset import Dataset, Feature, Values
-from core.learning.data.source import Description
-from core.learning.data.target import Label, Rows
+from core.base.errors import Refusal
+from core.data.cells import quoted
+from core.data.dataset import Dataset, Feature, Values
+from core.data.source import Description
+from core.data.target import Label, Rows
 from core.learning.learner import Targets, Task
 from linsep.codec import Json
 

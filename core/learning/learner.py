@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from core.artifacts import Arrays
-from core.values import Output, Strict
+from core.base.artifacts import Arrays
+from core.base.values import Output, Strict
 from linsep.codec import Json
 
 Task = Literal["classification", "multilabel", "regression"]

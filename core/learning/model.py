@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from core.artifacts import Arrays, Artifact
-from core.learning.data.dataset import Values, features_from_json, features_to_json
-from core.learning.data.target import labels_from_json
+from core.base.artifacts import Arrays, Artifact
+from core.data.dataset import Values, features_from_json, features_to_json
+from core.data.target import labels_from_json
 from core.learning.encoding import Encoder, Encoding, Layout
 from core.learning.goal import Goal, Table
 from core.learning.history import HISTORY

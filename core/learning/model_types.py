@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Union
 
 from pydantic import Field, TypeAdapter
 
-from core.discovery import modules_in
-from core.errors import Refusal
+from core.base.discovery import modules_in
+from core.base.errors import Refusal
 from core.learning import learners
 from core.learning.learner import Learner
 

@@ -6,19 +6,19 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
-from core.learning.data import source
-from core.learning.data.conform import conformed
-from core.learning.data.dataset import Dataset, numbered_features
-from core.learning.data.source import DatasetSource, Description
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.data import source
+from core.data.conform import conformed
+from core.data.dataset import Dataset, numbered_features
+from core.data.source import DatasetSource, Description
 from core.learning.encoding import Encoding, Layout
 from core.learning.goal import AskedTask, Goal, Table, goal_of, input_features, table_of, task_for
 from core.learning.images.preprocess import Preprocess, square_shape
 from core.learning.learner import Estimate, Learner, Shape
 from core.learning.model_types import settings_at
 from core.learning.splits import split
-from core.values import Name, Strict
 from linsep.codec import Json
 from linsep.limits import Limits
 

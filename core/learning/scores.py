@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from core.base.values import Output
 from core.learning.learner import Targets
-from core.values import Output
 
 
 class RegressionError(Output):

@@ -2,9 +2,10 @@
 
 from pydantic import ConfigDict, Field
 
+from core.base.values import Output
+from core.exact.rationals import Value
+from core.exact.reader import Exact
 from core.networks.description import NetworkConventions
-from core.networks.numbers import Value
-from core.values import Exact, Output
 
 
 class NetworkAnswer(Output):

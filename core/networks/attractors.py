@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.rationals import Rational
 from core.networks.activations import LOW
-from core.networks.numbers import Rational
 from core.networks.recurrent import Machine, State
 
 MAX_BITS = 16

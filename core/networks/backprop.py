@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.base.values import Strict
+from core.exact.rationals import to_float
+from core.exact.reader import Exact
 from core.networks.activations import CURVES, LOW
 from core.networks.circuit import Circuit
-from core.networks.numbers import to_float
-from core.values import Exact, Strict
 
 MAX_HELD = 2_000_000
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.rationals import OVERFLOW, Number, Rational, bounded, common_denominator, plain
 from core.networks.activations import CURVES, LOW
 from core.networks.circuit import SHORTEN, Circuit, Unit
-from core.networks.numbers import OVERFLOW, Number, Rational, bounded, common_denominator, plain
 from core.threshold.truth_tables import table_of
 
 Axes = Sequence[Sequence[Rational]]

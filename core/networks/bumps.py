@@ -10,8 +10,8 @@ from fractions import Fraction
 from itertools import pairwise, product
 from typing import Literal
 
+from core.exact.rationals import bounded
 from core.networks.description import Network, NetworkLink, NetworkUnit, link, numbered
-from core.networks.numbers import bounded
 
 Cliff = Literal["sigmoid", "step"]
 Line = Sequence[Fraction]

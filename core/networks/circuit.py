@@ -8,10 +8,10 @@ from graphlib import CycleError, TopologicalSorter
 from operator import mul
 from typing import NamedTuple, cast
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.rationals import Number, Rational, bounded, common_denominator, plain, to_float
 from core.networks.activations import CURVES, LOW, ROUNDED
 from core.networks.description import Activation, NetworkConventions
-from core.networks.numbers import Number, Rational, bounded, common_denominator, plain, to_float
 
 SHORTEN = "use shorter numbers, fewer linear and ReLU units in a row, or fewer steps"
 _SHORT_SUM = 32

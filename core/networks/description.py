@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from core.values import Exact, Name, Strict
+from core.base.values import Name, Strict
+from core.exact.reader import Exact
 
 MAX_UNITS = 100_000
 MAX_LINKS = 1_500_000

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.rationals import Number, Rational, bounded, plain
 from core.networks.activations import LOW
 from core.networks.circuit import SHORTEN, Circuit
-from core.networks.numbers import Number, Rational, bounded, plain
 
 MAX_STATE = 200_000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Literal, NamedTuple
 
-from core.networks.numbers import Number, Rational
+from core.exact.rationals import Number, Rational
 from core.networks.recurrent import Machine, State
 
 Outcome = Literal["fixed_point", "cycle", "stalled", "unsettled"]

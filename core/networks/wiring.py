@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence, Sized
 from fractions import Fraction
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.rationals import Rational, plain
 from core.networks.activations import LOW, ROUNDED
 from core.networks.circuit import Circuit, Unit
 from core.networks.description import (
@@ -15,7 +16,6 @@ from core.networks.description import (
     NetworkLayer,
     numbered,
 )
-from core.networks.numbers import Rational, plain
 
 
 def wire(network: Network, conventions: NetworkConventions, field: str = "network") -> Circuit:

@@ -9,8 +9,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import Refusal
-from core.regions.integers import Integers, integers, primitive
+from core.base.errors import Refusal
+from core.exact.integers import Integers, integers, primitive
 
 MAX_NUMBERS = 1_000_000
 """Coefficients in one arrangement. Reading that many takes seconds, before any estimate."""

@@ -8,9 +8,9 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.reader import to_fraction
 from core.regions.arrangement import MAX_ROW_BITS, Arrangement, refuse_if_too_many
-from core.values import to_fraction
 
 _GRAMMAR = r"""
 start: sum _EQUALS sum -> subtract

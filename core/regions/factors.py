@@ -13,10 +13,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from core.exact.integers import Integers, largest
 from core.regions import modular
 from core.regions.arrangement import Arrangement
 from core.regions.bounds import binomials, regions_added
-from core.regions.integers import Integers, largest
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.exact.integers import primitive
 from core.regions.arrangement import (
     MAX_NUMBERS,
     Arrangement,
@@ -18,7 +19,6 @@ from core.regions.arrangement import (
 from core.regions.bounds import binomials
 from core.regions.cones.ties import classes_by_ties, worth_of_regions
 from core.regions.factors import multiply
-from core.regions.integers import primitive
 
 Family = Literal["threshold", "resonance", "braid", "shi", "catalan", "linial"]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from core.exact.integers import Integers, dot, largest
 from core.regions.arrangement import Arrangement
 from core.regions.bounds import affine_regions
 from core.regions.factors import Factor, spanning_columns
-from core.regions.integers import Integers, dot, largest
 from core.regions.restriction.forecast import HUGE
 from linsep.codec import exact_text
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from core.regions.integers import Integers, holding, largest
+from core.exact.integers import Integers, holding, largest
 
 SMALL_BITS, LARGE_BITS = 30, 61
 """Small primes multiply within int64, for NumPy. Large ones are for the kernel."""

@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.threshold.point_costs import MAX_SOLVE_SECONDS, most_proposal_steps, solve_seconds
 from core.threshold.verdicts import Pulse
 from core.threshold.whole_rows import Rows, dot_products

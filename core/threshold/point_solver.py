@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from core.learning.data.rational_rows import RationalRows
+from core.exact.rational_rows import RationalRows
 from core.threshold import nearest_point
 from core.threshold.enclosures import MODERATE, Doubles, net_bounds
 from core.threshold.proofs import LabelledPoints

@@ -11,7 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from core.learning.data.rational_rows import RationalRows
+from core.base.values import Strict
+from core.exact.rational_rows import RationalRows
+from core.exact.reader import Exact
 from core.threshold.enclosures import net_bounds
 from core.threshold.truth_tables import (
     DONT_CARE,
@@ -25,7 +27,6 @@ from core.threshold.truth_tables import (
     whole_multiple,
 )
 from core.threshold.whole_rows import dot_products, whole_rows
-from core.values import Exact, Strict
 from linsep.codec import exact_text
 
 

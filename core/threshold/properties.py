@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from core.base.values import Output
 from core.threshold.truth_tables import DONT_CARE, input_count, row_inputs, row_signs
-from core.values import Output
 
 Unateness = Literal["unused", "positive", "negative", "binate", "undetermined"]
 _BY_CHANGES: dict[tuple[bool, bool], Unateness] = {

@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
+from core.base.values import Count, Output, Strict
+from core.exact.reader import Exact
 from core.threshold import wording
 from core.threshold.proofs import Certificate, Examples, LabelledPoints, TableRows
 from core.threshold.properties import (
@@ -26,7 +28,6 @@ from core.threshold.truth_tables import (
     row_inputs,
 )
 from core.threshold.verdicts import Pulse, Separation
-from core.values import Count, Exact, Output, Strict
 
 MAX_FORMULA_INPUTS = 8
 MAX_PLOTTED_FEATURES = 3

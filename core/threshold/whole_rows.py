@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.learning.data.rational_rows import SAFE_DIGITS, RationalRows
+from core.exact.rational_rows import SAFE_DIGITS, RationalRows
 from core.threshold.truth_tables import whole_multiple
 from core.threshold.verdicts import Pulse
 

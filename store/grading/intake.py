@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, insert, select
 
+from core.grading.jobs import GRADE, SECONDS_PER_ANSWER
 from core.grading.marking import Sheet, Task
-from core.jobs.kinds.grade import KIND, SECONDS_PER_ANSWER
 from linsep.codec import Json
 from store import intake
 from store.database import Database, new_id
@@ -145,7 +145,7 @@ def _queue(connection: Connection, found: Found, row: Mapping[str, Any], most_qu
     sheet = Sheet(tasks=tasks, penalty=outline.penalty(row["student"], row["submitted_at"]))
     seconds = SECONDS_PER_ANSWER * len(tasks)
     job = intake.NewJob(
-        KIND.name, KIND.version, sheet.model_dump(), "quick", seconds, lifetime=JOB_LIFETIME
+        GRADE.name, GRADE.version, sheet.model_dump(), "quick", seconds, lifetime=JOB_LIFETIME
     )
     intake.add_jobs(connection, found.key_id, {job_id: job}, most_queued)
     grade = {"submission_seq": row["seq"], "number": row["number"] + 1, "version": found.version}

@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import delete
 
 from core.grading.assignment import AssignmentDocument
+from core.grading.jobs import POSE, PoseParams
 from core.grading.marking import Sheet, mark_sheet
 from core.grading.posing import outline_of
-from core.jobs.kinds.grade_pose import KIND, PoseParams
 from core.jobs.local import MemoryContext
 from core.jobs.steps import Advance
 from linsep import codec
@@ -28,7 +28,7 @@ WRITTEN = {
 def submit(database):
     keys.set_root(database, "secret")
     document = AssignmentDocument.model_validate(WRITTEN)
-    posed = KIND.run(PoseParams(document=document, seed="s"), MemoryContext()).model_dump()
+    posed = POSE.run(PoseParams(document=document, seed="s"), MemoryContext()).model_dump()
     outline = outline_of(document, "s")
     made = assignments.save(database, ADMIN, None, "s", WRITTEN, outline, posed["variants"])
     return lambda: intake.submit(database, ADMIN, made, intake.Handed("ada", {"n": 1}, []), None, 9)

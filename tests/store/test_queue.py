@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select
 
-from core.jobs.kind import Entry, Shard
+from core.base.shards import Entry, Shard
 from core.jobs.steps import Advance
 from store import intake, jobs, keys, outputs, queue, recovery, workers
 from store.errors import Conflict

@@ -7,15 +7,15 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.exact.reader import Exact
 from core.grading import reading
 from core.grading.question import BIAS, RIGHT, Amount, Verdict
 from core.grading.questions.numbers import WithTolerance
-from core.jobs.context import Context
 from core.networks import backprop
 from core.networks.description import Activation, Network, NetworkConventions
 from core.networks.wiring import wire
-from core.values import Exact
 from linsep.codec import Json
 
 MAX_WORK = 200_000

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.values import Strict
+from core.data import source
+from core.data.dataset import Dataset
+from core.data.source import DatasetSource
+from core.exact.rationals import to_float
 from core.grading import reading
 from core.grading.examples import written_out
 from core.grading.layers import BIAS_NAMES, read_biases, read_layers
@@ -20,15 +26,9 @@ from core.grading.question import (
     Undecided,
     Verdict,
 )
-from core.jobs.context import Context
-from core.learning.data import source
-from core.learning.data.dataset import Dataset
-from core.learning.data.source import DatasetSource
 from core.networks.activations import CURVES, LOW
 from core.networks.description import Activation
-from core.networks.numbers import to_float
 from core.threshold.proofs import net_input
-from core.values import Strict
 from linsep.codec import Json
 
 Doubles = NDArray[np.float64]

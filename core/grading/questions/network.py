@@ -7,18 +7,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.exact.rationals import Number, Rational
 from core.grading import smt
 from core.grading.examples import table_of_expression
 from core.grading.layers import read_circuit
 from core.grading.question import BIAS, RIGHT, ZERO, Question, Table, Verdict, wrong
 from core.grading.reading import listed
-from core.jobs.context import Context
 from core.networks.activations import LOW, ROUNDED
 from core.networks.bulk import GridPlan, boolean_axes
 from core.networks.circuit import Circuit, evaluate
 from core.networks.description import Activation, Network, NetworkConventions, numbered
-from core.networks.numbers import Number, Rational
 from core.networks.wiring import wire
 from core.threshold.truth_tables import row_inputs
 from linsep.codec import Json

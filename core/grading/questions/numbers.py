@@ -5,11 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.exact.reader import Exact
 from core.grading import reading
 from core.grading.question import RIGHT, Amount, Question, Verdict, wrong
-from core.jobs.context import Context
-from core.values import Exact, Name, Strict
 from linsep.codec import Json
 
 _USUAL_FIELDS = ("regions", "functions")

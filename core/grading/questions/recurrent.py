@@ -10,19 +10,20 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.exact.rationals import Rational
+from core.exact.reader import Exact
 from core.grading import reading
 from core.grading.layers import read_circuit
 from core.grading.question import BIAS, RIGHT, ZERO, AsText, Question, Undecided, Verdict, wrong
 from core.grading.reading import listed
 from core.grading.smt import SOLVER_SECONDS
-from core.jobs.context import Context
 from core.networks.activations import LOW
 from core.networks.description import Network, NetworkConventions
-from core.networks.numbers import Rational
 from core.networks.recurrent import Machine, State
 from core.networks.wiring import wire
-from core.values import Exact, Name, Strict
 from linsep.codec import Json
 
 MAX_STATES = 20_000

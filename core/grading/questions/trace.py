@@ -8,16 +8,14 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.data.source import DatasetSource
 from core.grading import reading
 from core.grading.examples import exact_rows, written_out
 from core.grading.question import BIAS, RIGHT, ZERO, Question, Verdict
-from core.jobs.context import Context
-from core.learning.data.source import DatasetSource
-from core.learning.trace.conventions import TraceConventions, TraceStart
-from core.learning.trace.problem import Problem, pose
-from core.learning.trace.replay import Replay, Step
-from core.learning.trace.rule import Weights
+from core.learning.perceptron.rule import TraceConventions, TraceStart, Weights
+from core.learning.perceptron.trace import Problem, Replay, Step, pose
 from linsep.codec import Json
 
 MAX_STEPS = 20_000

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.data import source
+from core.data.cells import number_in, quoted, text_of
+from core.data.dataset import Dataset
+from core.data.source import DatasetSource
+from core.data.target import plain
 from core.grading import reading
 from core.grading.examples import written_out
 from core.grading.question import RIGHT, Question, Verdict, wrong
-from core.jobs.context import Context
-from core.learning.data import source
-from core.learning.data.cells import number_in, quoted, text_of
-from core.learning.data.dataset import Dataset
-from core.learning.data.source import DatasetSource
-from core.learning.data.target import plain
-from core.values import Name, Strict
 from linsep.codec import Json
 
 Rows = NDArray[np.intp]
@@ -89,7 +89,7 @@ class TreeQuestion(Question):
 
     def _gains(self, rows: Rows, chosen: Rows | None = None) -> dict[int, float]:
         """Of each attribute that divides the rows, and last of the division `chosen`."""
-        from core.learning.trees.tree import information_gains
+        from core.learning.tree.tree import information_gains
 
         inputs = self._data.values[rows]
         categorical = [name not in self.thresholds for name in self._names]

@@ -3,12 +3,12 @@
 from fractions import Fraction
 from typing import Literal, Self
 
-from core.errors import Refusal
+from core.base.context import Context
+from core.base.errors import Refusal
 from core.grading import reading, smt
 from core.grading.examples import AboutTwoClasses
 from core.grading.question import BIAS, RIGHT, ZERO, Amount, Share, Verdict, wrong
 from core.grading.reading import listed, shown
-from core.jobs.context import Context
 from core.threshold.proofs import (
     Certificate,
     RowMultiplier,

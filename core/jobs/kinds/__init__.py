@@ -1,1 +1,1 @@
-"""One module for each kind of job. The catalogue finds them here."""
+"""One module for each kind of job, and beside it one for its plots, ending in `_plots`."""

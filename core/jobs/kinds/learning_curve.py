@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Output
+from core.data import source
+from core.data.builtin import BuiltIn
 from core.jobs.kind import Kind
 from core.learning.curves import Curve, Draw, fresh_trials, table_trials
-from core.learning.data import source
-from core.learning.data.builtin import BuiltIn
 from core.learning.goal import Goal, Table
 from core.learning.learner import Session, Task
 from core.learning.model_types import AnyLearner
@@ -25,7 +26,6 @@ from core.learning.plan import (
     plan_for,
 )
 from core.learning.splits import part_size
-from core.values import Output
 
 MAX_POINTS = 1_000_000
 _SLIDE_SIZES = list(range(10, 101, 10))

@@ -9,8 +9,11 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Output, Strict
+from core.exact.rationals import to_float
+from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.networks import bumps, logic
 from core.networks.answers import SurfaceAxis
@@ -18,10 +21,8 @@ from core.networks.bulk import GridPlan, boolean_axes
 from core.networks.bumps import Cliff, Line, Terraces
 from core.networks.circuit import Circuit
 from core.networks.description import Network, NetworkConventions
-from core.networks.numbers import to_float
 from core.networks.wiring import wire
 from core.threshold.truth_tables import TruthTable, differing_rows, input_count
-from core.values import Exact, Output, Strict
 
 MAX_INPUTS = 16
 MAX_SAMPLES = 250_000

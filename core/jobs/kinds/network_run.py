@@ -7,8 +7,11 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.exact.rationals import to_float, to_wire
+from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.jobs.tables import Table
 from core.networks import backprop
@@ -30,10 +33,8 @@ from core.networks.backprop import Backprop
 from core.networks.bulk import Axes, Column, GridPlan, boolean_axes
 from core.networks.circuit import Circuit, evaluate
 from core.networks.description import Network, NetworkConventions
-from core.networks.numbers import to_float, to_wire
 from core.networks.wiring import wire
 from core.threshold.truth_tables import MAX_INPUTS
-from core.values import Exact, Name, Strict
 from linsep.codec import exact_text
 
 MAX_SURFACE_VALUES = 1_000_000

@@ -6,17 +6,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Name, Output, Strict
+from core.exact.rationals import Value
+from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.jobs.tables import Table
 from core.networks import attractors
 from core.networks.description import Network, NetworkConventions
-from core.networks.numbers import Value
 from core.networks.recurrent import Machine, State
 from core.networks.trajectory import Outcome, Trajectory
 from core.networks.wiring import wire
-from core.values import Exact, Name, Output, Strict
 
 MAX_STEPS = 1_000_000
 MAX_HISTORY = 20_000_000

@@ -5,19 +5,27 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Output
+from core.data.cells import quoted
+from core.data.inline import RawCell
+from core.data.source import DatasetSource, describe, load_exact
+from core.data.target import MAX_CLASSES, Label, labels_from_json
+from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.jobs.tables import Table
-from core.learning.data.cells import quoted
-from core.learning.data.inline import RawCell
-from core.learning.data.source import DatasetSource, describe, load_exact
-from core.learning.data.target import MAX_CLASSES, Label, labels_from_json
-from core.learning.trace.conventions import TraceConventions, TraceStart
-from core.learning.trace.problem import Problem, pose, settle, starting_weights
-from core.learning.trace.replay import Reason, Replay, Step, TraceCycle
-from core.learning.trace.rule import Weights
-from core.values import Exact, Output
+from core.learning.perceptron.rule import TraceConventions, TraceStart, Weights
+from core.learning.perceptron.trace import (
+    Problem,
+    Reason,
+    Replay,
+    Step,
+    TraceCycle,
+    pose,
+    settle,
+    starting_weights,
+)
 
 _MOST_POINTS = 2000
 _MOST_LISTED = 1000

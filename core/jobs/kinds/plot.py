@@ -3,9 +3,9 @@
 import base64
 from typing import Any, Literal
 
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.values import Output, Strict
 from core.jobs.kind import Kind
-from core.values import Output, Strict
 
 FileType = Literal["svg", "png"]
 _USUAL_SECONDS = 0.3
@@ -40,12 +40,11 @@ class Plot(Kind[PlotParams]):
         return _USUAL_SECONDS
 
     def run(self, params: PlotParams, context: Context) -> PlotFile:
-        from core.plots.catalogue import choose
-        from core.plots.render import render
-        from core.plots.views import Finished
+        from core.jobs.plots import draw
+        from core.jobs.views import Finished
 
         job = Finished(params.kind, params.params, params.result, params.rows)
-        drawn = render(choose(job, context, params.view), job, context, params.file_type)
+        drawn = draw(job, context, params.view, params.file_type)
         return PlotFile(file=base64.b64encode(drawn).decode())
 
 

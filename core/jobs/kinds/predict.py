@@ -5,17 +5,17 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Name, Output, Strict
+from core.data.conform import Unseen, values_for
+from core.data.dataset import Values
+from core.data.files.options import ReadOptions
+from core.data.inline import RawRows
 from core.jobs.kind import Kind
-from core.learning.data.conform import Unseen, values_for
-from core.learning.data.dataset import Values
-from core.learning.data.files.options import ReadOptions
-from core.learning.data.inline import RawRows
 from core.learning.images.framing import Framing
 from core.learning.learner import Session
 from core.learning.model import Model, stored_plan
-from core.values import Name, Output, Strict
 from linsep.codec import Json
 from linsep.limits import Limits
 
@@ -107,7 +107,7 @@ def _read(
     if params.file is None:
         return values_for(features, params.rows or [], "rows", params.unseen)
 
-    from core.learning.data.files.reader import read_values
+    from core.data.files.reader import read_values
     from core.learning.images.picture import picture_row
 
     file = base64.b64decode(params.file)

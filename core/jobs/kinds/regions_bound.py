@@ -5,11 +5,11 @@ from itertools import islice
 
 from pydantic import Field
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Count, Output, Strict
 from core.jobs.kind import Kind
 from core.regions import bounds
-from core.values import Count, Output, Strict
 
 MAX_DIGITS = 100_000
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from core.base.context import Context, Inputs
+from core.base.shards import Counted, Entry, Shard
 from core.jobs.arrangement_counts import RegionsCountParams, RegionsCountResult, method_for
-from core.jobs.cone_shards import ESTIMATE_SECONDS, Estimate
-from core.jobs.context import Context, Inputs
-from core.jobs.kind import Counted, Entry, Enumeration, Shard
+from core.jobs.kind import Enumeration
+from core.regions.cones.count import ESTIMATE_SECONDS, Estimate
 
 
 class RegionsCount(Enumeration[RegionsCountParams]):

@@ -1,13 +1,14 @@
 """The `regions.list` job."""
 
-from core.errors import Refusal
-from core.jobs.arrangement_input import ArrangementParams
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Count, Output
+from core.exact.reader import Exact
 from core.jobs.kind import Kind
-from core.jobs.restriction_shards import RestrictionCount
 from core.regions.factors import factorise, preparation_seconds
 from core.regions.listing import Outlook, region_rows
-from core.values import Count, Exact, Output
+from core.regions.params import ArrangementParams
+from core.regions.restriction.count import RestrictionCount
 
 MAX_GIGABYTES = 4
 """Of the rows as text, which the database holds."""

@@ -6,15 +6,17 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.data import source
+from core.data.dataset import MAX_EXACT_CELLS
+from core.data.inline import InlineDataset
+from core.data.source import DatasetSource
+from core.data.target import check_two_classes
+from core.exact.rational_rows import Number
+from core.exact.reader import Exact, to_fraction
 from core.jobs.kind import Kind
-from core.learning.data import source
-from core.learning.data.dataset import MAX_EXACT_CELLS
-from core.learning.data.inline import InlineDataset
-from core.learning.data.rational_rows import Number
-from core.learning.data.source import DatasetSource
-from core.learning.data.target import check_two_classes
 from core.threshold import point_costs
 from core.threshold.expressions import Expression, parse_expression
 from core.threshold.proofs import Examples, LabelledPoints, TableRows
@@ -32,7 +34,6 @@ from core.threshold.truth_tables import (
     input_count,
     input_names,
 )
-from core.values import Exact, Name, Strict, to_fraction
 
 _SUBJECTS = ("truth_table", "expression", "dataset", "weights")
 _SAMPLED_ROWS = 5

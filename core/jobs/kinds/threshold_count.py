@@ -6,13 +6,15 @@ from fractions import Fraction
 
 from pydantic import Field
 
-from core.jobs.cone_shards import ESTIMATE_SECONDS, ConeCount, Estimate
-from core.jobs.context import Context, Inputs
-from core.jobs.kind import Counted, Entry, Enumeration, Shard
+from core.base.context import Context, Inputs
+from core.base.shards import Counted, Entry, Shard
+from core.base.values import Count, Output, Strict
+from core.exact.reader import Exact
+from core.jobs.kind import Enumeration
 from core.regions.bounds import central_regions
-from core.regions.cones.positions import CutterOrder
+from core.regions.cones.count import ESTIMATE_SECONDS, ConeCount, Estimate
+from core.regions.positions import CutterOrder
 from core.threshold import counts
-from core.values import Count, Exact, Output, Strict
 
 
 class ThresholdCountParams(Strict):

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Count, Output, Strict
 from core.jobs.kind import Kind
 from core.threshold.truth_tables import Comparison
-from core.values import Count, Output, Strict
 from linsep.codec import Json
 
 if TYPE_CHECKING:

@@ -7,13 +7,14 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from core.errors import Refusal
-from core.jobs.context import Context, Inputs
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Output
+from core.data import source
+from core.data.dataset import Values
+from core.data.target import Label
 from core.jobs.kind import Kind
 from core.learning import scores
-from core.learning.data import source
-from core.learning.data.dataset import Values
-from core.learning.data.target import Label
 from core.learning.goal import Goal, Table
 from core.learning.history import HISTORY, History
 from core.learning.images.framing import SAMPLE, framing_of
@@ -29,7 +30,6 @@ from core.learning.plan import (
     plan_for,
 )
 from core.learning.splits import part_size
-from core.values import Output
 from linsep.codec import Json
 
 _FEWEST_ROWS_TO_SPLIT = 30

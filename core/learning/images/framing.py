@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.values import Output
 from core.learning.images.preprocess import Shape
-from core.values import Output
 
 SAMPLE = 200
 PLAIN_BORDER = 0.6

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.learning.images.framing import Framing, border
 from core.learning.images.glyphs import redraw, resized
 from core.learning.images.ink import find_ink

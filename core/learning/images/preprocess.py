@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from pydantic import Field
 
-from core.errors import Refusal
-from core.values import Strict
+from core.base.errors import Refusal
+from core.base.values import Strict
 
 Shape = tuple[int, int]
 """An image's height and width."""

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.errors import Refusal
+from core.learning.knn.sizes import least_bytes
 from core.learning.learner import (
     Estimate,
     Fitted,
@@ -19,10 +20,9 @@ from core.learning.learner import (
     Shape,
     Targets,
 )
-from core.learning.neighbours.sizes import least_bytes
 
 if TYPE_CHECKING:
-    from core.learning.neighbours.kernels.heaps import Nearest
+    from core.learning.knn.kernels.heaps import Nearest
 
 DEFAULT_K = 3
 SHIFTED_COPIES = 2
@@ -83,7 +83,7 @@ class Knn(Learner):
         inputs: Matrix,
         session: Session,
     ) -> NDArray[Any]:
-        from core.learning.neighbours.search import answer_each
+        from core.learning.knn.search import answer_each
 
         rows = fitted.arrays["rows"]
         return answer_each(rows, inputs, min(self.k, len(rows)), partial(answer, fitted), session)

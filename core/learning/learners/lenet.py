@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.learning.learner import Shape
 from core.learning.neural.architecture import Architecture
 from core.learning.neural.settings import Defaults, NetworkLearner, Widths

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.learning.learner import (
     Epoch,
     Estimate,
@@ -68,7 +68,7 @@ class Perceptron(Learner):
         return Estimate(fit_seconds, row_seconds, memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
-        from core.learning.perceptrons import lanes, passes
+        from core.learning.perceptron import lanes, passes
 
         inputs, units = problem.train.inputs, _units(problem.shape)
         rows, width = inputs.shape
@@ -171,7 +171,7 @@ def _units(shape: Shape) -> int:
 
 
 def _net_inputs(fitted: Fitted, inputs: Matrix) -> Matrix:
-    from core.learning.perceptrons import lanes, units
+    from core.learning.perceptron import lanes, units
 
     count, width = fitted.arrays["weights"].shape
     if width != inputs.shape[1]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.learning.learner import (
     Estimate,
     Fitted,
@@ -16,12 +16,12 @@ from core.learning.learner import (
     Shape,
     Targets,
 )
-from core.learning.margins import sizes
+from core.learning.svm import sizes
 from linsep.codec import Json
 
 if TYPE_CHECKING:
-    from core.learning.margins.similarity import Similarity
-    from core.learning.margins.voting import Decide
+    from core.learning.svm.similarity import Similarity
+    from core.learning.svm.voting import Decide
 
 SUPPORT_SHARE = 0.3
 """The share of the rows that an estimate of time expects to be support vectors."""
@@ -77,7 +77,7 @@ class Svm(Learner):
         return Estimate(fit + 2e-4 * classes**2, predict + 1e-8 * classes**2, memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
-        from core.learning.margins import pairs
+        from core.learning.svm import pairs
 
         is_image = problem.shape.image is not None
         similarity = self._similarity_for(problem.train.inputs, is_image)
@@ -98,14 +98,14 @@ class Svm(Learner):
         return Fitted(machines.arrays(similarity), details)
 
     def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
-        from core.learning.margins import voting
+        from core.learning.svm import voting
 
         return voting.classify(self.decider(fitted, inputs), fitted.arrays, inputs, session)
 
     def decider(self, fitted: Fitted, inputs: Matrix) -> "Decide":
         """Gives each machine's decision value for a block of the inputs."""
-        from core.learning.margins import voting
-        from core.learning.margins.similarity import Similarity
+        from core.learning.svm import voting
+        from core.learning.svm.similarity import Similarity
 
         details: dict[str, Any] = fitted.details
         if self.kernel == "linear":
@@ -117,7 +117,7 @@ class Svm(Learner):
         return voting.kernel_decider(fitted.arrays, similarity, inputs, self.tolerance)
 
     def _similarity_for(self, rows: Matrix, is_image: bool) -> "Similarity":
-        from core.learning.margins.similarity import Similarity, moments
+        from core.learning.svm.similarity import Similarity, moments
 
         normalize = is_image if self.normalize is None else self.normalize
         origin, spread = moments(rows, normalize)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from core.artifacts import Arrays
+from core.base.artifacts import Arrays
 from core.learning.learner import (
     Estimate,
     Fitted,
@@ -47,7 +47,7 @@ class DecisionTree(Learner):
         return Estimate(5e-5 + cells * (4e-8 + 4e-9 * levels), 1e-8 * (levels + 1), memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
-        from core.learning.trees.tree import Rule, grow
+        from core.learning.tree.tree import Rule, grow
 
         categorical = np.array([column.categories is not None for column in problem.columns])
         min_gain = max(self.min_gain, _ABOVE_ZERO if self.zero_gain == "leaf" else 0)
@@ -59,7 +59,7 @@ class DecisionTree(Learner):
         return Fitted(tree, {"size": size, "leaves": leaves, "depth": int(tree["depth"][-1])})
 
     def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
-        from core.learning.trees.tree import classify
+        from core.learning.tree.tree import classify
 
         return classify(fitted.arrays, inputs)
 
@@ -69,7 +69,7 @@ class DecisionTree(Learner):
 
 
 def _node(tree: Arrays, node: int, problem: Problem) -> dict[str, Json]:
-    from core.learning.trees.tree import counts_at, gains_at
+    from core.learning.tree.tree import counts_at, gains_at
 
     counts, rows = counts_at(tree, node), int(tree["rows"][node])
     shown = {

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from core.artifacts import Arrays
+from core.base.artifacts import Arrays
 from core.learning.learner import Task
 from core.learning.neural.kernels.layout import FIELD, LANES, Floats
 

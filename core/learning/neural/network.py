@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from core.artifacts import Arrays
+from core.base.artifacts import Arrays
 from core.learning.learner import Examples, Matrix
 from core.learning.neural.architecture import Architecture, Weights, padded
 from core.learning.neural.floorplan import Floorplan

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.learning.learner import (
     Estimate,
     Fitted,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.errors import Refusal
+from core.base.errors import Refusal
 from core.learning.learner import Epoch, Examples, Problem, Session
 from core.learning.neural.architecture import Architecture, Weights
 from core.learning.neural.network import Network

@@ -12,7 +12,8 @@ the processor to predict; these are counted in batches, one depth at a time.
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import at, called, inlined, kernel
+from core.compiled.decorators import at, called, inlined, kernel
+from core.compiled.vectors import bit_count
 from core.regions.cones.layout import BATCH, DRAWERS, LANES, LEVEL_CONES, MAX_DIMENSION, Record
 from core.regions.cones.sections import (
     SPREAD,
@@ -23,7 +24,6 @@ from core.regions.cones.sections import (
     sort_cutters,
     width_of,
 )
-from core.vectors import bit_count
 
 SORT_FROM = 24
 """With fewer cutters, sorting costs more than it saves."""

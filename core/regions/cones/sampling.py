@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.regions.cones.positions import Position
 from core.regions.cones.tree import NEVER, Tree
+from core.regions.positions import Position
 
 GROWTH_PER_RAY = 12.0
 CUTTER_POWER = 3.7

@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-from core.jit import at, called, inlined
-from core.regions.cones.layout import LANES, MAX_CUTTERS, MAX_RAYS, NO_RAY, Record
-from core.vectors import (
+from core.compiled.decorators import at, called, inlined
+from core.compiled.vectors import (
     bit_count,
     fill,
     if_negative,
@@ -24,6 +23,7 @@ from core.vectors import (
     store,
     unless_negative,
 )
+from core.regions.cones.layout import LANES, MAX_CUTTERS, MAX_RAYS, NO_RAY, Record
 
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _SET_FIRST = np.argsort(-_BITS, axis=1, kind="stable").astype(np.int32)

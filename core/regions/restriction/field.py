@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from core.jit import inlined
+from core.compiled.decorators import inlined
 
 
 class Field(NamedTuple):

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from core.exact.integers import Integers
 from core.regions import modular
 from core.regions.bounds import affine_regions
-from core.regions.cones.positions import Position
-from core.regions.integers import Integers
+from core.regions.positions import Position
 from core.regions.restriction.work import (
     PREFIX_FROM,
     SECONDS_PER_PRODUCT,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import at, helper, inlined, kernel
+from core.compiled.decorators import at, helper, inlined, kernel
 from core.regions.restriction import work
 from core.regions.restriction.field import Field, canonical, times
 

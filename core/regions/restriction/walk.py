@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.exact.integers import Integers
 from core.regions import modular
 from core.regions.bounds import binomials
-from core.regions.cones.positions import Position
-from core.regions.integers import Integers
+from core.regions.positions import Position
 from core.regions.restriction import kernel
 from core.regions.restriction.field import Field
 from core.regions.restriction.work import PREFIX_FROM

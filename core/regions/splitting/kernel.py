@@ -7,8 +7,8 @@ hyperplane (1, 0 or -1), and `tight[ray]` has a bit for each wall or earlier hyp
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import helper, kernel
-from core.vectors import bit_count
+from core.compiled.decorators import helper, kernel
+from core.compiled.vectors import bit_count
 
 Indices = NDArray[np.int64]
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from core.regions.integers import Integers, dot, eliminate, holding, integers, largest, primitive
+from core.exact.integers import Integers, dot, eliminate, holding, integers, largest, primitive
 from core.regions.splitting.kernel import Indices, crossing_edges, halves
 
 BATCH_MEMBERS = 1 << 17

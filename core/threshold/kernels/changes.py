@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import kernel
+from core.compiled.decorators import kernel
 
 
 @kernel()

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import helper, kernel
+from core.compiled.decorators import helper, kernel
 
 Integers = NDArray[np.int64]
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from core.jit import helper, kernel
+from core.compiled.decorators import helper, kernel
 
 Pixels = NDArray[np.float32]
 MAX_SLANT = 2.0

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from core.jit import at, inlined
+from core.compiled.decorators import at, inlined
+from core.compiled.vectors import element, fill, larger, load, multiply_add, store, where_greater
 from core.learning.neural.kernels.layout import FIELD, HALF, LANES, Floats, Memory, Record, Scratch
-from core.vectors import element, fill, larger, load, multiply_add, store, where_greater
 
 
 @inlined

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from core.jit import called, inlined
+from core.compiled.decorators import called, inlined
+from core.compiled.vectors import element, fill, load, multiply_add, store
 from core.learning.neural.kernels.layout import LANES, TILE, Floats, Memory, Record
 from core.learning.neural.kernels.prefetch import Lines, fetch_part
-from core.vectors import element, fill, load, multiply_add, store
 
 DEPTH = 512
 """Terms that are summed in one sweep, so that their part of the panel stays in the cache."""

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from core.jit import at, inlined
+from core.compiled.decorators import at, inlined
+from core.compiled.vectors import element, load, multiply_add, square_root, store
 from core.learning.neural.kernels import convolution, dense
 from core.learning.neural.kernels.layout import (
     ADAM,
@@ -16,7 +17,6 @@ from core.learning.neural.kernels.layout import (
     Record,
     Rule,
 )
-from core.vectors import element, load, multiply_add, square_root, store
 
 TINY = 1e-20
 

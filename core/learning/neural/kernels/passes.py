@@ -7,7 +7,8 @@ which thread does what, so the result is the same to the last bit on any number 
 
 import numpy as np
 
-from core.jit import at, called, inlined, kernel
+from core.compiled.decorators import at, called, inlined, kernel
+from core.compiled.vectors import element
 from core.learning.neural.kernels import convolution, dense, optimizer, units
 from core.learning.neural.kernels.layout import (
     LANES,
@@ -21,7 +22,6 @@ from core.learning.neural.kernels.layout import (
 )
 from core.learning.neural.kernels.prefetch import fetch_part
 from core.learning.neural.kernels.team import claim, finish
-from core.vectors import element
 
 
 @inlined

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from core.jit import inlined
+from core.compiled.decorators import inlined
 from core.learning.neural.kernels.layout import Floats
 from core.learning.neural.kernels.team import address
 

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from core.jit import inlined
+from core.compiled.decorators import inlined
 from core.learning.neural.kernels.layout import SPACING, Integers
 
 PATIENCE = 20_000

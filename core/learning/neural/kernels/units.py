@@ -5,18 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from core.jit import inlined
-from core.learning.neural.kernels.layout import (
-    LANES,
-    LOGISTIC,
-    RELU,
-    SIGMOID,
-    SOFTMAX,
-    Floats,
-    Memory,
-    Record,
-)
-from core.vectors import (
+from core.compiled.decorators import inlined
+from core.compiled.vectors import (
     fill,
     larger,
     load,
@@ -26,6 +16,16 @@ from core.vectors import (
     smaller,
     store,
     where_greater,
+)
+from core.learning.neural.kernels.layout import (
+    LANES,
+    LOGISTIC,
+    RELU,
+    SIGMOID,
+    SOFTMAX,
+    Floats,
+    Memory,
+    Record,
 )
 
 REACH = 30.0

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, strict values, a job's context, and users' documents."""

@@ -1,0 +1,1 @@
+"""The kernel decorators and every LLVM intrinsic. Nothing else touches Numba's internals."""

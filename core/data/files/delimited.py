@@ -1,0 +1,90 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from core.base.errors import Refusal
+from core.base.text import lines_of
+from core.data.files.options import SEPARATORS
+from core.data.files.table import Row, Stretch
+
+_EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
+_EDGE_SIZE = 1 << 17
+_STRETCH_SIZE = 1 << 22
+_SAMPLE_LINES = 40
+_SAMPLE_WIDTH = 1000
+_SAMPLE_SIZE = 8 * _SAMPLE_WIDTH
+
+
+class Delimited:
+    def __init__(self, text: str, separator: str | None, skipped: int) -> None:
+        import clevercsv  # slow to import, and most processes never need it
+
+        hint = _EXCEL_HINT.match(text)
+        self.text, self._first_line = text, 2 if hint else 1
+        separator = separator or (hint[1] if hint else None)
+        lines = islice(lines_of(text), min(max(skipped, bool(hint)), len(text)), None)
+        filled = (line.strip(" \n") for line in lines if line.strip() and line[:2] != "# ")
+        # Titles would mislead, so the later half of a long sample stands for the file.
+        sample = [line[:_SAMPLE_WIDTH] for line in islice(filled, 2 * _SAMPLE_LINES)]
+        count = min(_SAMPLE_SIZE // max([1, *map(len, sample)]), _SAMPLE_LINES)
+        dialect = clevercsv.Detector().detect(
+            "\n".join(sample[-count:]) or "0",
+            delimiters=[separator] if separator else list(SEPARATORS.values()),
+        )
+        if dialect is None and separator is None:
+            message = f"cannot be told from the file; give one of {', '.join(SEPARATORS)}"
+            raise Refusal(message, "separator")
+        self.separator: str = separator or (dialect and dialect.delimiter) or ","
+        if self.separator == " ":
+            self.text = text.replace("\t", " ")
+        self._quote = "'" if dialect and dialect.quotechar == "'" else '"'
+
+    def rows(self) -> Iterator[Row]:
+        return self._rows(self.text, 1)
+
+    def sections(self) -> Iterator[tuple[Iterator[Row], Stretch | None]]:
+        """The last, where totals stand, is never offered in bulk, and the first is short."""
+        text, start, line = self.text, 0, 1
+        is_plain = self._quote == '"' and self.separator.isascii()
+        last = text.rfind("\n", 0, -_EDGE_SIZE) if is_plain and len(text) > 4 * _EDGE_SIZE else 0
+        while start < last:
+            end = text.find("\n", min(start + (_STRETCH_SIZE if start else _EDGE_SIZE), last)) + 1
+            part = text[start:end]
+            if ('"' in part and part.count('"') % 2) or _has_lone_returns(part):
+                break  # the cut may lie within a cell, or the lines be miscounted
+            lines = part.count("\n")
+            left = lines * (len(text) - start) // len(part)
+            yield self._rows(part, line), Stretch(part, self.separator, line, lines, left)
+            start, line = end, line + lines
+        yield self._rows(text[start:], line), None
+
+    def _rows(self, text: str, first_line: int) -> Iterator[Row]:
+        reader = csv.reader(
+            lines_of(text), delimiter=self.separator, quotechar=self._quote, skipinitialspace=True
+        )
+        line = first_line
+        try:
+            for cells in reader:
+                if first_line + reader.line_num > line + 1 and self._swallows_rows(cells):
+                    raise csv.Error
+                if line >= self._first_line:
+                    yield line, cells
+                line = first_line + reader.line_num
+        except csv.Error:
+            message = (
+                f"row {line} opens a quote that it does not close, or has a huge cell; mend it"
+            )
+            raise Refusal(message, "file") from None
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        """Whether the lines within a quoted cell look like rows of the table."""
+        inner = [line for cell in cells for line in cell.split("\n")[1:] if line]
+        full = sum(line.count(self.separator) >= max(len(cells) - 1, 1) for line in inner)
+        return self.separator != " " and 2 * full > len(inner)
+
+
+def _has_lone_returns(text: str) -> bool:
+    return "\r" in text and text.count("\r") != text.count("\r\n")

@@ -1,0 +1,238 @@
+"""A table as a data set, or as rows for a trained model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.base.errors import Refusal
+from core.data.cells import quoted
+from core.data.conform import Unseen, cell_reader
+from core.data.dataset import Feature, Values
+from core.data.files import roles
+from core.data.files.columns import Columns, read_columns
+from core.data.files.gatherers import MOST_LONG_CELLS
+from core.data.files.options import (
+    MOST_NOTES,
+    TYPED_FORMATS,
+    IgnoredColumn,
+    Reading,
+    ReadOptions,
+    locate,
+    locate_all,
+)
+from core.data.files.table import Table
+from core.data.files.vocabulary import Column, Type
+from core.data.target import Target
+from linsep.limits import Limits
+
+_CODE = re.compile(r"0\d+|\d{16,}")
+_BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Labels:
+    name: str
+    column: Column
+    is_text: bool = False
+    """Whether the file stores them as text, although it could store numbers."""
+    is_typed: bool = False
+    """Whether the file has true and false as values of their own."""
+
+    def target(self, kept: NDArray[np.bool_]) -> Target:
+        column = self.column
+        if column.categories is None:
+            target = Target.of_numbers(self.name, column.values[kept])
+            if not (target.classes and column.spelt and self._is_spelt(column.spelt)):
+                return target
+            column = column.spelt
+        names = np.array(column.categories, object)[column.values[kept].astype(np.intp)].tolist()
+        if self.is_typed and not self.is_text and set(names) <= {"true", "false"}:
+            names = [name == "true" for name in names]
+        return Target.of_names(self.name, names, "target")
+
+    def _is_spelt(self, spelt: Column) -> bool:
+        coded = any(map(_CODE.fullmatch, spelt.categories or ()))
+        return self.is_text or coded or bool(self.column.unit)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A file's content, before rows without a label are left out."""
+
+    features: tuple[Feature, ...]
+    values: Values
+    labels: Labels | None
+    reading: Reading
+    lines: NDArray[np.int64]
+    long_cells: dict[int, str] | None
+    image_shape: tuple[int, ...] | None = None
+
+
+def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled: bool) -> Parts:
+    names, first = table.names, roles.first_cells(table)
+    text = locate_all(options.categorical, names, "categorical")
+    kept = locate_all(options.keep, names, "keep") | text
+    target = locate(options.target, names, "target") if labelled and options.target else None
+    ignored = dict.fromkeys(locate_all(options.ignore, names, "ignore"), "as asked")
+    if target in ignored:
+        raise Refusal(f"{names[target]!r} is the target, and cannot be ignored", "ignore")
+    for at in set(range(len(names))) - kept - {target} - ignored.keys():
+        if roles.is_named_identifier(names[at], first[at]):
+            ignored[at] = "an identifier"
+    wanted = [at for at in range(len(names)) if at not in ignored]
+    if labelled and target is None and wanted:
+        target = roles.default_target(table, first, wanted)
+    types: dict[int, Type] = {at: "text" if at in text else _type(table, at) for at in wanted}
+    if target is not None and target not in text:
+        # Measurements have no spelling to keep, and are read faster as bare numbers.
+        types[target] = "any" if roles.are_measurements(first[target]) else "label"
+    read = read_columns(table, types, options, limits)
+    for at in set(wanted) - kept - {target}:
+        if reason := roles.reason_to_ignore(table, at, read.by_position[at]):
+            ignored[at] = reason
+    if target is not None and not options.target:
+        roles.check_default_target(names[target], read.by_position[target])
+    inputs = [at for at in wanted if at != target and at not in ignored]
+    if not inputs:
+        raise _no_features(table, ignored)
+    for at in inputs:
+        if categories := table.declared.get(at):
+            read.by_position[at] = _recoded(read, at, Feature(names[at], categories), "refuse")
+    columns = [read.by_position[at] for at in inputs]
+    roles.check_categories([names[at] for at in inputs], columns)
+    return Parts(
+        tuple(Feature(names[at], read.by_position[at].categories) for at in inputs),
+        _matrix([column.values for column in columns]),
+        None if target is None else _labels(table, read, target),
+        _reading(table, read, ignored),
+        read.lines,
+        _long_cells(columns) if read.exact else None,
+    )
+
+
+def table_labels(table: Table, options: ReadOptions, limits: Limits) -> Labels:
+    """The last column of a file of labels."""
+    at = roles.default_target(table, roles.first_cells(table), list(range(len(table.names))))
+    return _labels(table, read_columns(table, {at: "label"}, options, limits), at)
+
+
+def table_values(
+    table: Table, features: Sequence[Feature], options: ReadOptions, limits: Limits, unseen: Unseen
+) -> Values:
+    positions = _positions(table, features, options)
+    types: dict[int, Type] = {
+        at: "number" if feature.categories is None else "text"
+        for at, feature in zip(positions, features, strict=True)
+    }
+    declared = {at: feature.categories for at, feature in zip(positions, features, strict=True)}
+    read = read_columns(replace(table, declared=declared), types, options, limits)
+    return _matrix(
+        [
+            _recoded(read, at, feature, unseen).values
+            for at, feature in zip(positions, features, strict=True)
+        ]
+    )
+
+
+def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) -> list[int]:
+    """By name if the file has all the names, be they x1, x2, …, and else in order."""
+    names, wanted = table.names, [feature.name for feature in features]
+    first = roles.first_cells(table)
+    left_out = locate_all([*options.ignore, *filter(None, [options.target])], names, "ignore")
+    given = [at for at in range(len(names)) if at not in left_out]
+    named = {names[at].casefold(): at for at in given} | {names[at]: at for at in given}
+    found = [named.get(name, named.get(name.casefold(), -1)) for name in wanted]
+    if -1 not in found and len(set(found)) == len(found):
+        return found
+    if len(given) > len(wanted):
+        given = [
+            at
+            for at in given
+            if (first[at] or at not in table.unnamed or at < len(wanted))
+            and not roles.is_named_identifier(names[at], first[at])
+        ]
+    misplaced = any(
+        at not in (-1, place) and at not in table.unnamed
+        for at, place in zip(found, given, strict=False)
+    )
+    if misplaced or len(given) != len(wanted):
+        lacking = [name for name, at in zip(wanted, found, strict=True) if at < 0]
+        raise Refusal(
+            f"has {len(given)} columns, and none named {quoted(lacking)}; "
+            f"give the model's {len(wanted)} features by name, or in order "
+            "with any other column under `ignore`",
+            "file",
+        )
+    return given
+
+
+def _type(table: Table, at: int) -> Type:
+    if at not in table.declared:
+        return "any"
+    return "number" if table.declared[at] is None else "text"
+
+
+def _labels(table: Table, read: Columns, at: int) -> Labels:
+    typed = table.reading.format in TYPED_FORMATS
+    return Labels(table.names[at], read.by_position[at], at in table.quoted, typed)
+
+
+def _recoded(read: Columns, at: int, feature: Feature, unseen: Unseen) -> Column:
+    column = read.by_position[at]
+    if column.categories is None:
+        return column
+    code, codes = cell_reader(feature, unseen), []
+    for position, category in enumerate(column.categories):
+        try:
+            codes.append(code(category))
+        except ValueError as error:
+            line = read.lines[np.argmax(column.values == position)]
+            raise Refusal(f"row {line}, column {feature.name!r}: {error}", "file") from None
+    positions = np.nan_to_num(column.values, nan=len(codes)).astype(np.intp)
+    return Column(np.array([*codes, np.nan])[positions], feature.categories)
+
+
+def _matrix(columns: Sequence[Values]) -> Values:
+    """Filled a block of rows at a time, which stays in the cache."""
+    values = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
+    for start in range(0, len(values), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        values[rows] = np.array([column[rows] for column in columns]).T
+    return values
+
+
+def _long_cells(columns: Sequence[Column]) -> dict[int, str] | None:
+    if sum(len(column.long_cells) for column in columns) > MOST_LONG_CELLS:
+        return None
+    return {
+        row * len(columns) + place: text
+        for place, column in enumerate(columns)
+        for row, text in column.long_cells.items()
+    }
+
+
+def _no_features(table: Table, ignored: dict[int, str]) -> Refusal:
+    if len(table.names) > 1:
+        left_out = quoted([table.names[at] for at in sorted(ignored)])
+        return Refusal(
+            f"has no features, as {left_out} were left out; `keep` uses a column", "file"
+        )
+    message = "has only one column, and a data set needs a target and at least one feature"
+    return Refusal(message + "; is `separator` right?" * (table.reading.format == "csv"), "file")
+
+
+def _reading(table: Table, read: Columns, ignored: dict[int, str]) -> Reading:
+    remarks = [
+        f"in {table.names[at]!r}, {note}"
+        for at, column in read.by_position.items()
+        if at not in ignored
+        for note in column.notes
+    ]
+    notes = table.reading.notes + remarks[:MOST_NOTES]
+    left_out = [IgnoredColumn(column=table.names[at], reason=ignored[at]) for at in sorted(ignored)]
+    return table.reading.model_copy(
+        update={"decimal": read.decimal or "point", "ignored": left_out, "notes": notes}
+    )

@@ -1,0 +1,218 @@
+"""A data set written into a job's parameters."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from itertools import chain
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import (
+    Field,
+    GetPydanticSchema,
+    PrivateAttr,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
+from pydantic_core import core_schema
+
+from core.base.errors import Refusal
+from core.base.values import Name, Strict
+from core.data.cells import GAPS, Cell, is_gap_among_numbers, number_in, text_of, usual_spellings
+from core.data.conform import values_for
+from core.data.dataset import Dataset, Feature
+from core.data.target import Target, rising
+from core.exact.rational_rows import SAFE_DIGITS, Number, RationalRows
+from core.exact.reader import MAX_DIGITS, to_fraction
+
+_LONGEST_CELL = 10_000
+_LARGE = 10**300
+_NUMBERS = {int, float, Decimal}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        if len(value) > _LONGEST_CELL or "\0" in value:
+            raise ValueError(f"should be at most {_LONGEST_CELL} characters, none of them NUL")
+        value.encode()
+    elif isinstance(value, float | Decimal):
+        if not math.isfinite(value):
+            to_fraction(value)
+    elif value is not None and not isinstance(value, int):
+        raise ValueError("should be a number, a string, true, false or null")
+    return value
+
+
+RawCell = Annotated[
+    Any,
+    GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_cell)),
+    WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}),
+]
+"""A cell as the user wrote it."""
+
+
+def _checked_rows(rows: Any, one_by_one: ValidatorFunctionWrapHandler) -> Any:
+    """A table of ordinary numbers, which is the usual one, has no cell to find fault with."""
+    if type(rows) is list and set(map(type, rows)) == {list}:
+        types = _cell_types(rows)
+        if types == {int} or (types <= {int, Decimal} and _are_moderate(rows)):
+            return rows
+    return one_by_one(rows)
+
+
+RawRows = Annotated[list[list[RawCell]], Field(min_length=1), WrapValidator(_checked_rows)]
+
+
+class InlineDataset(Strict):
+    rows: RawRows
+    """Numbers (`0.1` and `"1/3"` are exact), text for categories, and null for a missing cell."""
+    labels: list[RawCell]
+    """One for each row: all numbers, all text, or all true and false."""
+    features: list[Name] | None = None
+    """The columns' names. By default x1, x2, …"""
+    _types: set[type] = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        width = len(self.rows[0])
+        if not width:
+            raise ValueError("rows[0] is empty; a row needs at least one value")
+        for index, row in enumerate(self.rows):
+            if len(row) != width:
+                raise ValueError(f"rows[{index}] has {len(row)} values, but rows[0] has {width}")
+        if len(self.labels) != len(self.rows):
+            raise ValueError(
+                f"there are {len(self.rows)} rows and {len(self.labels)} labels; "
+                "give one label for each row"
+            )
+        names = self.features
+        if names is not None and not len(names) == len(set(names)) == width:
+            raise ValueError(f"features should be {width} different names, one for each column")
+        self._types = _cell_types(self.rows)
+        return self
+
+    def dataset(self, field: str) -> Dataset:
+        features = self.typed_features(field)
+        return Dataset(
+            features, values_for(features, self.rows, f"{field}.rows"), self.target(field)
+        )
+
+    def exact_rows(self, field: str) -> RationalRows:
+        def exact(cell: Cell, row: int, column: int) -> Number:
+            try:
+                if cell is None or is_gap_among_numbers(cell):
+                    raise ValueError("is missing, and exact arithmetic needs every cell")
+                return to_fraction(int(cell) if isinstance(cell, bool) else cell)
+            except ValueError as error:
+                raise Refusal(str(error), f"{field}.rows[{row}][{column}]") from None
+
+        return _plain_rows(self.rows, self._types) or RationalRows.of(
+            [
+                [exact(cell, row, column) for column, cell in enumerate(cells)]
+                for row, cells in enumerate(self.rows)
+            ]
+        )
+
+    def typed_features(self, field: str) -> tuple[Feature, ...]:
+        columns = zip(*self.rows, strict=True) if str in self._types else [()] * len(self.rows[0])
+        return tuple(
+            Feature(
+                self.features[index] if self.features else f"x{index + 1}",
+                _categories(column, f"{field}.rows[{{}}][{index}]"),
+            )
+            for index, column in enumerate(columns)
+        )
+
+    def target(self, field: str) -> Target:
+        kind = "a number" if set(map(type, self.labels)) <= _NUMBERS else self._label_kind(field)
+        if kind != "a number":
+            labels = _spelt_alike(self.labels) if kind == "text" else self.labels
+            return Target.of_names("label", labels, f"{field}.labels")
+        numbers = np.array(list(map(cache(number_in), self.labels)), np.float64)
+        for index in np.flatnonzero(~np.isfinite(numbers))[:1]:
+            raise Refusal("is too large for a label", f"{field}.labels[{index}]")
+        return Target.of_numbers("label", numbers)
+
+    def _label_kind(self, field: str) -> str:
+        kinds = [_kind(label) for label in self.labels]
+        for index, kind in enumerate(kinds):
+            if kind == "null":
+                raise Refusal("every row needs a label", f"{field}.labels[{index}]")
+            if kind != kinds[0]:
+                message = f"is {kind}, but labels[0] is {kinds[0]}; give labels of one kind"
+                raise Refusal(message, f"{field}.labels[{index}]")
+        return kinds[0]
+
+
+def _cell_types(rows: list[list[Any]]) -> set[type]:
+    return set(map(type, chain(*rows)))
+
+
+def _are_moderate(rows: list[list[Any]]) -> bool:
+    try:
+        return bool(-_LARGE < min(chain(*rows), default=0) <= max(chain(*rows), default=0) < _LARGE)
+    except ArithmeticError:  # NaN has no order
+        return False
+
+
+def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
+    """If all cells are numbers that are plainly within the limits. No `Fraction` is made."""
+    shape = len(rows), len(rows[0])
+    with suppress(OverflowError):
+        if types <= {int, bool}:
+            doubles = np.fromiter(chain(*rows), np.float64).reshape(shape)
+            faithful = np.abs(doubles).max(axis=1) < 10**SAFE_DIGITS
+            return RationalRows(doubles, faithful, rows.__getitem__)
+    if not types <= {int, Decimal}:
+        return None
+    texts = list(map(str, chain(*rows)))
+    doubles = np.fromiter(map(float, texts), np.float64, len(texts))
+    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+    # Below the normal doubles, even a short decimal may not be its double's shortest form.
+    tiny = np.flatnonzero(np.abs(doubles) < sys.float_info.min).tolist()
+    if (
+        lengths.max() > MAX_DIGITS
+        or np.isinf(doubles).any()
+        or any(Decimal(texts[at]) for at in tiny)
+    ):
+        return None
+    faithful = lengths.reshape(shape).max(axis=1) <= SAFE_DIGITS
+    return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)
+
+
+def _spelt_alike(cells: Sequence[Cell]) -> list[str]:
+    """As in a file: without padding, and each word in its commonest spelling."""
+    texts = list(map(text_of, cells))
+    usual = usual_spellings(Counter(text for text in texts if text not in GAPS))
+    return [usual.get(text, text) for text in texts]
+
+
+def _kind(label: Cell) -> str:
+    if isinstance(label, str | bool):
+        return "text" if isinstance(label, str) else "true or false"
+    return "null" if label is None else "a number"
+
+
+def _categories(column: Sequence[Cell], path: str) -> tuple[str, ...] | None:
+    """None for a column of numbers. `path` has a gap for the row's index."""
+    if str not in set(map(type, column)):
+        return None
+    texts = [cell for cell in dict.fromkeys(column) if isinstance(cell, str)]
+    words = [text for text in texts if number_in(text) is None and not is_gap_among_numbers(text)]
+    if not words:
+        has_numbers = any(number_in(cell) is not None for cell in column)
+        if has_numbers or GAPS.issuperset(map(text_of, texts)):
+            return None
+    if any(_kind(cell) == "a number" for cell in column):
+        raise Refusal(
+            f"{words[0][:40]!r} is not a number, as others in its column are; "
+            "mend it, or write the whole column as strings if these are categories",
+            path.format(column.index(words[0])),
+        )
+    return tuple(sorted(set(_spelt_alike(column)) - GAPS, key=rising))

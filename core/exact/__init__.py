@@ -1,0 +1,1 @@
+"""Exact numbers: reading them, computing with them safely, and deciding whether a unit fires."""

@@ -1,0 +1,133 @@
+"""Decision trees as arrays: growing one, and classifying with it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.base.artifacts import Arrays
+from core.base.errors import Refusal
+from core.learning.learner import Matrix
+from core.learning.tree import growth
+from core.learning.tree.cells import GAP, MAX_CLASSES, Integers, pack
+from core.learning.tree.gain import NO_SPLIT, bit_for, tabulate
+
+_CELLS_IN_A_CALL = 4_000_000
+_MOST_NODES_NOTED = 2000
+_MOST_SCORES_NOTED = 50_000
+_NAMED_FIELDS = {
+    "depth": growth.DEPTH,
+    "parent": growth.PARENT,
+    "branch": growth.BRANCH,
+    "label": growth.LABEL,
+    "attribute": growth.ATTRIBUTE,
+    "first_child": growth.FIRST_CHILD,
+    "children": growth.CHILDREN,
+    "gaps": growth.GAPS,
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    max_depth: int | None = None
+    min_rows: int = 2
+    """A node with fewer rows is a leaf."""
+    min_gain: float = 0.0
+    """In bits. At 0 a node splits even if that gains nothing."""
+    last_of_equals: bool = False
+    """Of attributes with equal gains take the last, instead of the first."""
+
+
+def grow(
+    inputs: Matrix,
+    categorical: NDArray[np.bool_],
+    targets: NDArray[np.int32],
+    classes: int,
+    rule: Rule,
+    report: Callable[[float], None] = lambda _: None,
+) -> Arrays:
+    """A tree as arrays with an entry for each node, the root first and then level by level.
+
+    `scores` has a row for each of the first nodes only; `gains_at` and `counts_at` read it.
+    """
+    rows, width = inputs.shape
+    if rows >= GAP or classes > MAX_CLASSES:
+        raise Refusal(f"a tree takes under {GAP:,} rows, and at most {MAX_CLASSES} classes")
+    cells, step = np.empty((width, rows), np.int64), 1 + _CELLS_IN_A_CALL // rows
+    for first in range(0, width, step):
+        if first:
+            report(0)
+        orders = np.ascontiguousarray(inputs[:, first : first + step].T).argsort()
+        pack(inputs, categorical, targets, first, orders, cells)
+    nodes, doubles = np.zeros((2 * rows, growth.FIELDS), np.int32), np.zeros((2 * rows, 2))
+    nodes[0, growth.STOP] = rows
+    noted = min(2 * rows, _MOST_NODES_NOTED, 1 + _MOST_SCORES_NOTED // (width + classes))
+    scores = np.empty((noted, width + classes), np.int64)
+    counts, room = np.empty((3, classes), np.int64), np.empty((3, rows), np.int64)
+    max_depth = rows if rule.max_depth is None else rule.max_depth
+    limits = (max_depth, rule.min_rows, float(rule.min_gain), rule.last_of_equals, bit_for(rows))
+    arrays = (inputs, categorical, cells, _table(rows), nodes, doubles, scores)
+    node, made = 0, 1
+    while node < made:
+        if node:
+            depth = int(nodes[node, growth.DEPTH])
+            report(depth / (depth + 10))
+        node, made = growth.grow(*arrays, counts, room, limits, node, made, _CELLS_IN_A_CALL)
+    fields = nodes[:made].T.copy()
+    measures = doubles[:made].T.copy()
+    return {
+        **{name: fields[field] for name, field in _NAMED_FIELDS.items()},
+        "rows": fields[growth.STOP] - fields[growth.START],
+        "threshold": measures[growth.THRESHOLD],
+        "gain": measures[growth.GAIN],
+        "categorical": categorical,
+        "scores": scores[:made],
+    }
+
+
+def gains_at(tree: Arrays, node: int) -> dict[int, float]:
+    """In bits, by attribute, for those that were weighed there. Equal gains are equal doubles."""
+    unit = bit_for(int(tree["rows"][0])) * int(tree["rows"][node])
+    scores = tree["scores"][node, : len(tree["categorical"])].tolist()
+    return {index: score / unit for index, score in enumerate(scores) if score != NO_SPLIT}
+
+
+def counts_at(tree: Arrays, node: int) -> list[int]:
+    """The training rows of each class."""
+    return list(tree["scores"][node, len(tree["categorical"]) :].tolist())
+
+
+def information_gains(
+    inputs: Matrix, categorical: NDArray[np.bool_], targets: NDArray[np.int32]
+) -> dict[int, float]:
+    """The gain of each attribute that divides these rows. Empty if they are of one class."""
+    stump = grow(inputs, categorical, targets, int(targets.max()) + 1, Rule(max_depth=1))
+    return gains_at(stump, 0)
+
+
+def classify(tree: Arrays, inputs: Matrix) -> NDArray[np.int32]:
+    if inputs.shape[1] != len(tree["categorical"]):
+        raise Refusal(f"the tree is for {len(tree['categorical'])} inputs, not {inputs.shape[1]}")
+    tests = (tree["categorical"], tree["attribute"], tree["threshold"])
+    links = (tree["first_child"], tree["children"], tree["branch"], tree["gaps"])
+    answers = np.empty(len(inputs), np.int32)
+    growth.walk(inputs, *tests, *links, tree["label"], answers)
+    return answers
+
+
+def _table(rows: int) -> Integers:
+    return _small_table() if rows.bit_length() <= 8 else _new_table(rows)
+
+
+def _new_table(rows: int) -> Integers:
+    f = np.zeros(rows + 1, np.int64)
+    tabulate(f, bit_for(rows))
+    return f
+
+
+@functools.cache
+def _small_table() -> Integers:
+    """Up to 255 rows share one unit, and a learning curve grows hundreds of such trees."""
+    return _new_table(255)

@@ -1,1 +1,0 @@
-"""The views of each job kind: a module with `KINDS`, their names, and `views(job, inputs)`."""

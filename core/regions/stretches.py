@@ -1,0 +1,100 @@
+"""Shards for any count that walks an ordered tree: each is a stretch between two positions."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated
+
+from pydantic import Field
+
+from core.base.context import Context
+from core.base.errors import Refusal
+from core.base.shards import Counted, Entry, Shard
+from core.base.values import Output
+from core.regions.positions import FIRST, Position, first_gap
+from linsep.codec import exact_integer, exact_text
+
+SHARD_SECONDS, SHORTEST_SHARD_SECONDS = 8.0, 0.1
+FEWEST_SHARDS, MOST_SHARDS = 64, 1024
+"""Of one split. Shards that are still too large are split again by the worker that takes them."""
+
+_Position = Annotated[tuple[Annotated[int, Field(ge=0, le=1 << 24)], ...], Field(min_length=1)]
+
+
+class _Stretch(Output):
+    start: _Position
+    stop: _Position
+
+
+class StretchCount(ABC):
+    """A shard's share is a number for each of some names, and shares add up name by name."""
+
+    deadline_seconds: float
+    """A shard that runs this long hands the rest back, which bounds what a crash loses."""
+
+    @abstractmethod
+    def _end(self) -> Position: ...
+
+    @abstractmethod
+    def _slices(
+        self, start: Position, stop: Position, context: Context
+    ) -> Iterator[tuple[Mapping[str, int], Position]]:
+        """Count a stretch in short slices: each one's share, and the position reached."""
+
+    @abstractmethod
+    def _parts(
+        self, start: Position, stop: Position, seconds: float, parts: int, context: Context
+    ) -> Iterable[tuple[Position, Position, float]]:
+        """Cut a stretch of about `seconds` evenly, in random order: (start, stop, seconds)."""
+
+    def plan(self, seconds: float, context: Context) -> list[Shard]:
+        if self._end() == FIRST:
+            return []
+        return self._split(FIRST, self._end(), seconds, context)
+
+    def count(self, shard: Shard, context: Context) -> Counted:
+        stretch = _Stretch.model_validate(shard.definition)
+        start, stop = stretch.start, stretch.stop
+        if shard.seconds > 3 * SHARD_SECONDS:
+            parts = self._split(start, stop, shard.seconds, context)
+            if len(parts) > 1:
+                return Counted(None, parts)
+        totals: Counter[str] = Counter()
+        rest, deadline = [], time.monotonic() + self.deadline_seconds
+        for found, reached in self._slices(start, stop, context):
+            totals.update(found)
+            context.report()
+            if time.monotonic() > deadline and reached < stop:
+                rest, stop = self._split(reached, stop, SHARD_SECONDS, context, parts=2), reached
+                break
+        share = {name: exact_text(total) for name, total in totals.items() if total}
+        return Counted(Entry(_definition(start, stop), share), rest)
+
+    def totals(self, entries: Iterable[Entry]) -> Counter[str]:
+        """Raises `Refusal` unless the entries cover the tree exactly once."""
+        totals: Counter[str] = Counter()
+        stretches = []
+        for entry in entries:
+            stretch = _Stretch.model_validate(entry.shard)
+            stretches.append((stretch.start, stretch.stop))
+            totals.update({name: exact_integer(found) for name, found in entry.share.items()})
+        if (gap := first_gap(stretches, self._end())) is not None:
+            raise Refusal(f"the shards leave a gap or overlap at position {list(gap)}")
+        return totals
+
+    def _split(
+        self, start: Position, stop: Position, seconds: float, context: Context, parts: int = 0
+    ) -> list[Shard]:
+        each = min(max(seconds / FEWEST_SHARDS, SHORTEST_SHARD_SECONDS), SHARD_SECONDS)
+        parts = parts or min(int(seconds / each), MOST_SHARDS)
+        if parts < 2:
+            return [Shard(_definition(start, stop), seconds)]
+        return [
+            Shard(_definition(first, last), share)
+            for first, last, share in self._parts(start, stop, seconds, parts, context)
+        ]
+
+
+def _definition(start: Position, stop: Position) -> dict[str, list[int]]:
+    return {"start": list(start), "stop": list(stop)}
