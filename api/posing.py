@@ -13,8 +13,8 @@ from core.base.errors import Refusal
 from core.grading.assignment import AssignmentDocument, WrittenQuestion
 from core.grading.draws import has_draws
 from core.grading.jobs import POSE, PoseParams, checked_job, job_text
-from core.grading.posing import outline_of, pointing_at, written_fields
 from core.grading.questions.numbers import JobToRun
+from core.grading.variants import outline_of, pointing_at, written_fields
 from linsep.codec import Json
 from store import intake, jobs
 from store.grading import assignments

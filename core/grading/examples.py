@@ -11,10 +11,13 @@ from core.base.errors import Refusal
 from core.data import source
 from core.data.inline import InlineDataset
 from core.data.source import DatasetSource, ExactDataset
+from core.exact.firing import (
+    Comparison,
+    comparison_of,
+)
 from core.grading.question import FiringConventions, Question, Table
 from core.threshold.expressions import parse_expression
 from core.threshold.proofs import LabelledPoints, TableRows
-from core.threshold.truth_tables import Comparison
 from linsep.codec import Json
 
 MAX_CELLS = 20_000
@@ -88,4 +91,4 @@ class AboutTwoClasses(Question):
 
     @property
     def comparison(self) -> Comparison:
-        return ">=" if self.conventions.on_zero == "fires" else ">"
+        return comparison_of(self.conventions.on_zero)

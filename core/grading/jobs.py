@@ -7,8 +7,8 @@ from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.grading.assignment import AssignmentDocument
 from core.grading.marking import Marking, Sheet, mark_sheet
-from core.grading.posing import Posed, Poser, outline_of, pointing_at
 from core.grading.questions.numbers import JobToRun
+from core.grading.variants import Posed, Poser, outline_of, pointing_at
 from core.jobs import steps
 from core.jobs.catalogue import offered_kind
 from core.jobs.kind import AnyKind, Kind
@@ -91,7 +91,7 @@ class PoseQuestions(Kind[PoseParams]):
 def _quick_result(job: JobToRun, context: Context) -> Json:
     from core.jobs.local import MemoryContext, run_job
 
-    class Lender(MemoryContext):
+    class ReadOnlyContext(MemoryContext):
         """Reads the instructor's data sets, but keeps what the job lists or trains to itself."""
 
         summary, load = staticmethod(context.summary), staticmethod(context.load)
@@ -103,7 +103,7 @@ def _quick_result(job: JobToRun, context: Context) -> Json:
     with pointing_at("params"):
         if steps.admit(kind, params, context)[0] != "quick":
             raise Refusal("a drawn job must take under a second; list slower ones as `variants`")
-        return run_job(kind.name, params, Lender(context.limits))
+        return run_job(kind.name, params, ReadOnlyContext(context.limits))
 
 
 GRADE, POSE = Grade(), PoseQuestions()

@@ -5,8 +5,8 @@ from core.grading import reports
 from core.grading.assignment import AssignmentDocument, Level, student_name
 from core.grading.jobs import checked_job, job_text
 from core.grading.marking import Sheet, Task, mark_sheet, sort_answers
-from core.grading.posing import Posed, Poser, outline_of, pointing_at
 from core.grading.questions.numbers import JobToRun
+from core.grading.variants import Posed, Poser, outline_of, pointing_at
 from core.jobs.local import MemoryContext, run_job
 from linsep.codec import Json
 

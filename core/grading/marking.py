@@ -13,7 +13,7 @@ from core.base.values import Output, Strict
 from core.exact.reader import Exact
 from core.grading.assignment import Outline
 from core.grading.question import Undecided
-from core.grading.question_types import revive
+from core.grading.questions.catalogue import revive
 from linsep import codec
 from linsep.codec import Json
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.values import Strict
+from core.exact.firing import BiasSign, OnZero
 from core.exact.reader import Exact
 from core.threshold.truth_tables import TruthTable
 from linsep.codec import Json
@@ -71,9 +72,9 @@ BIAS: Mapping[Any, str] = {
 
 
 class FiringConventions(Strict):
-    on_zero: Literal["fires", "silent"] = "fires"
+    on_zero: OnZero = "fires"
     """`fires` is >=, and `silent` is >."""
-    bias: Literal["subtracted", "added"] = "subtracted"
+    bias: BiasSign = "subtracted"
     """How an answer's `bias` counts. A `threshold` is always subtracted."""
 
 

@@ -1,27 +1,18 @@
 """Exact linear arithmetic over the reals, as SMT-LIB text for z3."""
 
-import ast
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from core.base.errors import Refusal
+from core.exact.firing import comparison_of
+from core.exact.linear import CONSTANT, Condition, Junction, read_condition
 from core.exact.rationals import Rational
-from core.exact.reader import to_fraction
 from core.grading.question import Undecided
 from core.networks.activations import LOW
 from core.networks.circuit import Circuit
 from linsep.codec import exact_integer, exact_text
 
 SOLVER_SECONDS = 10.0
-_RELATIONS = {
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-    ast.Eq: "=",
-    ast.NotEq: "distinct",
-}
-_ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 
 
 def satisfy(
@@ -48,7 +39,7 @@ def literal(number: Rational) -> str:
 
 
 def fires(net: str, on_zero: str) -> str:
-    return f"({'>=' if on_zero == 'fires' else '>'} {net} 0)"
+    return f"({comparison_of(on_zero)} {net} 0)"
 
 
 def define(circuit: Circuit, prefix: str) -> tuple[list[str], list[str]]:
@@ -69,38 +60,19 @@ def define(circuit: Circuit, prefix: str) -> tuple[list[str], list[str]]:
 
 
 def condition(text: str, inputs: Sequence[str], field: str) -> str:
-    """From text such as `x1 < x2 <= 2*x3 and not x1 == 0`. It is parsed, never run."""
-    source = " ".join(text.replace("−", "-").replace("≤", "<=").replace("≥", ">=").split())
+    """From text such as `x1 < x2 <= 2x3 and not x1 = 0`."""
 
-    def truth(node: ast.expr) -> str:
-        match node:
-            case ast.BoolOp(op, values):
-                return f"({type(op).__name__.lower()} {' '.join(map(truth, values))})"
-            case ast.UnaryOp(ast.Not(), operand):
-                return f"(not {truth(operand)})"
-            case ast.Compare(left, ops, others):
-                sides = [term(side) for side in (left, *others)]
-                pairs = zip(ops, sides, sides[1:], strict=False)
-                return f"(and {' '.join(f'({_RELATIONS[type(o)]} {a} {b})' for o, a, b in pairs)})"
-        raise ValueError
-
-    def term(node: ast.expr) -> str:
-        match node:
-            case ast.Name(name) if name in inputs:
-                return name
-            case ast.Constant():
-                return literal(to_fraction(ast.get_source_segment(source, node)))
-            case ast.UnaryOp(ast.USub(), operand):
-                return f"(- {term(operand)})"
-            case ast.BinOp(left, op, right):
-                a, b, sign = term(left), term(right), _ARITHMETIC[type(op)]
-                is_divisor = isinstance(right, ast.Constant) and right.value != 0
-                if {"*": "x" not in a or "x" not in b, "/": is_divisor}.get(sign, True):
-                    return f"({sign} {a} {b})"
-        raise ValueError
+    def formula(part: Condition) -> str:
+        if isinstance(part, Junction):
+            return f"({part.operator} {' '.join(map(formula, part.operands))})"
+        if unknown := part.form.keys() - {CONSTANT, *inputs}:
+            raise ValueError(f"{min(unknown)[:40]!r} is not an input")
+        terms = " ".join(f"(* {literal(size)} {name or 1})" for name, size in part.form.items())
+        return f"({part.sign.replace('!=', 'distinct')} (+ 0 {terms}) 0)"
 
     try:
-        return truth(ast.parse(source, mode="eval").body)
-    except (SyntaxError, ValueError, KeyError, RecursionError):
+        return formula(read_condition(text))
+    except (ValueError, RecursionError) as error:
+        cause = error if isinstance(error, ValueError) else "it nests too deeply"
         message = f"should compare linear sums of x1 to {inputs[-1]}, joined by and, or and not"
-        raise Refusal(f"{message}, as in `x1 < x2 or 2*x1 >= 1`", field) from None
+        raise Refusal(f"{message}: {cause}", field) from None

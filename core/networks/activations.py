@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from core.exact.firing import comparison_of, fires
 from core.networks.description import Activation
 
 LOW: dict[Activation, int] = {"step": 0, "sign": -1}
@@ -36,3 +37,10 @@ CURVES: dict[Activation, Curve] = {
     "relu": Curve(lambda net: max(0.0, net), lambda nets: nets.clip(0), lambda net: float(net > 0)),
     "linear": Curve(lambda net: net, lambda nets: nets, lambda _: 1.0),
 }
+
+
+def activate(activation: Activation, nets: NDArray[Any], on_zero: str) -> NDArray[Any]:
+    """A unit's outputs at an array of net inputs."""
+    if activation in LOW:
+        return np.where(fires(nets, comparison_of(on_zero)), 1, LOW[activation])
+    return CURVES[activation].of_array(nets)

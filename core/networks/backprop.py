@@ -9,6 +9,7 @@ from pydantic import Field
 
 from core.base.errors import Refusal
 from core.base.values import Strict
+from core.exact.firing import CONSTANT_INPUT
 from core.exact.rationals import to_float
 from core.exact.reader import Exact
 from core.networks.activations import CURVES, LOW
@@ -189,4 +190,4 @@ def _forward(
 
 
 def _constant_input(circuit: Circuit) -> int:
-    return 1 if circuit.conventions.bias == "added" else -1
+    return CONSTANT_INPUT[circuit.conventions.bias]

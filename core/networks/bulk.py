@@ -12,22 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.context import unreported
 from core.base.errors import Refusal
 from core.exact.rationals import OVERFLOW, Number, Rational, bounded, common_denominator, plain
-from core.networks.activations import CURVES, LOW
+from core.networks.activations import LOW, activate
 from core.networks.circuit import SHORTEN, Circuit, Unit
 from core.threshold.truth_tables import table_of
 
 Axes = Sequence[Sequence[Rational]]
 """The values of each input. The grid is their product, and the last input varies fastest."""
-Report = Callable[[float], None]
 
 _BITS_IN_A_DOUBLE = 53
 _BLOCK_BYTES = 128 << 20
 _BLOCK_POINTS = 8192
 
 
-class Column(NamedTuple):
+class GridValues(NamedTuple):
     """One output at every point."""
 
     numerators: NDArray[Any]
@@ -122,7 +122,7 @@ class GridPlan:
         )
         return max(1, min(_BLOCK_POINTS, _BLOCK_BYTES // (held + widest)))
 
-    def run(self, report: Report = lambda _: None) -> list[Column]:
+    def run(self, report: Callable[[float], object] = unreported) -> list[GridValues]:
         """The outputs, in their order."""
         parts: dict[int, list[NDArray[Any]]] = {node: [] for node in self.circuit.outputs}
         size = self._block_size
@@ -138,7 +138,7 @@ class GridPlan:
             for node, rows in parts.items():
                 rows.append(block.get(node))
         return [
-            Column(np.concatenate(rows), self._ranges[node].denominator)
+            GridValues(np.concatenate(rows), self._ranges[node].denominator)
             for node, rows in parts.items()
         ]
 
@@ -173,10 +173,7 @@ class GridPlan:
     def _outputs(self, total: _Sum, block: _Block) -> NDArray[Any]:
         unit = total.unit
         nets = self._exact_nets(total, block) if unit.exact else self._rounded_nets(total, block)
-        if unit.activation in LOW:
-            fires = nets >= 0 if self.circuit.conventions.on_zero == "fires" else nets > 0
-            return np.where(fires, 1, LOW[unit.activation])
-        return CURVES[unit.activation].of_array(nets)
+        return activate(unit.activation, nets, self.circuit.conventions.on_zero)
 
     def _exact_nets(self, total: _Sum, block: _Block) -> NDArray[Any]:
         arriving: NDArray[Any] = block.doubles[total.sources]

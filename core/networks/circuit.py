@@ -9,6 +9,7 @@ from operator import mul
 from typing import NamedTuple, cast
 
 from core.base.errors import Refusal
+from core.exact.firing import comparison_of, fires
 from core.exact.rationals import Number, Rational, bounded, common_denominator, plain, to_float
 from core.networks.activations import CURVES, LOW, ROUNDED
 from core.networks.description import Activation, NetworkConventions
@@ -60,7 +61,7 @@ class Unit:
         if self.activation in LOW:
             if net == 0 and on_zero == "keeps":
                 return before
-            return 1 if net > 0 or (net == 0 and on_zero == "fires") else LOW[self.activation]
+            return 1 if fires(net, comparison_of(on_zero)) else LOW[self.activation]
         if self.exact:
             return max(net, 0) if self.activation == "relu" else net
         return CURVES[self.activation].of(float(net))

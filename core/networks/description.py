@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from core.base.values import Name, Strict
+from core.exact.firing import BiasSign, OnZero
 from core.exact.reader import Exact
 
 MAX_UNITS = 100_000
@@ -17,9 +18,9 @@ Activation = Literal["step", "sign", "sigmoid", "tanh", "relu", "linear"]
 class NetworkConventions(Strict):
     activation: Activation = "step"
     """For units that name none. `step` gives 0 or 1, and `sign` gives −1 or 1."""
-    bias: Literal["subtracted", "added"] = "subtracted"
+    bias: BiasSign = "subtracted"
     """`subtracted` weighs a constant input a0 = −1, so that a bias is a threshold."""
-    on_zero: Literal["fires", "silent", "keeps"] = "fires"
+    on_zero: Literal[OnZero, "keeps"] = "fires"
     """What a step or sign unit does at a net input of zero. `keeps` its state needs a state."""
 
 

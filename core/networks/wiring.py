@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence, Sized
 from fractions import Fraction
 
 from core.base.errors import Refusal
+from core.exact.firing import CONSTANT_INPUT
 from core.exact.rationals import Rational, plain
 from core.networks.activations import LOW, ROUNDED
 from core.networks.circuit import Circuit, Unit
@@ -109,7 +110,7 @@ class _Board:
 
     def units(self) -> tuple[Unit, ...]:
         names, rounded = list(self.nodes), self._rounded()
-        sign = 1 if self.conventions.bias == "added" else -1
+        sign = CONSTANT_INPUT[self.conventions.bias]
         return tuple(
             Unit(
                 name=names[node],

@@ -1,8 +1,10 @@
 """The most regions that m hyperplanes make in d dimensions: those of general position."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
+
+from core.base.context import Report, unreported
 
 
 def binomials(top: int, terms: int) -> Iterator[int]:
@@ -13,24 +15,20 @@ def binomials(top: int, terms: int) -> Iterator[int]:
         term = term * (top - index) // (index + 1)
 
 
-def affine_regions(
-    hyperplanes: int, dimension: int, on_term: Callable[[], None] = lambda: None
-) -> int:
+def affine_regions(hyperplanes: int, dimension: int, report: Report = unreported) -> int:
     """R(m, d) = Σ C(m, i) over i <= d, for hyperplanes that may lie anywhere."""
     if dimension >= hyperplanes:
         return 1 << hyperplanes
     total = 0
     for term in binomials(hyperplanes, dimension + 1):
         total += term
-        on_term()
+        report()
     return total
 
 
-def central_regions(
-    hyperplanes: int, dimension: int, on_term: Callable[[], None] = lambda: None
-) -> int:
+def central_regions(hyperplanes: int, dimension: int, report: Report = unreported) -> int:
     """R(m, d) = 2 Σ C(m - 1, i) over i < d, for hyperplanes through the origin."""
-    return 2 * affine_regions(hyperplanes - 1, dimension - 1, on_term) if hyperplanes else 1
+    return 2 * affine_regions(hyperplanes - 1, dimension - 1, report) if hyperplanes else 1
 
 
 def bounded_regions(hyperplanes: int, dimension: int, *, central: bool) -> int:

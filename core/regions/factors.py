@@ -4,7 +4,7 @@ Regions and characteristic polynomials multiply over the factors, so a grid cost
 sides.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.context import Report, unreported
 from core.exact.integers import Integers, largest
 from core.regions import modular
 from core.regions.arrangement import Arrangement
@@ -75,7 +76,7 @@ class _Structure(NamedTuple):
 
 
 def factorise(
-    arrangement: Arrangement, on_step: Callable[[], None] = lambda: None, *, prove: bool = True
+    arrangement: Arrangement, report: Report = unreported, *, prove: bool = True
 ) -> list[Factor]:
     """Without `prove`, one prime is believed, which is good enough for an estimate."""
     if arrangement in _PROVED:
@@ -83,14 +84,14 @@ def factorise(
     rows = arrangement.rows[arrangement.distinct]
     if not len(rows):
         return []
-    normals = _structure(rows[:, :-1], on_step, prove)
+    normals = _structure(rows[:, :-1], report, prove)
     factors = []
     for label, rank in zip(
         *np.unique(normals.labels[normals.basis], return_counts=True), strict=True
     ):
         is_member = normals.labels == label
         own = rows[is_member][:, [*sorted(normals.columns), -1]]
-        own = own[:, spanning_columns(own, on_step, prove=prove)]
+        own = own[:, spanning_columns(own, report, prove=prove)]
         central = bool(own.shape[1] == rank)
         infinity = np.eye(int(not central), own.shape[1], rank, dtype=np.int64)
         members = arrangement.distinct[is_member].tolist()
@@ -100,11 +101,9 @@ def factorise(
     return factors
 
 
-def spanning_columns(
-    rows: Integers, on_step: Callable[[], None], *, prove: bool = True
-) -> list[int]:
+def spanning_columns(rows: Integers, report: Report, *, prove: bool = True) -> list[int]:
     """As many columns as the rank, of which the others are combinations."""
-    return sorted(_structure(rows, on_step, prove, rank_only=True).columns)
+    return sorted(_structure(rows, report, prove, rank_only=True).columns)
 
 
 def preparation_seconds(arrangement: Arrangement, factors: Sequence[Factor]) -> float:
@@ -122,10 +121,10 @@ def preparation_seconds(arrangement: Arrangement, factors: Sequence[Factor]) -> 
 
 
 def _structure(
-    rows: Integers, on_step: Callable[[], None], prove: bool, *, rank_only: bool = False
+    rows: Integers, report: Report, prove: bool, *, rank_only: bool = False
 ) -> _Structure:
     def attempt(prime: int) -> _Structure:
-        found = modular.echelon(rows, prime, on_step)
+        found = modular.echelon(rows, prime, report)
         labels = np.zeros(0, np.int64) if rank_only else found.components()
         rank = len(found.basis)
         # No prime can raise a full rank, or join what is already in one piece.

@@ -1,6 +1,7 @@
 """The named arrangements: their rows, and what is known of them in closed form or by symmetry."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from math import comb, factorial, prod
 from typing import Literal
@@ -17,7 +18,7 @@ from core.regions.arrangement import (
     refuse_if_too_many,
 )
 from core.regions.bounds import binomials
-from core.regions.cones.ties import classes_by_ties, worth_of_regions
+from core.regions.cones.count import classes_by_ties, worth_of_regions
 from core.regions.factors import multiply
 
 Family = Literal["threshold", "resonance", "braid", "shi", "catalan", "linial"]
@@ -70,36 +71,56 @@ def whitney(family: Family, n: int) -> list[int]:
     return multiply([(1, root) for root in roots[family]])
 
 
-def resonance_table(n: int) -> NDArray[np.int64]:
-    """Each hyperplane's value (column) on each ray (row) of x1 >= … >= x(n+1), with Σx = 0.
+@dataclass(frozen=True)
+class FundamentalCone:
+    """A cone that meets each class of regions once, under a group of reflections."""
 
-    Permuting the n + 1 coordinates preserves the arrangement. Ray k falls after coordinate k + 1.
+    table: NDArray[np.int64]
+    """Each hyperplane's value (column) on each ray (row)."""
+    class_size: Callable[[int], int]
+    """Of a class whose smallest face has these rays."""
+    seconds: float
+    """Of the count, fitted to measured times."""
+
+    def regions(self, regions_by_face: Mapping[int, int]) -> int:
+        classes = classes_by_ties(regions_by_face, len(self.table))
+        return sum(count * self.class_size(face) for face, count in classes.items())
+
+    def worth(self) -> NDArray[np.float64]:
+        """What a region in each face adds to the count."""
+        return worth_of_regions([self.class_size(face) for face in range(1 << len(self.table))])
+
+
+def threshold_cone(n: int) -> FundamentalCone:
+    """w0 >= … >= wn >= 0, for the normals (1, ±1, …, ±1), whose coordinates may also be negated.
+
+    Ray k has its first k + 1 weights equal to 1.
     """
-    high = np.arange(1, n + 1)[:, None]
-    rays = (n + 1) * np.tri(n, dtype=np.int64) - high
-    return primitive(rays @ _corners(n)[1:].T)
+    normals = np.c_[np.ones(1 << n, np.int64), 1 - 2 * _corners(n)]
+    return FundamentalCone(
+        normals.cumsum(axis=1).T,
+        lambda face: face and orders(n + 1, face) << face.bit_length(),
+        _seconds(n, 2.6, 900, 4.4),
+    )
 
 
-def resonance_regions(n: int, regions_by_face: Mapping[int, int]) -> int:
-    classes = classes_by_ties(regions_by_face, n)
-    return sum(count * _class_size(n, face) for face, count in classes.items())
+def resonance_cone(n: int) -> FundamentalCone:
+    """x1 >= … >= x(n+1), with Σx = 0. Ray k falls after coordinate k + 1."""
+    rays = (n + 1) * np.tri(n, dtype=np.int64) - np.arange(1, n + 1)[:, None]
+    table = primitive(rays @ _corners(n)[1:].T)
+    return FundamentalCone(table, lambda face: orders(n + 1, face), _seconds(n, 25, 1300, 4.2))
 
 
-def resonance_worth(n: int) -> NDArray[np.float64]:
-    """What a region in each face adds to the count."""
-    return worth_of_regions([_class_size(n, face) for face in range(1 << n)])
+def orders(coordinates: int, face: int) -> int:
+    """Of coordinates that tie except after the rays of `face`."""
+    falls = [0, *(ray + 1 for ray in range(coordinates) if face >> ray & 1), coordinates]
+    return factorial(coordinates) // prod(factorial(end - start) for start, end in pairwise(falls))
 
 
-def resonance_seconds(n: int) -> float:
-    """A fit to measured times, like the one for threshold functions."""
+def _seconds(n: int, at_nine: float, growth: float, acceleration: float) -> float:
+    """Each dimension multiplies the work by `acceleration` times what the last did."""
     beyond = max(n, 5) - 9
-    return 25 * 1300.0**beyond * 4.2 ** (beyond * (beyond - 1) // 2)
-
-
-def _class_size(n: int, face: int) -> int:
-    """The orders of n + 1 coordinates that tie except after the rays of `face`."""
-    falls = [0, *(ray + 1 for ray in range(n) if face >> ray & 1), n + 1]
-    return factorial(n + 1) // prod(factorial(end - start) for start, end in pairwise(falls))
+    return at_nine * float(growth) ** beyond * acceleration ** (beyond * (beyond - 1) // 2)
 
 
 def _corners(n: int) -> NDArray[np.int64]:

@@ -1,11 +1,12 @@
 """Regions as rows of text, and what listing them is expected to take."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from core.base.context import Report
 from core.exact.integers import Integers, dot, largest
 from core.regions.arrangement import Arrangement
 from core.regions.bounds import affine_regions
@@ -16,7 +17,7 @@ from linsep.codec import exact_text
 CHUNK_ROWS, CHUNK_NUMBERS = 10_000, 2_000_000
 
 
-class Outlook:
+class ListingCost:
     """Fitted to measured runs. `regions` holds an estimate for each factor."""
 
     def __init__(
@@ -59,17 +60,15 @@ def _corners(factor: Factor, regions: float) -> tuple[float, float]:
     return (1.0, every) if factor.central else (max(finite, 1.0), every - finite)
 
 
-def region_rows(
-    arrangement: Arrangement, on_step: Callable[[], None]
-) -> Iterator[list[dict[str, Any]]]:
+def region_rows(arrangement: Arrangement, report: Report) -> Iterator[list[dict[str, Any]]]:
     """Every region, in chunks. Signs are computed afresh from each point, which checks it."""
-    from core.regions.splitting.regions import regions_of
+    from core.regions.splitting import regions_of
 
     # Coordinates that the normals do not need stay zero.
-    columns = [*spanning_columns(arrangement.rows[:, :-1], on_step), -1]
+    columns = [*spanning_columns(arrangement.rows[:, :-1], report), -1]
     rows, (size, width) = arrangement.rows[:, columns], arrangement.rows.shape
     normals = np.concatenate([rows[:, :-1], -rows[:, -1:]], axis=1).T
-    for points, bounded in regions_of(rows[arrangement.distinct], on_step):
+    for points, bounded in regions_of(rows[arrangement.distinct], report):
         weight = 10 + largest(points).bit_length() // 8 if points.dtype == object else 1
         step = min(max(CHUNK_NUMBERS // weight // (size + 4 * width), 1), CHUNK_ROWS)
         for first in range(0, len(points), step):

@@ -14,6 +14,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.context import Report, unreported
 from core.exact.integers import Integers, holding, largest
 
 SMALL_BITS, LARGE_BITS = 30, 61
@@ -96,7 +97,7 @@ class Echelon(NamedTuple):
         return labels
 
 
-def echelon(rows: Integers, modulus: int, on_step: Callable[[], None] = lambda: None) -> Echelon:
+def echelon(rows: Integers, modulus: int, report: Report = unreported) -> Echelon:
     """Gauss-Jordan elimination, which skips zeros so that sparse input stays cheap."""
     table = residues(rows.T, modulus)
     is_free = np.count_nonzero(table, axis=1) > 0
@@ -104,7 +105,7 @@ def echelon(rows: Integers, modulus: int, on_step: Callable[[], None] = lambda: 
     columns: list[int] = []
     row = 0
     while row < len(rows) and is_free.any():
-        on_step()
+        report()
         if not table[is_free, row].any():
             if not len(later := np.flatnonzero(table[is_free, row:].any(axis=0))):
                 break

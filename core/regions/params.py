@@ -1,6 +1,7 @@
 """The ways to give an arrangement, which `regions.count` and `regions.list` share."""
 
 import functools
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Annotated, Self
 
@@ -29,15 +30,15 @@ def _not_too_many(rows: object) -> object:
     return rows
 
 
-Rows = Annotated[list[list[Exact]], BeforeValidator(_not_too_many)]
+Matrix = Annotated[list[list[Exact]], BeforeValidator(_not_too_many)]
 
 
 class ArrangementParams(Strict):
-    hyperplanes: Rows | None = None
+    hyperplanes: Matrix | None = None
     """Rows [a1, …, ad, b], each for a·x = b."""
     equations: list[Annotated[str, StringConstraints(max_length=100_000)]] | None = None
     """Linear equations as typed, such as `x + 2y = 1/2`."""
-    points: Rows | None = None
+    points: Matrix | None = None
     """Each point x gives the hyperplane w·x = θ, so a region is a labelling by a perceptron."""
     family: Family | None = None
     n: int | None = Field(None, ge=0, le=1000)
@@ -75,12 +76,10 @@ class ArrangementParams(Strict):
         if self.family and self.n is not None:
             return families.arrangement(self.family, self.n)
         if self.equations is not None:
-            from core.regions import equations
-
             if sum(map(len, self.equations)) > MAX_CHARACTERS:
                 message = f"at most {MAX_CHARACTERS:,} characters are read; send `hyperplanes`"
                 raise Refusal(message, "equations")
-            return equations.read(self.equations, self.variables)
+            return from_equations(self.equations, self.variables)
         if self.points is not None:
             inputs = self._width(self.points, "points", extra=0)
             rows = [[*point, Fraction(-1), Fraction(0)] for point in self.points]
@@ -101,3 +100,26 @@ class ArrangementParams(Strict):
                 message = f"has {len(row)} numbers but should have {dimension + extra}, as {reason}"
                 raise Refusal(message, f"{field}[{index}]")
         return dimension
+
+
+def from_equations(equations: Sequence[str], variables: Sequence[str] | None = None) -> Arrangement:
+    """Without `variables`, those that occur are taken in alphabetical order, x2 before x10."""
+    from core.exact.linear import CONSTANT, in_natural_order, read_equation
+
+    forms = []
+    for index, text in enumerate(equations):
+        try:
+            forms.append(read_equation(text))
+        except ValueError as error:
+            raise Refusal(str(error), f"equations[{index}]") from None
+    if variables is None:
+        variables = in_natural_order({name for form in forms for name in form} - {CONSTANT})
+    if len(known := {*variables, CONSTANT}) <= len(variables):
+        raise Refusal("a name appears twice; give each once", "variables")
+    refuse_if_too_many(len(forms) * len(known), "equations")
+    for index, form in enumerate(forms):
+        if unknown := form.keys() - known:
+            message = f"{min(unknown)[:40]!r} is not among `variables`; add it there"
+            raise Refusal(message, f"equations[{index}]")
+    rows = [[*(form.get(name, 0) for name in variables), -form.get(CONSTANT, 0)] for form in forms]
+    return Arrangement.of(rows, len(variables), "equations", list(variables))

@@ -1,19 +1,46 @@
 """Shards for any count that walks an ordered tree: each is a stretch between two positions."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.shards import Counted, Entry, Shard
 from core.base.values import Output
-from core.regions.positions import FIRST, Position, first_gap
 from linsep.codec import exact_integer, exact_text
+
+if TYPE_CHECKING:
+    pass
+
+
+Position = tuple[int, ...]
+"""Ledgers store positions, so each count must keep their meaning."""
+CutterOrder = Literal["balance", "crossings"]
+
+FIRST: Position = (0,)
+
+
+def end_of(rays: int) -> Position:
+    return (1 << rays,)
+
+
+def first_gap(stretches: Iterable[tuple[Position, Position]], end: Position) -> Position | None:
+    """Where stretches first fail to cover everything up to `end` exactly once, if they do."""
+    reached = FIRST
+    for start, stop in sorted(stretches):
+        if start != reached or stop <= start:
+            return min(start, reached)
+        reached = stop
+    return None if reached == end else min(reached, end)
+
 
 SHARD_SECONDS, SHORTEST_SHARD_SECONDS = 8.0, 0.1
 FEWEST_SHARDS, MOST_SHARDS = 64, 1024
@@ -98,3 +125,28 @@ class StretchCount(ABC):
 
 def _definition(start: Position, stop: Position) -> dict[str, list[int]]:
     return {"start": list(start), "stop": list(stop)}
+
+
+ESTIMATE_ROUNDS = 16
+ESTIMATE_SECONDS = 0.9
+"""What an estimate is taken to cost: it belongs in the quick lane, however large its subject."""
+
+
+class Approximate(Output):
+    value: float
+    standard_error: float
+
+    @classmethod
+    def mean_of(cls, values: NDArray[np.float64]) -> "Approximate":
+        scale = np.abs(values).max() or 1.0  # the squares of large counts would overflow
+        error = scale * (values / scale).std(ddof=1) / math.sqrt(len(values))
+        return cls(value=float(values.mean()), standard_error=float(error))
+
+
+class Estimate(Output):
+    """From a random sample of the work. Not an exact count."""
+
+    estimate: Literal[True] = True
+    expected_count: Approximate
+    core_seconds: Approximate
+    samples: int

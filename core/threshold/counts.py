@@ -7,13 +7,9 @@ meets the cone w1 >= … >= wN >= 0 once. Ray i of that cone has its first i + 1
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise, product
-from math import factorial, prod
 
-import numpy as np
-from numpy.typing import NDArray
-
-from core.regions.cones.ties import classes_by_ties, worth_of_regions
+from core.regions import families
+from core.regions.cones.count import classes_by_ties
 
 
 @dataclass
@@ -26,18 +22,6 @@ class Totals:
     self_dual_classes: int = 0
 
 
-def cone_table(inputs: int) -> NDArray[np.int64]:
-    """Each hyperplane's value (column) on each ray of the cone (row)."""
-    normals = np.array([(1, *signs) for signs in product((1, -1), repeat=inputs)])
-    return normals.cumsum(axis=1).T
-
-
-def core_seconds(inputs: int) -> float:
-    """A fit to measured times: each input multiplies the work by 4.4 times what the last did."""
-    beyond = max(inputs, 5) - 9
-    return 2.6 * 900.0**beyond * 4.4 ** (beyond * (beyond - 1) // 2)
-
-
 def totals_up_to(inputs: int, regions_by_face: Mapping[int, int]) -> list[Totals]:
     """The totals for 0 to `inputs` inputs. Faces without the last rays are the smaller cones."""
     totals = [Totals() for _ in range(inputs + 1)]
@@ -47,26 +31,17 @@ def totals_up_to(inputs: int, regions_by_face: Mapping[int, int]) -> list[Totals
     return totals
 
 
-def functions_per_region(inputs: int) -> NDArray[np.float64]:
-    """What a region in each face adds to the number of functions, which is linear in them."""
-    sizes = [Totals() for _ in range(2 << inputs)]
-    for face in range(1, 2 << inputs):
-        _add(sizes[face], inputs, face, 1)
-    return worth_of_regions([size.functions for size in sizes])
-
-
 def _add(total: Totals, inputs: int, face: int, classes: int) -> None:
     """Add the classes whose weights fall exactly after the rays of `face`."""
-    falls = [ray + 1 for ray in range(inputs + 1) if face >> ray & 1]
-    runs = [after - before for before, after in pairwise([0, *falls])]
-    used, zeros = falls[-1], inputs + 1 - falls[-1]
-    orders = factorial(inputs + 1) // prod(map(factorial, [*runs, zeros]))
+    runs, used = face.bit_count(), face.bit_length()
+    zeros = inputs + 1 - used
+    orders = families.orders(inputs + 1, face)
     # One coordinate is the threshold's, and the others are the inputs'.
     zero_threshold = orders * zeros // (inputs + 1)
     depend_on_all = orders if zeros == 0 else zero_threshold if zeros == 1 else 0
     total.functions += classes * orders << used
     total.depend_on_all += classes * depend_on_all << used
     total.monotone += classes * (2 * orders - zero_threshold)
-    total.np_classes += classes * (2 * len(runs) + (zeros > 0))
-    total.npn_classes += classes * (len(runs) + (zeros > 0))
+    total.np_classes += classes * (2 * runs + (zeros > 0))
+    total.npn_classes += classes * (runs + (zeros > 0))
     total.self_dual_classes += classes

@@ -9,6 +9,7 @@ from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
+from core.exact.linear import in_natural_order
 from core.threshold.truth_tables import MAX_INPUTS, input_names
 
 MAX_CHARACTERS = 50_000
@@ -93,7 +94,7 @@ def parse_expression(text: str, variables: Sequence[str] | None = None) -> Expre
         _refuse_unclear_names(names, side_by_side, bool(re.search("[+'’′]", text)))
         if side_by_side and re.search(r"\s[vV]\s", text):
             raise ValueError("v may be a variable or mean or; write | for or, and & for and")
-        known = _natural_order(set(names))
+        known = _inputs(set(names))
     if len(known) > MAX_INPUTS:
         raise ValueError(f"it has {len(known)} variables, and may have at most {MAX_INPUTS}")
     if len(set(known)) < len(known):
@@ -190,15 +191,11 @@ def _refuse_unclear_names(words: Sequence[str], side_by_side: bool, algebraic: b
             )
 
 
-def _natural_order(names: set[str]) -> list[str]:
+def _inputs(names: set[str]) -> list[str]:
     numbered = input_names(MAX_INPUTS)
     if names and names <= set(numbered):
         return numbered[: max(map(numbered.index, names)) + 1]
-
-    def key(name: str) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
-
-    return sorted(names, key=key)
+    return in_natural_order(names)
 
 
 def _step(node: str, variables: Sequence[str]) -> int | str:

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.regions.splitting.regions import points_in_cone
-from core.threshold.counts import cone_table
+from core.base.context import Report
+from core.regions.families import threshold_cone
+from core.regions.splitting import points_in_cone
+from core.threshold.proofs import Separation
 from core.threshold.table_solver import decide_table
 from core.threshold.truth_tables import input_matrix, table_of
-from core.threshold.verdicts import Pulse, Separation
 
 
 class Listed(NamedTuple):
@@ -31,12 +32,14 @@ class Listed(NamedTuple):
     """The truth table of its class's member with weights w1 >= … >= wn >= 0."""
 
 
-def class_tables(inputs: int, pulse: Pulse) -> list[str]:
+def class_tables(inputs: int, report: Report) -> list[str]:
     """The truth tables of the classes' representatives, in order."""
     spins = 2 * input_matrix(inputs).astype(np.int64) - 1
     tables: set[str] = set()
     # In the basis of the cone's rays, a point's coordinates are the steps between its weights.
-    for steps in points_in_cone(cone_table(inputs).T, np.eye(inputs + 1, dtype=np.int64), pulse):
+    for steps in points_in_cone(
+        threshold_cone(inputs).table.T, np.eye(inputs + 1, dtype=np.int64), report
+    ):
         weights = steps[:, ::-1].cumsum(axis=1)[:, ::-1]
         for fixed, sign in product(range(inputs + 1), (1, -1)):
             nets = np.delete(weights, fixed, axis=1) @ spins.T + sign * weights[:, [fixed]]

@@ -16,10 +16,10 @@ from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
+from core.base.context import Report
 from core.base.errors import Refusal
+from core.exact.integers import Integers, dot_products
 from core.threshold.point_costs import MAX_SOLVE_SECONDS, most_proposal_steps, solve_seconds
-from core.threshold.verdicts import Pulse
-from core.threshold.whole_rows import Rows, dot_products
 
 _SMALLEST_DISTANCE = 1e-10
 _SMALLEST_BATCH = 200
@@ -38,30 +38,30 @@ class Nearest:
     """Without a direction, the multiples of those rows that add to 0."""
 
 
-def direction_or_zero_sum(rows: Rows, pulse: Pulse) -> Nearest:
-    support, proposed = propose((rows / rows[:, -1:]).astype(np.float64), pulse)
-    if any(proposed) and _worst_row(rows, proposed, pulse) is None:
+def direction_or_zero_sum(rows: Integers, report: Report) -> Nearest:
+    support, proposed = propose((rows / rows[:, -1:]).astype(np.float64), report)
+    if any(proposed) and _worst_row(rows, proposed, report) is None:
         return Nearest(proposed, support, [])
-    mixture = _first_mixture(rows, support or [0], pulse)
+    mixture = _first_mixture(rows, support or [0], report)
     while True:
         support, coefficients = list(mixture), _whole(list(mixture.values()))
         point = fmpz_mat([coefficients]) * _chosen(rows, support)
         *direction, _ = map(int, point.entries())
         if not any(direction):
             return Nearest(None, support, coefficients)
-        if (worst := _worst_row(rows, direction, pulse)) is None:
+        if (worst := _worst_row(rows, direction, report)) is None:
             return Nearest(direction, support, [])
-        mixture = _descend(rows, {**mixture, worst: fmpq(0)}, pulse)
+        mixture = _descend(rows, {**mixture, worst: fmpq(0)}, report)
 
 
-def propose(rows: NDArray[np.float64], pulse: Pulse) -> tuple[list[int], list[int]]:
+def propose(rows: NDArray[np.float64], report: Report) -> tuple[list[int], list[int]]:
     """A likely support and direction. Each round adds a batch of the rows that fall shortest."""
     target = np.zeros(rows.shape[1])
     target[-1] = 1
     support, residual, distance = np.empty(0, np.intp), -target, np.inf
     batch = np.linspace(0, len(rows) - 1, min(len(rows), _SMALLEST_BATCH), dtype=np.intp)
     while len(batch) and distance > _SMALLEST_DISTANCE:
-        pulse()
+        report()
         working = np.union1d(support, batch)
         steps = most_proposal_steps(len(working), len(target))
         try:
@@ -79,17 +79,17 @@ def propose(rows: NDArray[np.float64], pulse: Pulse) -> tuple[list[int], list[in
     return support.tolist(), [int(value * 2.0**90) for value in residual[:-1]]
 
 
-def _worst_row(rows: Rows, direction: Sequence[int], pulse: Pulse) -> int | None:
+def _worst_row(rows: Integers, direction: Sequence[int], report: Report) -> int | None:
     """The row with the lowest a·v, unless that is above 0."""
-    margins = dot_products(rows, direction, pulse)
+    margins = dot_products(rows, direction, report)
     failing: list[int] = np.flatnonzero(margins <= 0).tolist()
     return min(failing, key=lambda row: margins[row] // rows[row, -1], default=None)
 
 
-def _first_mixture(rows: Rows, support: list[int], pulse: Pulse) -> Mixture:
+def _first_mixture(rows: Integers, support: list[int], report: Report) -> Mixture:
     """The best mixture of some of the proposed rows."""
     while True:
-        pulse()
+        report()
         try:
             mixture = _least_squares(rows, support)
         except ZeroDivisionError:
@@ -100,10 +100,10 @@ def _first_mixture(rows: Rows, support: list[int], pulse: Pulse) -> Mixture:
         support = [row for row in support if mixture[row] > 0]
 
 
-def _descend(rows: Rows, mixture: Mixture, pulse: Pulse) -> Mixture:
+def _descend(rows: Integers, mixture: Mixture, report: Report) -> Mixture:
     """Move towards the least-squares mixture, dropping each row whose coefficient reaches 0."""
     while True:
-        pulse()
+        report()
         goal = _least_squares(rows, list(mixture))
         if min(goal.values()) > 0:
             return goal
@@ -112,7 +112,7 @@ def _descend(rows: Rows, mixture: Mixture, pulse: Pulse) -> Mixture:
         mixture = {row: coefficient for row, coefficient in moved.items() if coefficient > 0}
 
 
-def _least_squares(rows: Rows, support: list[int]) -> dict[int, fmpq]:
+def _least_squares(rows: Integers, support: list[int]) -> dict[int, fmpq]:
     """Raises ZeroDivisionError if the rows are dependent."""
     bits = sum(max(map(int.bit_length, rows[row])) for row in support) // len(support)
     if solve_seconds(len(support), bits) > MAX_SOLVE_SECONDS:
@@ -127,7 +127,7 @@ def _least_squares(rows: Rows, support: list[int]) -> dict[int, fmpq]:
     return dict(zip(support, solution.entries(), strict=True))
 
 
-def _independent(rows: Rows, support: list[int]) -> list[int]:
+def _independent(rows: Integers, support: list[int]) -> list[int]:
     echelon, _, rank = _chosen(rows, support).transpose().rref()
     return [
         next(row for row, entry in zip(support, line, strict=True) if entry)
@@ -135,7 +135,7 @@ def _independent(rows: Rows, support: list[int]) -> list[int]:
     ]
 
 
-def _chosen(rows: Rows, support: list[int]) -> fmpz_mat:
+def _chosen(rows: Integers, support: list[int]) -> fmpz_mat:
     return fmpz_mat(rows[support].tolist())
 
 

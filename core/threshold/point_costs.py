@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from core.threshold.truth_tables import Rational
+from core.exact.rationals import Rational
 
 MAX_SOLVE_SECONDS = 7
 """One exact linear solve cannot be interrupted, so it has to end well within a worker's lease."""

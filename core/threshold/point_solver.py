@@ -9,12 +9,11 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from core.exact.rational_rows import RationalRows
+from core.base.context import Report, unreported
+from core.exact.integers import Integers, dot_products, in_blocks
+from core.exact.rational_rows import MODERATE, Doubles, RationalRows, net_bounds, whole_rows
 from core.threshold import nearest_point
-from core.threshold.enclosures import MODERATE, Doubles, net_bounds
-from core.threshold.proofs import LabelledPoints
-from core.threshold.verdicts import Contradiction, Pulse, Separation, Verdict
-from core.threshold.whole_rows import Rows, dot_products, in_blocks, whole_rows
+from core.threshold.proofs import Contradiction, LabelledPoints, Separation, Verdict
 
 
 @dataclass(frozen=True)
@@ -24,30 +23,30 @@ class _Direction:
     """The rows nearest to the boundary."""
 
 
-def decide_points(examples: LabelledPoints, pulse: Pulse = lambda: None) -> Verdict:
+def decide_points(examples: LabelledPoints, report: Report = unreported) -> Verdict:
     positive = examples.positive
     if all(positive) or not any(positive):
         return Separation([0] * len(examples.names), 0 if positive[0] else 1, least=True)
     points, fires = examples.exact, np.array(positive, np.bool_)
-    guess = _guess(points.doubles, fires, pulse)
-    if any(guess.weights) and (unit := _small_unit(points, fires, guess, pulse)):
+    guess = _guess(points.doubles, fires, report)
+    if any(guess.weights) and (unit := _small_unit(points, fires, guess, report)):
         return unit
     if clash := _repeated_in_both_classes(points, fires):
         return clash
     # A contradiction among a few rows is one for all.
     if 0 < 2 * len(few := guess.support) < len(points):
-        found = _solve(whole_rows(points, few), fires[few], pulse)
+        found = _solve(whole_rows(points, few), fires[few], report)
         if isinstance(found, Contradiction):
             return Contradiction({few[row]: times for row, times in found.multipliers.items()})
-    found = _solve(whole_rows(points, range(len(points))), fires, pulse)
+    found = _solve(whole_rows(points, range(len(points))), fires, report)
     if isinstance(found, Contradiction):
         return found
-    if unit := _small_unit(points, fires, found, pulse):
+    if unit := _small_unit(points, fires, found, report):
         return unit
     raise ArithmeticError("weights that separated the classes no longer do")
 
 
-def _guess(points: Doubles, fires: NDArray[np.bool_], pulse: Pulse) -> _Direction:
+def _guess(points: Doubles, fires: NDArray[np.bool_], report: Report) -> _Direction:
     """From doubles alone, so it proves nothing. It has no weights unless they seem to separate."""
     if np.abs(points).max(initial=0) > MODERATE:
         return _Direction([], [])
@@ -55,18 +54,20 @@ def _guess(points: Doubles, fires: NDArray[np.bool_], pulse: Pulse) -> _Directio
     _, spreads = np.frexp(np.abs(values).max(axis=0))
     rows = np.column_stack([np.ldexp(values, -spreads), np.ones((len(points), 2))])
     rows[:, :-1] *= np.where(fires, 1.0, -1.0)[:, None]
-    support, direction = nearest_point.propose(rows, pulse)
+    support, direction = nearest_point.propose(rows, report)
     if not (rows[:, :-1] @ np.array(direction, np.float64) > 0).all():
         return _Direction([], support)
     return _Direction(_unscaled(direction, (spreads.max() - spreads).tolist()), support)
 
 
-def _solve(points: Rows, fires: NDArray[np.bool_], pulse: Pulse) -> _Direction | Contradiction:
-    pulse()
-    centred, shifts = _centred(points.astype(object), pulse)
+def _solve(
+    points: Integers, fires: NDArray[np.bool_], report: Report
+) -> _Direction | Contradiction:
+    report()
+    centred, shifts = _centred(points.astype(object), report)
     rows = np.column_stack([centred, centred[:, -1]])
     rows[~fires, :-1] *= -1
-    nearest = nearest_point.direction_or_zero_sum(rows, pulse)
+    nearest = nearest_point.direction_or_zero_sum(rows, report)
     if nearest.direction is None:
         terms = zip(nearest.support, nearest.coefficients, strict=True)
         return Contradiction.in_lowest_terms({row: times * rows[row, -1] for row, times in terms})
@@ -92,7 +93,7 @@ def _repeated_in_both_classes(
     return None
 
 
-def _centred(points: Rows, pulse: Pulse) -> tuple[Rows, list[int]]:
+def _centred(points: Integers, report: Report) -> tuple[Integers, list[int]]:
     """The points with each column scaled by a power of two to a spread near 1, and moved near 0.
 
     Doubles can hold these, whatever the offset and the units. It also returns each column's
@@ -101,7 +102,7 @@ def _centred(points: Rows, pulse: Pulse) -> tuple[Rows, list[int]]:
     values, scales = points[:, :-1], points[:, -1:]
     # log2 of each column's largest distance from the first point, to within 2.
     distances = in_blocks(
-        points, lambda block: block[:, :-1] * scales[0] - values[0] * block[:, -1:], pulse
+        points, lambda block: block[:, :-1] * scales[0] - values[0] * block[:, -1:], report
     )
     sizes = _bit_lengths(distances) - _bit_lengths(scales) - _bit_lengths(scales[0]) + 1
     spreads = np.where(distances == 0, sizes.min(), sizes).max(axis=0)
@@ -112,15 +113,15 @@ def _centred(points: Rows, pulse: Pulse) -> tuple[Rows, list[int]]:
     return np.hstack([values - values[0] // scales[0] * scales, scales]), shifts.tolist()
 
 
-def _bit_lengths(numbers: Rows) -> NDArray[np.int64]:
+def _bit_lengths(numbers: Integers) -> NDArray[np.int64]:
     return np.fromiter(map(int.bit_length, numbers.flat), np.int64).reshape(numbers.shape)
 
 
 def _gap(
-    points: Rows, fires: NDArray[np.bool_], weights: list[int], pulse: Pulse
+    points: Integers, fires: NDArray[np.bool_], weights: list[int], report: Report
 ) -> tuple[fmpq, fmpq] | None:
     """The highest silent w·x and the lowest firing one, if they are in that order."""
-    totals, scales = dot_products(points, weights, pulse), points[:, -1]
+    totals, scales = dot_products(points, weights, report), points[:, -1]
     # Whole parts leave few rows to be compared as fractions.
     floors = totals // scales
     highest, lowest = floors[~fires].max(), floors[fires].min()
@@ -135,17 +136,17 @@ def _gap(
 
 
 def _small_unit(
-    points: RationalRows, fires: NDArray[np.bool_], direction: _Direction, pulse: Pulse
+    points: RationalRows, fires: NDArray[np.bool_], direction: _Direction, report: Report
 ) -> Separation | None:
     """The coarsest rounding of the weights that separates, if any does."""
     # The rows nearest to the boundary rule most roundings out cheaply.
     near = [*direction.support, int(fires.argmin()), int(fires.argmax())]
     near_points, near_fires = whole_rows(points, near), fires[near]
     for rounded in _roundings(direction.weights):
-        if not _gap(near_points, near_fires, rounded, pulse):
+        if not _gap(near_points, near_fires, rounded, report):
             continue
         rows = _contenders(points.doubles, fires, rounded)
-        if len(rows) and (gap := _gap(whole_rows(points, rows), fires[rows], rounded, pulse)):
+        if len(rows) and (gap := _gap(whole_rows(points, rows), fires[rows], rounded, report)):
             return _with_whole_threshold(rounded, *gap)
     return None
 

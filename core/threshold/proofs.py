@@ -5,29 +5,53 @@ multipliers on some firing rows and some silent rows, such that both sides have 
 the same weighted sum of inputs. Adding the rows' inequalities then gives s >= t and s < t.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import gcd
 
 import numpy as np
 
 from core.base.values import Strict
-from core.exact.rational_rows import RationalRows
+from core.exact.firing import Comparison, fires
+from core.exact.integers import dot_products, whole_multiple
+from core.exact.rational_rows import RationalRows, net_bounds, whole_rows
+from core.exact.rationals import Rational
 from core.exact.reader import Exact
-from core.threshold.enclosures import net_bounds
 from core.threshold.truth_tables import (
     DONT_CARE,
-    Comparison,
-    Rational,
     computed_table,
     differing_rows,
     input_count,
     input_names,
     row_inputs,
-    whole_multiple,
 )
-from core.threshold.whole_rows import dot_products, whole_rows
 from linsep.codec import exact_text
+
+
+@dataclass(frozen=True)
+class Separation:
+    """A unit that fires on just the firing rows: when w·x >= threshold, unless `>` was asked."""
+
+    weights: list[int]
+    threshold: int
+    least: bool = False
+    """Whether it is proved that no integer weights have a smaller Σ|w|."""
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """Multipliers by row, with which the firing rows add up to the same as the silent ones."""
+
+    multipliers: Mapping[int, int]
+
+    @classmethod
+    def in_lowest_terms(cls, multipliers: Mapping[int, int]) -> "Contradiction":
+        divisor = gcd(*multipliers.values())
+        return cls({row: times // divisor for row, times in sorted(multipliers.items()) if times})
+
+
+Verdict = Separation | Contradiction
 
 
 @dataclass(frozen=True)
@@ -111,7 +135,7 @@ def wrong_rows(
     firing = low > 0
     if len(close := np.flatnonzero(~firing & (high >= 0))):
         excess = dot_products(whole_rows(examples.exact, close), unit)
-        firing[close] = excess >= 0 if comparison == ">=" else excess > 0
+        firing[close] = fires(excess, comparison)
     return list(np.flatnonzero(firing != np.array(examples.positive, np.bool_)).tolist())
 
 

@@ -38,7 +38,7 @@ def chow_parameters(table: str) -> ChowParameters:
 
 def unateness(table: str) -> list[Unateness]:
     """Whether turning each input on can raise the output, lower it, do both or do neither."""
-    from core.threshold.kernels.changes import first_changes
+    from core.threshold.kernels import first_changes
 
     changes = first_changes(row_signs(table), input_count(table)).tolist()
     kinds = [_BY_CHANGES[rise >= 0, fall >= 0] for rise, fall in changes]

@@ -6,10 +6,12 @@ from typing import Any
 
 from pydantic import Field
 
+from core.base.context import Report
 from core.base.values import Count, Output, Strict
+from core.exact.firing import Comparison
 from core.exact.reader import Exact
 from core.threshold import wording
-from core.threshold.proofs import Certificate, Examples, LabelledPoints, TableRows
+from core.threshold.proofs import Certificate, Examples, LabelledPoints, Separation, TableRows
 from core.threshold.properties import (
     ChowParameters,
     Unateness,
@@ -20,14 +22,12 @@ from core.threshold.properties import (
 from core.threshold.separability import prove
 from core.threshold.truth_tables import (
     MAX_INPUTS,
-    Comparison,
     computed_table,
     differing_rows,
     input_count,
     input_names,
     row_inputs,
 )
-from core.threshold.verdicts import Pulse, Separation
 
 MAX_FORMULA_INPUTS = 8
 MAX_PLOTTED_FEATURES = 3
@@ -90,9 +90,9 @@ class ComputedFunctionReport(_FunctionReport):
 
 
 def separability_report(
-    examples: Examples, names: Sequence[str], comparison: Comparison, pulse: Pulse
+    examples: Examples, names: Sequence[str], comparison: Comparison, report: Report
 ) -> SeparabilityReport:
-    proof = prove(examples, comparison, pulse)
+    proof = prove(examples, comparison, report)
     shared: dict[str, Any] = {
         "inputs": list(names),
         "comparison": comparison,

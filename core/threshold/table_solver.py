@@ -8,11 +8,11 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from core.threshold.kernels import simplex
-from core.threshold.kernels.changes import first_changes
-from core.threshold.kernels.simplex import Tableau
+from core.base.context import Report, unreported
+from core.threshold import kernels
+from core.threshold.kernels import Tableau, first_changes
+from core.threshold.proofs import Contradiction, Separation, Verdict
 from core.threshold.truth_tables import input_count, input_matrix, row_signs, subset_sums
-from core.threshold.verdicts import Contradiction, Pulse, Separation, Verdict
 
 ALWAYS_LEAST_INPUTS = 9
 _PIVOTS_PER_PULSE = 100
@@ -21,27 +21,27 @@ _ALL_PAIRS_INPUTS = 9
 Signs = NDArray[np.int8]
 
 
-def decide_table(table: str, pulse: Pulse = lambda: None) -> Verdict:
+def decide_table(table: str, report: Report = unreported) -> Verdict:
     signs, inputs = row_signs(table), input_count(table)
     for place, (rise, fall) in enumerate(first_changes(signs, inputs).tolist()):
         if rise >= 0 and fall >= 0:
             # This input's weight would have to be both positive and negative, as in XOR.
             bit = len(table) >> place + 1
             return Contradiction(dict.fromkeys(sorted([rise, rise + bit, fall, fall + bit]), 1))
-    root = simplex.first_tableau(inputs)
-    status = _optimise(signs, root, pulse)
-    if status == simplex.INFEASIBLE:
+    root = kernels.first_tableau(inputs)
+    status = _optimise(signs, root, report)
+    if status == kernels.INFEASIBLE:
         # Two firing rows that add up to two silent ones are the easiest proof to read.
         search = _equal_pairs if inputs <= _ALL_PAIRS_INPUTS else _equal_pairs_in_two_inputs
         return search(signs, inputs) or _contradiction(root)
-    if status != simplex.OPTIMAL:
+    if status != kernels.OPTIMAL:
         raise ArithmeticError("the simplex method passed Hadamard's bound")
-    return _least_weights(signs, root, pulse) or _rounded_weights(signs, root)
+    return _least_weights(signs, root, report) or _rounded_weights(signs, root)
 
 
-def _optimise(signs: Signs, tableau: Tableau, pulse: Pulse) -> int:
-    while (status := simplex.optimise(signs, tableau, _PIVOTS_PER_PULSE)) == simplex.UNFINISHED:
-        pulse()
+def _optimise(signs: Signs, tableau: Tableau, report: Report) -> int:
+    while (status := kernels.optimise(signs, tableau, _PIVOTS_PER_PULSE)) == kernels.UNFINISHED:
+        report()
     return status
 
 
@@ -79,7 +79,7 @@ def _equal_pairs_in_two_inputs(signs: Signs, inputs: int) -> Contradiction | Non
     return None
 
 
-def _least_weights(signs: Signs, root: Tableau, pulse: Pulse) -> Separation | None:
+def _least_weights(signs: Signs, root: Tableau, report: Report) -> Separation | None:
     """Branch and bound, lowest bound first, so that the first integer point is a least one.
 
     Beyond `ALWAYS_LEAST_INPUTS` it gives up, with None, after a fraction of a second.
@@ -95,12 +95,12 @@ def _least_weights(signs: Signs, root: Tableau, pulse: Pulse) -> Separation | No
             return Separation([w // denominator for w in weights], threshold // denominator, True)
         if (branchings_left := branchings_left - 1) < 0:
             return None
-        pulse()
+        report()
         for branch in _branches(tableau, weights, denominator):
-            status = _optimise(signs, branch, pulse)
-            if status == simplex.TOO_LARGE:
+            status = _optimise(signs, branch, report)
+            if status == kernels.TOO_LARGE:
                 return None
-            if status == simplex.OPTIMAL:
+            if status == kernels.OPTIMAL:
                 bound = -(-int(branch.entries[0, 0]) // int(branch.point[-1]))
                 heapq.heappush(waiting, (bound, next(order), branch))
 

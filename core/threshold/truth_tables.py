@@ -6,21 +6,18 @@ Row i is i in binary with x1 as the high bit: `"0001"` is AND, and `"0010"` is x
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from decimal import Decimal
-from fractions import Fraction
-from math import lcm
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import AfterValidator, Field
 
+from core.exact.firing import Comparison
+from core.exact.integers import whole_multiple
+from core.exact.rationals import Rational
+
 MAX_INPUTS = 20
 DONT_CARE = "-"
-
-Rational = int | Fraction
-Comparison = Literal[">=", ">"]
-"""A unit fires when w·x >= threshold, or only when w·x > threshold."""
 
 
 def read_truth_table(text: str) -> str:
@@ -90,13 +87,6 @@ def computed_table(
     ranks = np.array([bisect_left(ascending, part) for part in low], np.int32)
     needed = np.array([first_firing(ascending, bar - part) for part in high], np.int32)
     return table_of(ranks >= needed[:, None])
-
-
-def whole_multiple(numbers: Sequence[Rational | Decimal]) -> list[int]:
-    """The numbers times their least common denominator."""
-    ratios = [number.as_integer_ratio() for number in numbers]
-    scale = lcm(*{bottom for _, bottom in ratios})
-    return [top * (scale // bottom) for top, bottom in ratios]
 
 
 def subset_sums(weights: Sequence[int]) -> list[int]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from core.exact.firing import Comparison
+from core.exact.rationals import Rational
 from core.threshold.proofs import Certificate, Examples, RowMultiplier, side_sums
-from core.threshold.truth_tables import Comparison, Rational
 from linsep.codec import exact_text
 
 MAX_LISTED_ROWS = 64

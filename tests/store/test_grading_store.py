@@ -6,7 +6,7 @@ from sqlalchemy import delete
 from core.grading.assignment import AssignmentDocument
 from core.grading.jobs import POSE, PoseParams
 from core.grading.marking import Sheet, mark_sheet
-from core.grading.posing import outline_of
+from core.grading.variants import outline_of
 from core.jobs.local import MemoryContext
 from core.jobs.steps import Advance
 from linsep import codec

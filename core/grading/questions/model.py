@@ -13,6 +13,8 @@ from core.base.values import Strict
 from core.data import source
 from core.data.dataset import Dataset
 from core.data.source import DatasetSource
+from core.exact.firing import CONSTANT_INPUT, comparison_of
+from core.exact.rational_rows import RationalRows
 from core.exact.rationals import to_float
 from core.grading import reading
 from core.grading.examples import written_out
@@ -26,9 +28,9 @@ from core.grading.question import (
     Undecided,
     Verdict,
 )
-from core.networks.activations import CURVES, LOW
+from core.networks.activations import activate
 from core.networks.description import Activation
-from core.threshold.proofs import net_input
+from core.threshold.proofs import LabelledPoints, wrong_rows
 from linsep.codec import Json
 
 Doubles = NDArray[np.float64]
@@ -101,7 +103,7 @@ class ModelQuestion(Question):
         for start in range(0, len(test), block):
             context.report()
             some = test.take(slice(start, start + block))
-            right += int((self._predict(layers, some.values) == some.target.codes).sum())
+            right += len(some) - self._mistakes(layers, some)
         accuracy = Fraction(right, len(test))
         credits = [band.credit for band in self.bands if accuracy >= band.accuracy]
         reason = f"The accuracy on the hidden test set is {int(1000 * accuracy) / 10}%."
@@ -120,7 +122,7 @@ class ModelQuestion(Question):
                 raise Refusal(f"should be one of {names}", f"{field}.activation")
             if not (rows := reading.matrix(layer["weights"], f"{field}.weights", None, width)):
                 raise Refusal("needs a row for each unit", f"{field}.weights")
-            sign, width = 1 if self.conventions.bias == "added" else -1, len(rows)
+            sign, width = CONSTANT_INPUT[self.conventions.bias], len(rows)
             biases = read_biases(layer, field, width, self.conventions.bias)
             exact = [[*row, sign * bias] for row, bias in zip(rows, biases, strict=True)]
             rounded = np.array([[to_float(w, field) for w in row] for row in exact])
@@ -130,29 +132,19 @@ class ModelQuestion(Question):
             raise Refusal(f"the last layer needs a unit for each of the {classes} classes", field)
         return layers
 
-    def _predict(self, layers: list[_Layer], rows: Doubles) -> NDArray[np.intp]:
-        values = rows
-        fires = np.greater_equal if self.conventions.on_zero == "fires" else np.greater
+    def _mistakes(self, layers: list[_Layer], test: Dataset) -> int:
+        values, on_zero = test.values, self.conventions.on_zero
         with np.errstate(all="ignore"):
             for layer in layers:
                 nets = values @ layer.rounded[:, :-1].T + layer.rounded[:, -1]
-                if layer.activation in LOW:
-                    values = np.where(fires(nets, 0), 1.0, LOW[layer.activation])
-                else:
-                    values = CURVES[layer.activation].of_array(nets)
+                values = activate(layer.activation, nets, on_zero)
         if not np.isfinite(nets).all():
             raise Refusal("the weights are so large that sums overflow; scale them down")
-        if nets.shape[1] > 1:
-            return np.asarray(nets.argmax(axis=1))
-        signs = _exact_signs(layers[0], rows, nets[:, 0]) if len(layers) == 1 else nets[:, 0]
-        return np.asarray(fires(signs, 0), np.intp)
-
-
-def _exact_signs(unit: _Layer, rows: Doubles, nets: Doubles) -> Doubles:
-    """Sums too near zero for doubles to tell are formed again in fractions."""
-    sizes = np.abs(rows) @ np.abs(unit.rounded[0, :-1]) + abs(unit.rounded[0, -1])
-    signs = np.sign(nets)
-    for row in np.flatnonzero(np.abs(nets) < 1e-10 * sizes):
-        net = net_input(unit.exact[0], [*(Fraction(repr(x)) for x in rows[row].tolist()), 1])
-        signs[row] = (net > 0) - (net < 0)
-    return signs
+        if nets.shape[1] == len(layers) == 1:
+            *weights, offset = layers[0].exact[0]
+            points = LabelledPoints(
+                RationalRows.shortest(test.values), list(test.target.codes == 1)
+            )
+            return len(wrong_rows(points, weights, -offset, comparison_of(on_zero)))
+        predicted = nets.argmax(1) if nets.shape[1] > 1 else activate("step", nets[:, 0], on_zero)
+        return int((predicted != test.target.codes).sum())

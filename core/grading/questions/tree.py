@@ -21,7 +21,7 @@ from core.grading.examples import written_out
 from core.grading.question import RIGHT, Question, Verdict, wrong
 from linsep.codec import Json
 
-Rows = NDArray[np.intp]
+RowNumbers = NDArray[np.intp]
 _SIDES = ("<=", ">")
 
 
@@ -77,7 +77,7 @@ class TreeQuestion(Question):
     def _names(self) -> list[str]:
         return [feature.name for feature in self._data.features]
 
-    def _branches(self, attribute: int, threshold: float | None) -> tuple[list[str], Rows]:
+    def _branches(self, attribute: int, threshold: float | None) -> tuple[list[str], RowNumbers]:
         """The branches' names, and each row's branch."""
         column = self._data.values[:, attribute]
         if threshold is not None:
@@ -87,7 +87,7 @@ class TreeQuestion(Question):
         values, codes = np.unique(column, return_inverse=True)
         return [text_of(plain(value)) for value in values.tolist()], codes
 
-    def _gains(self, rows: Rows, chosen: Rows | None = None) -> dict[int, float]:
+    def _gains(self, rows: RowNumbers, chosen: RowNumbers | None = None) -> dict[int, float]:
         """Of each attribute that divides the rows, and last of the division `chosen`."""
         from core.learning.tree.tree import information_gains
 
@@ -97,7 +97,7 @@ class TreeQuestion(Question):
             inputs, categorical = np.column_stack([inputs, chosen[rows]]), [*categorical, True]
         return information_gains(inputs, np.array(categorical), self._data.target.codes[rows])
 
-    def _best(self, rows: Rows, depth: int) -> tuple[list[int], float, bool]:
+    def _best(self, rows: RowNumbers, depth: int) -> tuple[list[int], float, bool]:
         """The attributes that may be chosen here, their gain, and whether a leaf may stand."""
         rules = self.conventions
         gains = {} if depth == rules.max_depth else self._gains(rows)
@@ -108,14 +108,14 @@ class TreeQuestion(Question):
             best = []
         return best, most, not best or (not most and rules.zero_gain == "either")
 
-    def _commonest(self, rows: Rows) -> list[int]:
+    def _commonest(self, rows: RowNumbers) -> list[int]:
         counts = np.bincount(self._data.target.codes[rows])
         return list(np.flatnonzero(counts == counts.max()).tolist())
 
     def solve(self, context: Context) -> Json:
         return self._grow(np.arange(len(self._data)), 0)
 
-    def _grow(self, rows: Rows, depth: int) -> Json:
+    def _grow(self, rows: RowNumbers, depth: int) -> Json:
         best, most, _ = self._best(rows, depth)
         if not best:
             return self._data.target.classes[self._commonest(rows)[0]]
@@ -131,7 +131,7 @@ class TreeQuestion(Question):
         grown = {name: self._grow(part, depth + 1) for name, part in parts.items() if len(part)}
         return node | {"branches": grown}
 
-    def _gain(self, rows: Rows, codes: Rows) -> float | None:
+    def _gain(self, rows: RowNumbers, codes: RowNumbers) -> float | None:
         return self._gains(rows, codes).get(len(self._names))
 
     def judge(self, answer: Json, context: Context) -> Verdict:
@@ -139,7 +139,7 @@ class TreeQuestion(Question):
         flaw = self._flaw(tree, np.arange(len(self._data)), [])
         return wrong(flaw) if flaw else RIGHT
 
-    def _flaw(self, node: Split | int, rows: Rows, path: list[str]) -> str | None:
+    def _flaw(self, node: Split | int, rows: RowNumbers, path: list[str]) -> str | None:
         place = f"Where {' and '.join(path)}" if path else "At the root"
         best, most, may_stop = self._best(rows, len(path))
         if isinstance(node, int):

@@ -15,11 +15,11 @@ from core.base.values import Output, Strict
 from core.exact.rationals import to_float
 from core.exact.reader import Exact
 from core.jobs.kind import Kind
-from core.networks import bumps, logic
+from core.networks import construction
 from core.networks.answers import SurfaceAxis
 from core.networks.bulk import GridPlan, boolean_axes
-from core.networks.bumps import Cliff, Line, Terraces
 from core.networks.circuit import Circuit
+from core.networks.construction import Cliff, Line, Terraces
 from core.networks.description import Network, NetworkConventions
 from core.networks.wiring import wire
 from core.threshold.truth_tables import TruthTable, differing_rows, input_count
@@ -109,7 +109,7 @@ class BuiltNetwork(Output):
 
 
 class BuiltLogic(BuiltNetwork):
-    method: logic.Method
+    method: construction.Method
     truth_table: str
     """What the network computes, by evaluating it on every row."""
     wrong_rows: int
@@ -175,13 +175,13 @@ class NetworkConstruct(Kind[ConstructParams]):
         if surface := params.surface:
             axes, heights = surface.axes, surface.heights
             return _for_samples(
-                bumps.fit(axes, heights, surface.bumps), axes, heights, params, context
+                construction.fit(axes, heights, surface.bumps), axes, heights, params, context
             )
         shape = params.bump or params.ridge or Ridge()
         box = Terraces(
             [shape.x1, shape.x2] if isinstance(shape, Bump) else [shape.x1], [shape.height]
         )
-        return _for_samples(box, *bumps.around(box, inputs=2), params, context)
+        return _for_samples(box, *construction.around(box, inputs=2), params, context)
 
 
 def _seconds(units: int, links_each: int, points: int) -> float:
@@ -200,7 +200,7 @@ def _built(network: Network) -> tuple[Circuit, BuiltNetwork]:
 
 def _for_table(table: str, method: str, context: Context) -> BuiltLogic:
     inputs = input_count(table)
-    design = logic.minterms(table) if method == "minterms" else logic.compact(table)
+    design = construction.minterms(table) if method == "minterms" else construction.compact(table)
     context.report()
     circuit, built = _built(design.network(inputs))
     context.report()

@@ -13,7 +13,7 @@ from core.base.values import Name, Strict
 from core.exact.rationals import to_float, to_wire
 from core.exact.reader import Exact
 from core.jobs.kind import Kind
-from core.jobs.tables import Table
+from core.jobs.rows import RowWriter
 from core.networks import backprop
 from core.networks.activations import LOW
 from core.networks.answers import (
@@ -30,7 +30,7 @@ from core.networks.answers import (
     SurfaceAxis,
 )
 from core.networks.backprop import Backprop
-from core.networks.bulk import Axes, Column, GridPlan, boolean_axes
+from core.networks.bulk import Axes, GridPlan, GridValues, boolean_axes
 from core.networks.circuit import Circuit, evaluate
 from core.networks.description import Network, NetworkConventions
 from core.networks.wiring import wire
@@ -200,9 +200,9 @@ def _grid_axes(grid: NetworkGrid, circuit: Circuit) -> Axes:
     return [axes[name] for name in circuit.inputs]
 
 
-def _emit_points(axes: Axes, columns: list[Column], context: Context) -> None:
+def _emit_points(axes: Axes, columns: list[GridValues], context: Context) -> None:
     points = enumerate(itertools.product(*([exact_text(value) for value in a] for a in axes)))
-    table = Table[GridPoint](context, "use fewer points or shorter numbers")
+    table = RowWriter[GridPoint](context, "use fewer points or shorter numbers")
     for start in range(0, len(columns[0].numerators), _POINTS_PER_BATCH):
         context.report()
         part = slice(start, start + _POINTS_PER_BATCH)
@@ -213,7 +213,7 @@ def _emit_points(axes: Axes, columns: list[Column], context: Context) -> None:
 
 
 def _surface(
-    circuit: Circuit, grid: NetworkGrid, columns: list[Column], answer: NetworkAnswer
+    circuit: Circuit, grid: NetworkGrid, columns: list[GridValues], answer: NetworkAnswer
 ) -> NetworkSurface:
     as_evaluated = sorted(grid.axes, key=lambda axis: circuit.inputs.index(axis.input))
     shape = [axis.points for axis in as_evaluated]
@@ -233,7 +233,7 @@ def _surface(
 def _evaluate(
     circuit: Circuit, rows: list[list[Fraction]], answer: NetworkAnswer, context: Context
 ) -> NetworkValues:
-    table = Table[NetworkEvaluation](context, "give fewer `inputs`")
+    table = RowWriter[NetworkEvaluation](context, "give fewer `inputs`")
     for index, row in enumerate(rows):
         context.report(index / len(rows))
         table.add(NetworkEvaluation(row=index, inputs=row, **evaluate(circuit, row)._asdict()))
@@ -244,7 +244,7 @@ def _evaluate(
 def _train(
     circuit: Circuit, lesson: Backprop, answer: NetworkAnswer, context: Context
 ) -> NetworkTraining:
-    table = Table[BackpropStep](context, "use fewer `epochs`, or a `train` job")
+    table = RowWriter[BackpropStep](context, "use fewer `epochs`, or a `train` job")
     for number, step in enumerate(backprop.steps(circuit, lesson, context.report), 1):
         context.report(number / lesson.step_count)
         sweeps = [

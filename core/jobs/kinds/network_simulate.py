@@ -12,11 +12,11 @@ from core.base.values import Name, Output, Strict
 from core.exact.rationals import Value
 from core.exact.reader import Exact
 from core.jobs.kind import Kind
-from core.jobs.tables import Table
-from core.networks import attractors
+from core.jobs.rows import RowWriter
+from core.networks import dynamics
 from core.networks.description import Network, NetworkConventions
+from core.networks.dynamics import Outcome, Trajectory
 from core.networks.recurrent import Machine, State
-from core.networks.trajectory import Outcome, Trajectory
 from core.networks.wiring import wire
 
 MAX_STEPS = 1_000_000
@@ -146,21 +146,21 @@ class NetworkSimulate(Kind[SimulateParams]):
         per_state = 2e-5 + 3e-7 * circuit.link_count + 3e-6 * held
         seconds = 3 * per_state * steps
         if params.explore:
-            attractors.check_two_valued(machine, "explore")
-            bits = attractors.state_bits(machine, asynchronous=is_asynchronous)
-            if params.explore == "all" and bits > attractors.MAX_BITS:
+            dynamics.check_two_valued(machine, "explore")
+            bits = dynamics.state_bits(machine, asynchronous=is_asynchronous)
+            if params.explore == "all" and bits > dynamics.MAX_BITS:
                 raise Refusal(
                     f"this network has 2^{bits} states, and the limit is "
-                    f"2^{attractors.MAX_BITS}; use `reachable`",
+                    f"2^{dynamics.MAX_BITS}; use `reachable`",
                     "explore",
                 )
-            seconds += per_state * 2 ** min(bits, attractors.MAX_BITS)
+            seconds += per_state * 2 ** min(bits, dynamics.MAX_BITS)
         return seconds
 
     def run(self, params: SimulateParams, context: Context) -> SimulateResult:
         machine = Machine(wire(params.network, params.conventions))
         circuit, run = machine.circuit, _trajectory(params, machine)
-        table = Table[SimulatedStep](context, "use fewer `steps`")
+        table = RowWriter[SimulatedStep](context, "use fewer `steps`")
         inputs, steps = _inputs(params), _steps(params, machine)
         for tick in run:
             context.report(tick.time / steps)
@@ -233,9 +233,9 @@ def _trajectory(params: SimulateParams, machine: Machine) -> Trajectory:
 
 def _explore(params: SimulateParams, machine: Machine, context: Context) -> Exploration:
     inputs = _inputs(params)[-1]
-    graph = attractors.explore(
+    graph = dynamics.explore(
         machine,
-        attractors.all_states(machine, inputs)
+        dynamics.all_states(machine, inputs)
         if params.explore == "all"
         else [machine.start(params.start)],
         inputs,

@@ -14,7 +14,7 @@ from core.data.source import DatasetSource, describe, load_exact
 from core.data.target import MAX_CLASSES, Label, labels_from_json
 from core.exact.reader import Exact
 from core.jobs.kind import Kind
-from core.jobs.tables import Table
+from core.jobs.rows import RowWriter
 from core.learning.perceptron.rule import TraceConventions, TraceStart, Weights
 from core.learning.perceptron.trace import (
     Problem,
@@ -137,7 +137,7 @@ class PerceptronTrace(Kind[TraceParams]):
         labels = [indices[label] for label in data.labels]
         problem = pose(data.rows, labels, classes, params, params.start)
         replay = Replay(problem, context.report)
-        table = Table[TraceStep](context, 'lower `max_steps`, or set `show` to "mistakes"')
+        table = RowWriter[TraceStep](context, 'lower `max_steps`, or set `show` to "mistakes"')
         for step in replay:
             context.report(max(step.number / params.max_steps, step.in_pass / params.max_passes))
             if step.outcome.mistake or params.show == "all":

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from core.base.context import Context, Inputs
 from core.base.shards import Counted, Entry, Shard
-from core.jobs.arrangement_counts import RegionsCountParams, RegionsCountResult, method_for
 from core.jobs.kind import Enumeration
-from core.regions.cones.count import ESTIMATE_SECONDS, Estimate
+from core.regions.counting import RegionsCountParams, RegionsCountResult, method_for
+from core.regions.stretches import ESTIMATE_SECONDS, Estimate
 
 
 class RegionsCount(Enumeration[RegionsCountParams]):

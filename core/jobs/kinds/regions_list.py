@@ -6,7 +6,7 @@ from core.base.values import Count, Output
 from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.regions.factors import factorise, preparation_seconds
-from core.regions.listing import Outlook, region_rows
+from core.regions.listing import ListingCost, region_rows
 from core.regions.params import ArrangementParams
 from core.regions.restriction.count import RestrictionCount
 
@@ -53,14 +53,14 @@ class RegionsList(Kind[RegionsListParams]):
     def cost(self, params: RegionsListParams, inputs: Inputs) -> float:
         factors = factorise(params.arrangement, prove=False)
         counter = RestrictionCount(factors)
-        outlook = Outlook(params.arrangement, factors, counter.rough_regions())
-        if (gigabytes := outlook.regions * outlook.row_characters / 1e9) > MAX_GIGABYTES:
+        cost = ListingCost(params.arrangement, factors, counter.rough_regions())
+        if (gigabytes := cost.regions * cost.row_characters / 1e9) > MAX_GIGABYTES:
             raise Refusal(
-                f"this has about {outlook.regions:.3g} regions, whose rows would fill "
+                f"this has about {cost.regions:.3g} regions, whose rows would fill "
                 f"{gigabytes:.3g} GB, and the limit is {MAX_GIGABYTES} GB; regions.count counts "
                 "them without listing them"
             )
-        return preparation_seconds(params.arrangement, factors) + outlook.seconds
+        return preparation_seconds(params.arrangement, factors) + cost.seconds
 
     def reusable(self, params: RegionsListParams) -> bool:
         return True

@@ -14,6 +14,7 @@ from core.data.dataset import MAX_EXACT_CELLS
 from core.data.inline import InlineDataset
 from core.data.source import DatasetSource
 from core.data.target import check_two_classes
+from core.exact.firing import Comparison
 from core.exact.rational_rows import Number
 from core.exact.reader import Exact, to_fraction
 from core.jobs.kind import Kind
@@ -27,13 +28,7 @@ from core.threshold.reports import (
     computed_function_report,
     separability_report,
 )
-from core.threshold.truth_tables import (
-    MAX_INPUTS,
-    Comparison,
-    TruthTable,
-    input_count,
-    input_names,
-)
+from core.threshold.truth_tables import MAX_INPUTS, TruthTable, input_count, input_names
 
 _SUBJECTS = ("truth_table", "expression", "dataset", "weights")
 _SAMPLED_ROWS = 5

@@ -12,8 +12,9 @@ from core.base.values import Count, Output, Strict
 from core.exact.reader import Exact
 from core.jobs.kind import Enumeration
 from core.regions.bounds import central_regions
-from core.regions.cones.count import ESTIMATE_SECONDS, ConeCount, Estimate
-from core.regions.positions import CutterOrder
+from core.regions.cones.count import ConeCount
+from core.regions.families import threshold_cone
+from core.regions.stretches import ESTIMATE_SECONDS, CutterOrder, Estimate
 from core.threshold import counts
 
 
@@ -61,13 +62,13 @@ class ThresholdCount(Enumeration[ThresholdCountParams]):
     examples = {"Threshold functions of 4 inputs": {"n": 4}}
 
     def cost(self, params: ThresholdCountParams, inputs: Inputs) -> float:
-        return ESTIMATE_SECONDS if params.estimate else counts.core_seconds(params.n)
+        return ESTIMATE_SECONDS if params.estimate else threshold_cone(params.n).seconds
 
     def reusable(self, params: ThresholdCountParams) -> bool:
         return not params.estimate
 
     def run(self, params: ThresholdCountParams, context: Context) -> Estimate:
-        return _cone(params).estimate(counts.functions_per_region(params.n), context)
+        return _cone(params).estimate(threshold_cone(params.n).worth(), context)
 
     def plan(self, params: ThresholdCountParams, context: Context) -> list[Shard]:
         return [] if params.estimate else _cone(params).plan(self.cost(params, context), context)
@@ -99,7 +100,7 @@ class ThresholdCount(Enumeration[ThresholdCountParams]):
 
 
 def _cone(params: ThresholdCountParams) -> ConeCount:
-    return ConeCount(counts.cone_table(params.n), params.cutter_order)
+    return ConeCount(threshold_cone(params.n).table, params.cutter_order)
 
 
 KIND = ThresholdCount()

@@ -7,8 +7,8 @@ from pydantic import Field
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Count, Output, Strict
+from core.exact.firing import Comparison
 from core.jobs.kind import Kind
-from core.threshold.truth_tables import Comparison
 from linsep.codec import Json
 
 if TYPE_CHECKING:

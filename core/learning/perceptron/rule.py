@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator, Field
 
 from core.base.values import Strict
+from core.exact.firing import CONSTANT_INPUT, BiasSign, OnZero, comparison_of, fires
 from core.exact.rationals import Rational, bounded, plain
 from core.exact.reader import Exact
 
@@ -34,9 +35,9 @@ class TraceDecay(Strict):
 
 
 class TraceConventions(Strict):
-    bias: Literal["none", "added", "subtracted"] = "subtracted"
+    bias: Literal["none", BiasSign] = "subtracted"
     """The bias weighs a constant input of +1 (`added`) or −1 (`subtracted`)."""
-    on_zero: Literal["fires", "silent", "mistake"] = "fires"
+    on_zero: Literal[OnZero, "mistake"] = "fires"
     """What a score of exactly zero predicts. `mistake` is wrong for either class."""
     update: Literal["error", "label"] = "error"
     """`error` adds rate · (y − h) · x. `label` adds rate · y · x on a mistake, with y as ±1."""
@@ -80,7 +81,6 @@ Weights = tuple[Vector, ...]
 """One vector, or one for each class."""
 
 _SHORTEN = "use shorter numbers, no decay, or fewer steps"
-_CONSTANT_INPUT = {"none": (), "added": (1,), "subtracted": (-1,)}
 
 
 class Outcome(NamedTuple):
@@ -106,11 +106,12 @@ def predict(
     conventions: TraceConventions, weights: Weights, row: Sequence[Rational], label: int
 ) -> tuple[Vector, int | None]:
     """The scores and the predicted class. `label` matters only where a tie is a mistake."""
-    inputs = (*_CONSTANT_INPUT[conventions.bias], *row)
+    inputs = _inputs(conventions, row)
     scores = tuple(bounded(sum(map(mul, vector, inputs)), _SHORTEN) for vector in weights)
     if len(weights) == 1:
-        on_zero = {"fires": 1, "silent": 0, "mistake": None}[conventions.on_zero]
-        return scores, int(scores[0] > 0) if scores[0] else on_zero
+        if scores[0] == 0 and conventions.on_zero == "mistake":
+            return scores, None
+        return scores, int(fires(scores[0], comparison_of(conventions.on_zero)))
     highest = max(scores)
     best = [index for index, score in enumerate(scores) if score == highest]
     if conventions.ties == "mistake":
@@ -139,7 +140,7 @@ def apply_rule(
         moves: dict[int | None, Rational] = {0: size if label else -size}
     else:
         moves = {label: rate, predicted: -rate}
-    inputs = (*_CONSTANT_INPUT[conventions.bias], *row)
+    inputs = _inputs(conventions, row)
     after = tuple(
         tuple(bounded(w + moves[index] * x, _SHORTEN) for w, x in zip(vector, inputs, strict=True))
         if index in moves
@@ -147,3 +148,7 @@ def apply_rule(
         for index, vector in enumerate(weights)
     )
     return Outcome(scores, predicted, True, after)
+
+
+def _inputs(conventions: TraceConventions, row: Sequence[Rational]) -> Sequence[Rational]:
+    return row if conventions.bias == "none" else (CONSTANT_INPUT[conventions.bias], *row)

@@ -1,47 +1,32 @@
 """Shards and estimates for any count over the faces of a fundamental cone."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.base.context import Context
 from core.base.shards import Entry
-from core.base.values import Output
-from core.regions.positions import FIRST, CutterOrder, Position, end_of
-from core.regions.stretches import StretchCount
+from core.regions.stretches import (
+    ESTIMATE_ROUNDS,
+    FIRST,
+    Approximate,
+    CutterOrder,
+    Estimate,
+    Position,
+    StretchCount,
+    end_of,
+)
 
 if TYPE_CHECKING:
     from core.regions.cones.sampling import Sampler
     from core.regions.cones.tree import Tree
 
+
 SECONDS_PER_REGION = 26e-9
-ESTIMATE_ROUNDS, ESTIMATE_SAMPLES = 16, 300
-ESTIMATE_SECONDS = 0.9
-"""What an estimate is taken to cost: it belongs in the quick lane, however large its subject."""
-
-
-class Approximate(Output):
-    value: float
-    standard_error: float
-
-    @classmethod
-    def mean_of(cls, values: NDArray[np.float64]) -> "Approximate":
-        scale = np.abs(values).max() or 1.0  # the squares of large counts would overflow
-        error = scale * (values / scale).std(ddof=1) / math.sqrt(len(values))
-        return cls(value=float(values.mean()), standard_error=float(error))
-
-
-class Estimate(Output):
-    """From a random sample of the work. Not an exact count."""
-
-    estimate: Literal[True] = True
-    expected_count: Approximate
-    core_seconds: Approximate
-    samples: int
+ESTIMATE_SAMPLES = 300
 
 
 @dataclass(frozen=True)
@@ -100,4 +85,30 @@ class ConeCount(StretchCount):
     def _sampler(self, context: Context) -> "Sampler":
         from core.regions.cones.sampling import Sampler
 
-        return Sampler(self._tree(), seed=0, on_sample=context.report)
+        return Sampler(self._tree(), seed=0, report=context.report)
+
+
+def classes_by_ties(regions_by_face: Mapping[int, int], rays: int) -> dict[int, int]:
+    """The number of classes for which each face is the smallest that they meet.
+
+    A class meets a face just when the mirrors that hold the face fix it, so a face's regions are
+    the sum of this over the faces inside it. Möbius inversion undoes that sum.
+    """
+    classes = _invert([regions_by_face.get(face, 0) for face in range(1 << rays)])
+    if min(classes) < 0:
+        raise ArithmeticError("the faces' counts contradict each other: a tie pattern is negative")
+    return {face: count for face, count in enumerate(classes) if count}
+
+
+def worth_of_regions(class_sizes: Sequence[int]) -> NDArray[np.float64]:
+    """Weights w with Σ w[face] · regions[face] = Σ class_sizes[face] · classes[face]."""
+    # The transposed inversion runs over the faces around each one: the same, on complements.
+    return np.array(_invert(class_sizes[::-1])[::-1], np.float64)
+
+
+def _invert(sums: Sequence[int]) -> list[int]:
+    terms = np.array(sums, dtype=object)
+    for ray in range(len(sums).bit_length() - 1):
+        halves = terms.reshape(-1, 2, 1 << ray)
+        halves[:, 1] -= halves[:, 0]
+    return list(terms)

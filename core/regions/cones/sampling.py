@@ -6,14 +6,15 @@ guess; a good guess only lowers the variance.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.context import Report
 from core.regions.cones.tree import NEVER, Tree
-from core.regions.positions import Position
+from core.regions.stretches import Position
 
 GROWTH_PER_RAY = 12.0
 CUTTER_POWER = 3.7
@@ -36,8 +37,8 @@ class Stretch(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, tree: Tree, seed: int, on_sample: Callable[[], None]) -> None:
-        self._tree, self._random, self._on_sample = tree, np.random.default_rng(seed), on_sample
+    def __init__(self, tree: Tree, seed: int, report: Report) -> None:
+        self._tree, self._random, self._report = tree, np.random.default_rng(seed), report
 
     def sample(self, start: Position, stop: Position, size: int) -> list[Sample]:
         """About `size` samples of a stretch, in order."""
@@ -84,7 +85,7 @@ class Sampler:
     def _cone(
         self, position: Position, start: Position, stop: Position, size: float, weight: float
     ) -> Iterator[Sample]:
-        self._on_sample()
+        self._report()
         cursor, depth = self._tree.cursor, len(position)
         regions = cursor.open(position)
         if position >= start:

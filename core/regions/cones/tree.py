@@ -20,7 +20,7 @@ from core.regions.cones.layout import (
     allocate,
     exact_limit,
 )
-from core.regions.positions import CutterOrder, Position
+from core.regions.stretches import CutterOrder, Position
 
 SLICE_REGIONS = 4_000_000
 """About a tenth of a second between returns to Python."""

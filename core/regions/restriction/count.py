@@ -17,12 +17,17 @@ from numpy.typing import NDArray
 from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.shards import Entry
-from core.regions.cones.count import ESTIMATE_ROUNDS, Approximate, Estimate
 from core.regions.factors import Factor, multiply
-from core.regions.positions import FIRST, Position
+from core.regions.restriction.cost import memory_bytes
 from core.regions.restriction.forecast import HUGE, Forecast
-from core.regions.restriction.work import memory_bytes
-from core.regions.stretches import StretchCount
+from core.regions.stretches import (
+    ESTIMATE_ROUNDS,
+    FIRST,
+    Approximate,
+    Estimate,
+    Position,
+    StretchCount,
+)
 from linsep.limits import Limits
 
 if TYPE_CHECKING:

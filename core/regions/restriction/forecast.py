@@ -6,22 +6,22 @@ The chances mix three guesses of a branch's size, and follow whichever has fitte
 """
 
 import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.context import Report, unreported
 from core.exact.integers import Integers
 from core.regions import modular
 from core.regions.bounds import affine_regions
-from core.regions.positions import Position
-from core.regions.restriction.work import (
+from core.regions.restriction.cost import (
     PREFIX_FROM,
     SECONDS_PER_PRODUCT,
     prefix_work,
     projection_work,
 )
+from core.regions.stretches import Position
 
 HUGE = 1e290
 """Stands for anything larger, and leaves room to add and average."""
@@ -47,8 +47,8 @@ class Descent(NamedTuple):
 
 
 class Forecast:
-    def __init__(self, vectors: Integers, on_step: Callable[[], None] = lambda: None) -> None:
-        self._vectors, self._on_step = vectors, on_step
+    def __init__(self, vectors: Integers, report: Report = unreported) -> None:
+        self._vectors, self._report = vectors, report
         self._size, self._width = vectors.shape
         self._primes = modular.primes_needed(vectors, modular.LARGE_BITS)
         self.whole: tuple[Position, Position] = (0,), (self._size,)
@@ -94,7 +94,7 @@ class Forecast:
 
     @functools.cached_property
     def _root(self) -> Points:
-        return self._distinct(modular.echelon(self._vectors, _PRIME, self._on_step).coordinates.T)
+        return self._distinct(modular.echelon(self._vectors, _PRIME, self._report).coordinates.T)
 
     @functools.cached_property
     def _log_factorials(self) -> NDArray[np.float64]:
@@ -109,7 +109,7 @@ class Forecast:
         path: Position = ()
         weight, nodes, products, seen, kept = 1.0, 0.0, 0.0, 0, 0
         for dimension in range(self._width - 1, 1, -1):
-            self._on_step()
+            self._report()
             ranks = np.maximum.accumulate(_last_nonzero(points)) + 1
             prefix = 2
             if dimension >= PREFIX_FROM:

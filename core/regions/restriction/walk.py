@@ -1,18 +1,19 @@
 """The kernel's walk in short slices, each proved over the rationals before it is given out."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from core.base.context import Report, unreported
 from core.exact.integers import Integers
 from core.regions import modular
 from core.regions.bounds import binomials
-from core.regions.positions import Position
 from core.regions.restriction import kernel
+from core.regions.restriction.cost import PREFIX_FROM
 from core.regions.restriction.field import Field
-from core.regions.restriction.work import PREFIX_FROM
+from core.regions.stretches import Position
 
 SLICE_PRODUCTS = 30_000_000
 """About a twentieth of a second, shared among the primes."""
@@ -28,12 +29,12 @@ class Slice(NamedTuple):
 
 
 class Walk:
-    def __init__(self, vectors: Integers, on_step: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, vectors: Integers, report: Report = unreported) -> None:
         """`vectors` are at least three wide and of full rank, and no two are parallel."""
         size, width = vectors.shape
         if not 3 <= width <= size < 1 << 24:
             raise ValueError(f"the kernel cannot walk {size} vectors of width {width}")
-        self._vectors, self._on_step = vectors, on_step
+        self._vectors, self._report = vectors, report
         self._memory = kernel.allocate(size, width)
         self._mixed: dict[int, kernel.Words] = {}
         self._primes = modular.primes_needed(vectors, modular.LARGE_BITS)
@@ -67,7 +68,7 @@ class Walk:
         )
 
     def _attempt(self, prime: int, start: Position, stop: Position, budget: int) -> Slice | None:
-        self._on_step()
+        self._report()
         memory, field, width = self._memory, Field.of(prime), self._vectors.shape[1]
         tally = np.zeros((width, width), np.int64)
         try:

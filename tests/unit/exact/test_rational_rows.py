@@ -14,10 +14,10 @@ from core.data.files.options import ReadOptions
 from core.data.files.reader import read_dataset
 from core.data.inline import InlineDataset
 from core.data.source import load_exact
-from core.exact.rational_rows import RationalRows
+from core.exact.integers import dot_products, whole_multiple
+from core.exact.rational_rows import RationalRows, net_bounds, whole_rows
 from core.jobs.local import MemoryContext
 from core.threshold import nearest_point, point_costs
-from core.threshold.enclosures import net_bounds
 from core.threshold.proofs import (
     Certificate,
     LabelledPoints,
@@ -26,8 +26,6 @@ from core.threshold.proofs import (
     wrong_rows,
 )
 from core.threshold.separability import prove
-from core.threshold.truth_tables import whole_multiple
-from core.threshold.whole_rows import dot_products, whole_rows
 from linsep import codec
 
 EDGES = [

@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from sklearn.linear_model import Perceptron
 
 from core.base.errors import Refusal
-from core.jobs import tables
 from core.jobs.local import MemoryContext, run_job
 from core.learning.perceptron.rule import TraceConventions, apply_rule
 
@@ -249,11 +248,11 @@ def test_one_step_from_any_weights():
 
 
 def test_a_long_trace_is_whole_in_the_rows(monkeypatch):
-    monkeypatch.setattr(tables, "_KEPT_CHARACTERS", 1000)
+    monkeypatch.setattr("core.jobs.rows._KEPT_CHARACTERS", 1000)
     result = trace(AND, context := MemoryContext())
     assert result["steps_truncated"] and len(context.rows) == 24
     assert result["steps"] == context.rows[: len(result["steps"])]
-    monkeypatch.setattr(tables, "MAX_MB", 0.001)
+    monkeypatch.setattr("core.jobs.rows.MAX_MB", 0.001)
     with pytest.raises(Refusal, match="lower `max_steps`"):
         trace(AND)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from core.regions.cones.count import classes_by_ties
 from core.regions.cones.sampling import Sampler
-from core.regions.cones.ties import classes_by_ties
 from core.regions.cones.tree import Tree
-from core.regions.positions import FIRST, end_of, first_gap
-from core.threshold.counts import cone_table
+from core.regions.families import threshold_cone
+from core.regions.stretches import FIRST, end_of, first_gap
 
 
 def regions_by_linear_programs(table):
@@ -65,7 +65,7 @@ def test_entries_too_large_for_float64_give_no_number():
 
 @pytest.mark.parametrize("parts", [2, 17, 300])
 def test_any_split_adds_up_to_the_whole(parts):
-    tree, end = Tree(cone_table(8)), end_of(9)
+    tree, end = Tree(threshold_cone(8).table), end_of(9)
     stretches = Sampler(tree, parts, lambda: None).split(FIRST, end, 600, parts)
     assert len(stretches) > parts / 2
     assert first_gap([stretch[:2] for stretch in stretches], end) is None

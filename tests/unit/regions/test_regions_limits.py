@@ -14,7 +14,8 @@ from core.base.shards import Shard
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from core.jobs.local import MemoryContext, run_job
-from core.regions import equations, families, modular, stretches
+from core.regions import families, modular, stretches
+from core.regions.params import from_equations
 from core.regions.restriction import walk
 from core.regions.restriction.count import RestrictionCount
 from linsep.limits import Limits
@@ -56,12 +57,12 @@ def ledger(params, shards):
     ids=lambda value: str(value)[:20],
 )
 def test_equations_are_read_as_typed(text, row):
-    assert equations.read([text]).rows.tolist() == [row]
+    assert from_equations([text]).rows.tolist() == [row]
 
 
 def test_variables_are_in_natural_order_unless_named():
-    assert equations.read(["x10 + x2 = θ", "w = 0"]).variables == ["w", "x2", "x10", "θ"]
-    assert equations.read(["x = 2y"], ["y", "z", "x"]).rows.tolist() == [[-2, 0, 1, 0]]
+    assert from_equations(["x10 + x2 = θ", "w = 0"]).variables == ["w", "x2", "x10", "θ"]
+    assert from_equations(["x = 2y"], ["y", "z", "x"]).rows.tolist() == [[-2, 0, 1, 0]]
 
 
 @pytest.mark.parametrize("kind", ["regions.count", "regions.list"])

@@ -3,8 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from core.regions.splitting import regions
-from core.regions.splitting.regions import points_in_cone, regions_of
+from core.regions.splitting import points_in_cone, regions_of
 
 
 def cube(inputs):
@@ -27,7 +26,7 @@ def test_the_fundamental_cone_holds_each_class_of_threshold_functions_once(input
 
 @pytest.mark.parametrize("scale", [1, 2**31 - 1, 2**62, 10**40])
 def test_small_batches_and_large_numbers_give_the_same_regions(scale, monkeypatch):
-    monkeypatch.setattr(regions, "BATCH_MEMBERS", 200)
+    monkeypatch.setattr("core.regions.splitting.BATCH_MEMBERS", 200)
     shear = np.eye(5, dtype=object) + scale * np.eye(5, k=1, dtype=object)
     normals = cube(4).astype(object) @ shear
     batches = list(regions_of([[*normal, 0] for normal in normals]))

@@ -13,7 +13,9 @@ from core.threshold import nearest_point, table_solver
 from core.threshold.point_solver import decide_points
 from core.threshold.proofs import (
     Certificate,
+    Contradiction,
     LabelledPoints,
+    Separation,
     TableRows,
     certificate_flaw,
     wrong_rows,
@@ -21,7 +23,6 @@ from core.threshold.proofs import (
 from core.threshold.separability import prove
 from core.threshold.table_solver import decide_table
 from core.threshold.truth_tables import computed_table
-from core.threshold.verdicts import Contradiction, Separation
 
 
 def cube(inputs):

@@ -6,19 +6,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from core.base.context import Context
+from core.base.context import Context, unreported
 from core.base.shards import Entry
 from core.base.values import Count, Output
 from core.regions import families
 from core.regions.arrangement import perceptron_variables
-from core.regions.cones.count import ConeCount, Estimate
+from core.regions.cones.count import ConeCount
 from core.regions.factors import added_in_turn, factorise, preparation_seconds
 from core.regions.families import Family
 from core.regions.params import ArrangementParams
 from core.regions.restriction.count import DEADLINE_SECONDS, RestrictionCount, estimate_of
 from core.regions.restriction.forecast import HUGE
-from core.regions.stretches import StretchCount
-from core.threshold import counts
+from core.regions.stretches import Estimate, StretchCount
 from linsep.limits import Limits
 
 LARGEST_CONE = 11
@@ -78,7 +77,7 @@ def method_for(params: RegionsCountParams, context: Context | None = None) -> Me
         if params.family in families.DIFFERENCES:
             return ByFormula(params.family, params.n, polynomial=params.polynomial)
         if not params.polynomial and params.n <= LARGEST_CONE:
-            return BySymmetry(params.family, params.n)
+            return ByCone(params.family, params.n)
     return ByRestriction(params, context)
 
 
@@ -90,8 +89,8 @@ class ByRestriction(Method):
 
     @functools.cached_property
     def stretches(self) -> RestrictionCount:
-        on_step = self._context.report if self._context else lambda: None
-        factors = factorise(self._arrangement, on_step)
+        report = self._context.report if self._context else unreported
+        factors = factorise(self._arrangement, report)
         return RestrictionCount(factors, increments=self._params.increments)
 
     @functools.cached_property
@@ -148,30 +147,25 @@ class ByFormula(Method):
         return _from_whitney(whitney, self._n, size, polynomial=self._polynomial)
 
 
-class BySymmetry(Method):
+class ByCone(Method):
     """The count alone for the threshold and resonance families, from a fundamental cone."""
 
     def __init__(self, family: Family, n: int) -> None:
         self._family, self._n, self._is_threshold = family, n, family == "threshold"
+        self._cone = (families.threshold_cone if self._is_threshold else families.resonance_cone)(n)
 
     @property
     def stretches(self) -> ConeCount:
-        table = counts.cone_table if self._is_threshold else families.resonance_table
-        return ConeCount(table(self._n), deadline_seconds=DEADLINE_SECONDS)
+        return ConeCount(self._cone.table, deadline_seconds=DEADLINE_SECONDS)
 
     def seconds(self) -> float:
-        return (counts.core_seconds if self._is_threshold else families.resonance_seconds)(self._n)
+        return self._cone.seconds
 
     def estimate(self, context: Context) -> Estimate:
-        worth = counts.functions_per_region if self._is_threshold else families.resonance_worth
-        return self.stretches.estimate(worth(self._n), context)
+        return self.stretches.estimate(self._cone.worth(), context)
 
     def result(self, entries: Iterable[Entry]) -> RegionsCountResult:
-        by_face = self.stretches.regions_by_face(entries)
-        if self._is_threshold:
-            regions = counts.totals_up_to(self._n, by_face)[-1].functions
-        else:
-            regions = families.resonance_regions(self._n, by_face)
+        regions = self._cone.regions(self.stretches.regions_by_face(entries))
         dimension = families.dimension(self._family, self._n)
         size = families.size(self._family, self._n)
         return RegionsCountResult(

@@ -3,17 +3,95 @@
 A cone is held by its extreme rays. A hyperplane with rays on both sides cuts it into two halves,
 neither empty; after the last hyperplane each cone is a region, and the sum of its rays lies inside
 it. Neighbouring cones share their rays, so each is computed once in a batch.
+
+Cone c has the rays `members[starts[c] : starts[c + 1]]`. `sides[ray]` is the ray's side of the
+hyperplane (1, 0 or -1), and `tight[ray]` has a bit for each wall or earlier hyperplane through it.
+The kernels see only these signs, so no size of number can harm them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from core.base.context import Report, unreported
+from core.compiled.decorators import helper, kernel
+from core.compiled.vectors import bit_count
 from core.exact.integers import Integers, dot, eliminate, holding, integers, largest, primitive
-from core.regions.splitting.kernel import Indices, crossing_edges, halves
+
+Indices = NDArray[np.int64]
+
+
+@helper(forceinline=True)
+def _is_cut(rays: Indices, sides: NDArray[np.int8]) -> bool:
+    above = below = False
+    for ray in rays:
+        above |= sides[ray] > 0
+        below |= sides[ray] < 0
+    return above and below
+
+
+@helper(forceinline=True)
+def _is_edge(one: int, other: int, rays: Indices, tight: Indices, dimension: int) -> bool:
+    """Two rays are adjacent when no third lies on all the hyperplanes that hold both."""
+    shared = 0
+    for word in range(tight.shape[1]):
+        shared += bit_count(tight[one, word] & tight[other, word])
+    if shared < dimension - 2:
+        return False
+    holders = 0
+    for ray in rays:
+        missing = 0
+        for word in range(tight.shape[1]):
+            missing |= tight[one, word] & tight[other, word] & ~tight[ray, word]
+        holders += missing == 0
+    return holders == 2
+
+
+@kernel()
+def crossing_edges(
+    starts: Indices, members: Indices, sides: NDArray[np.int8], tight: Indices, dimension: int
+) -> tuple[Indices, Indices]:
+    """The edges that cross, each as above · len(sides) + below, and where each cone's begin."""
+    edges, edge_starts = [0][:0], np.zeros(len(starts), np.int64)
+    for cone in range(len(starts) - 1):
+        rays = members[starts[cone] : starts[cone + 1]]
+        if _is_cut(rays, sides):
+            for above in rays:
+                if sides[above] > 0:
+                    for below in rays:
+                        if sides[below] < 0 and _is_edge(above, below, rays, tight, dimension):
+                            edges.append(above * len(sides) + below)
+        edge_starts[cone + 1] = len(edges)
+    return np.array(edges), edge_starts
+
+
+@kernel()
+def halves(
+    starts: Indices, members: Indices, sides: NDArray[np.int8], edge_starts: Indices, made: Indices
+) -> tuple[Indices, Indices]:
+    """Replace each cone that is cut by its halves. `made[edge]` is where an edge crosses."""
+    new_starts = np.zeros(2 * len(starts), np.int64)
+    new_members = np.empty(2 * (len(members) + len(made)), np.int64)
+    cones = filled = 0
+    for cone in range(len(starts) - 1):
+        # A cut that passes only through rays crosses no edge.
+        is_cut = _is_cut(members[starts[cone] : starts[cone + 1]], sides)
+        for half in range(1 + is_cut):
+            dropped = 2 * half - 1 if is_cut else 2
+            for member in range(starts[cone], starts[cone + 1]):
+                if sides[members[member]] != dropped:
+                    new_members[filled] = members[member]
+                    filled += 1
+            for edge in range(edge_starts[cone], edge_starts[cone + 1]):
+                new_members[filled] = made[edge]
+                filled += 1
+            cones += 1
+            new_starts[cones] = filled
+    return new_starts[: cones + 1], new_members[:filled]
+
 
 BATCH_MEMBERS = 1 << 17
 """A batch whose cones have more rays than this in all is halved, which bounds time and memory."""
@@ -45,7 +123,7 @@ class _Cones(NamedTuple):
 
 
 def points_in_cone(
-    normals: ArrayLike, rays: ArrayLike, on_step: Callable[[], None] = lambda: None
+    normals: ArrayLike, rays: ArrayLike, report: Report = unreported
 ) -> Iterator[Integers]:
     """An integer point inside each region of a simplicial cone, as rows, in batches.
 
@@ -57,28 +135,28 @@ def points_in_cone(
     if not dot(rays, normals.T).any(axis=0).all():
         return  # the cone lies in a hyperplane
     members = np.arange(len(rays))[None]
-    for cones in _split(_simplicial(rays, members, len(normals)), normals, len(rays), on_step):
+    for cones in _split(_simplicial(rays, members, len(normals)), normals, len(rays), report):
         yield cones.interior_points()
 
 
-def regions_of(rows: ArrayLike, on_step: Callable[[], None] = lambda: None) -> Iterator[Regions]:
+def regions_of(rows: ArrayLike, report: Report = unreported) -> Iterator[Regions]:
     """The regions of the hyperplanes a·x = b, given as integer rows (a, b), in batches."""
     normals = integers(rows).copy()
     normals[:, -1] *= -1
     # With one more coordinate q > 0 the regions are cones. Independent hyperplanes make orthants.
     infinity = np.eye(1, normals.shape[1], normals.shape[1] - 1, dtype=np.int64)
-    axes, others = _axes(np.concatenate([infinity, normals]), on_step)
+    axes, others = _axes(np.concatenate([infinity, normals]), report)
     rank = len(axes)
     orthants = product((0,), *((axis, axis + rank) for axis in range(1, rank)))
     while batch := list(islice(orthants, max(BATCH_MEMBERS // rank, 1))):
         start = _simplicial(np.concatenate([axes, -axes]), np.array(batch), len(others))
-        for cones in _split(start, others, rank, on_step):
+        for cones in _split(start, others, rank, report):
             is_finite = cones.rays[:, -1] > 0
             bounded = np.logical_and.reduceat(is_finite[cones.members], cones.starts[:-1])
             yield Regions(cones.interior_points(), bounded)
 
 
-def _axes(normals: Integers, on_step: Callable[[], None]) -> tuple[Integers, Integers]:
+def _axes(normals: Integers, report: Report) -> tuple[Integers, Integers]:
     """Take a basis from the normals. Returns a ray for each of its members, and the other normals.
 
     Each ray is positive on its own normal and zero on the rest of the basis.
@@ -86,7 +164,7 @@ def _axes(normals: Integers, on_step: Callable[[], None]) -> tuple[Integers, Int
     vectors = np.eye(normals.shape[1], dtype=np.int64)
     basis: list[int] = []
     for index, normal in enumerate(normals):
-        on_step()
+        report()
         if (rank := len(basis)) == len(vectors):
             break
         values = dot(vectors, normal)
@@ -109,12 +187,10 @@ def _simplicial(rays: Integers, members: Indices, hyperplanes: int) -> _Cones:
     return _Cones(rays, tight, np.arange(cones + 1) * dimension, members.ravel())
 
 
-def _split(
-    start: _Cones, normals: Integers, dimension: int, on_step: Callable[[], None]
-) -> Iterator[_Cones]:
+def _split(start: _Cones, normals: Integers, dimension: int, report: Report) -> Iterator[_Cones]:
     waiting = [(start, 0)]
     while waiting:
-        on_step()
+        report()
         cones, done = waiting.pop()
         count = len(cones.starts) - 1
         if done == len(normals):

@@ -10,7 +10,7 @@ from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.faults import faults_of
 from core.base.values import Output
-from core.grading import draws, question_types
+from core.grading import draws
 from core.grading.assignment import (
     AssignmentDocument,
     Item,
@@ -20,6 +20,7 @@ from core.grading.assignment import (
     secret_bytes,
 )
 from core.grading.question import Undecided
+from core.grading.questions import catalogue
 from core.grading.questions.numbers import JobToRun, OfJob
 from core.grading.reading import within
 from linsep import codec
@@ -48,8 +49,8 @@ def pointing_at(field: str, sent: Json = None) -> Iterator[None]:
 
 
 def outline_of(document: AssignmentDocument, seed: str) -> Outline:
-    known = set().union(*map(question_types.convention_names, question_types.CLASSES))
-    if unknown := question_types.spelled_out(document.conventions).keys() - known:
+    known = set().union(*map(catalogue.convention_names, catalogue.CLASSES))
+    if unknown := catalogue.spelled_out(document.conventions).keys() - known:
         raise Refusal(
             "is no convention of any type of question", f"conventions.{min(unknown)[:80]}"
         )
@@ -108,10 +109,10 @@ class Poser:
         return self._done[text]
 
     def _check(self, fields: dict[str, Json]) -> Posed:
-        kind, context = question_types.class_of(fields), self._context
-        if names := question_types.convention_names(kind):
-            shared = question_types.spelled_out(self._document.conventions)
-            own = question_types.spelled_out(fields.get("conventions", {}))
+        kind, context = catalogue.class_of(fields), self._context
+        if names := catalogue.convention_names(kind):
+            shared = catalogue.spelled_out(self._document.conventions)
+            own = catalogue.spelled_out(fields.get("conventions", {}))
             fields = fields | {"conventions": {n: shared[n] for n in names & shared.keys()} | own}
         with pointing_at("", fields):
             question = kind.model_validate(fields)

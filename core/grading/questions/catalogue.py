@@ -4,6 +4,7 @@ import functools
 from typing import get_args
 
 from core.base.errors import Refusal
+from core.exact.firing import ON_ZERO
 from core.grading.question import Question
 from core.grading.questions.backprop import BackpropQuestion
 from core.grading.questions.model import ModelQuestion
@@ -30,7 +31,6 @@ CLASSES: tuple[type[Question], ...] = (
     ModelQuestion,
 )
 _BY_TYPE = {get_args(each.model_fields["type"].annotation)[0]: each for each in CLASSES}
-_ON_ZERO = {">=": "fires", ">": "silent"}
 _LONGEST_REMEMBERED = 20_000
 
 
@@ -50,9 +50,9 @@ def spelled_out(conventions: Json) -> dict[str, Json]:
         raise Refusal("should be an object", "conventions")
     rest = dict(conventions)
     if "comparison" in rest:
-        if (sign := str(rest.pop("comparison"))) not in _ON_ZERO or "on_zero" in rest:
+        if (sign := str(rest.pop("comparison"))) not in ON_ZERO or "on_zero" in rest:
             raise Refusal('should be ">=" or ">", in place of on_zero', "conventions.comparison")
-        rest["on_zero"] = _ON_ZERO[sign]
+        rest["on_zero"] = ON_ZERO[sign]
     return rest
 
 

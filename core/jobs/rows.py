@@ -15,7 +15,7 @@ _KEPT_CHARACTERS = 1_000_000
 _BATCH_CHARACTERS = 500_000
 
 
-class Table(Generic[Row]):
+class RowWriter(Generic[Row]):
     def __init__(self, context: Context, mend: str) -> None:
         """`mend` tells the user how to ask for fewer rows."""
         self._context, self._mend = context, mend

@@ -1,1 +1,0 @@
-"""Lists regions, each with an exact interior point, by splitting cones."""
