@@ -1,0 +1,60 @@
+"""What users stored with each release is whole in this version. `record.py` makes the archives."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.harness import Service, linsep
+from tests.upgrade.answers import Callers, differences
+
+RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda file: file.name.partition(".")[0])
+@pytest.mark.parametrize(
+    ("source", "deployment"),
+    [("data", "local"), ("backup", "local"), ("backup", "production")],
+    indirect=["deployment"],
+)
+def test_what_a_release_stored_is_whole_and_can_be_built_on(release, source, deployment, tmp_path):
+    with tarfile.open(release) as archive:
+        archive.extractall(tmp_path, filter="data")
+    recorded = json.loads((tmp_path / "answers.json").read_text())
+    settings = {"data_dir": tmp_path / source, **deployment}
+    if source == "backup":
+        restored = linsep("restore", tmp_path / "backup.db", **settings)
+        assert restored.returncode == 0, restored.stderr
+
+    with Service(tmp_path, **settings) as service:
+        callers = Callers(service.url, recorded["keys"])
+        found = [
+            difference
+            for request, answer in recorded["reads"] + recorded["writes"]
+            for difference in differences(
+                answer, callers.ask(**request), f"{request['path']} for {request['who']}: "
+            )
+        ]
+    assert not found, "\n".join(found)
+    assert "Traceback" not in service.logs(), service.logs()
+
+
+def test_a_release_is_recorded():
+    assert RELEASES
+
+
+@pytest.mark.parametrize(
+    ("new", "count"),
+    [
+        ({"score": 1, "items": [{"id": "a", "added": 0}], "due": None, "added": 0}, 0),
+        ({"score": 2, "items": [{"id": "a"}], "due": None}, 1),
+        ({"score": True, "items": [{"id": "b"}], "due": None}, 2),
+        ({"score": 1, "items": [], "due": None}, 1),
+        ({"score": 1, "items": [{"id": "a"}, {"id": "a"}], "due": None}, 1),
+        ({"score": 1, "items": [{}]}, 2),
+    ],
+)
+def test_only_added_fields_are_forgiven(new, count):
+    old = {"score": 1, "items": [{"id": "a"}], "due": None}
+    assert len(list(differences(old, new))) == count
