@@ -1,4 +1,4 @@
-"""Who is calling, and whether their role may."""
+"""Who is calling, what their role allows, and which student they may act for."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -7,14 +7,16 @@ from flask import current_app, g, request
 
 from api.problems import Problem
 from api.service import database, service
+from core.grading.assignment import student_name
 from store import keys, sessions
+from store.admission import fingerprint
 from store.errors import Missing
-from store.intake import fingerprint
 from store.tables import Role
 
 ViewFunction = TypeVar("ViewFunction", bound=Callable[..., Any])
 RUNS_JOBS: tuple[Role, ...] = ("instructor", "user")
-GUARD_HEADER = "X-CSRF-Token"
+IN_COURSE: tuple[Role, ...] = ("instructor", "grader", "student")
+CSRF_HEADER = "X-CSRF-Token"
 
 
 def allow(*roles: Role) -> Callable[[ViewFunction], ViewFunction]:
@@ -36,7 +38,7 @@ def check_key() -> None:
     if not request.path.startswith("/v1"):
         return
     g.caller = _identify()
-    if wait := service().meter.charge(caller().id):
+    if wait := service().rate_limiter.charge(caller().id):
         most = service().limits.max_requests_per_minute
         detail = f"a key may make {most} requests a minute (LINSEP_MAX_REQUESTS_PER_MINUTE)"
         raise Problem(429, detail, retry_after=wait)
@@ -53,16 +55,16 @@ def cookie_name() -> str:
     return f"linsep-{fingerprint(request.host)[:8]}"
 
 
-def session_caller(*, guarded: bool) -> keys.Caller | None:
+def session_caller(*, check_csrf: bool) -> keys.Caller | None:
     if not (token := request.cookies.get(cookie_name())):
         return None
-    guard = request.headers.get(GUARD_HEADER, "") if guarded else None
-    return sessions.authenticate(database(), token, guard)
+    csrf_token = request.headers.get(CSRF_HEADER, "") if check_csrf else None
+    return sessions.authenticate(database(), token, csrf_token)
 
 
 def _identify() -> keys.Caller:
     if (header := request.headers.get("Authorization")) is None and (
-        signed_in := session_caller(guarded=request.method not in ("GET", "HEAD"))
+        signed_in := session_caller(check_csrf=request.method not in ("GET", "HEAD"))
     ):
         return signed_in
     scheme, _, secret = (header or "").partition(" ")
@@ -71,3 +73,12 @@ def _identify() -> keys.Caller:
     if found := keys.authenticate(database(), secret.strip()):
         return found
     raise Problem(401, "this key is unknown or has been revoked")
+
+
+def acting_for(named: str | None) -> str | None:
+    if caller().role != "student":
+        return named and student_name(named)
+    own = student_name(caller().name)
+    if named and student_name(named) != own:
+        raise Problem(403, f"this key reaches only the work of {own!r}")
+    return own

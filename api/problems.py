@@ -15,7 +15,7 @@ from core.base.faults import Fault, faults_of
 from core.base.values import Output
 from linsep import codec
 from store.database import UNAVAILABLE
-from store.errors import Conflict, Crowded, Missing
+from store.errors import Conflict, Missing, QueueFull
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 2
@@ -83,7 +83,7 @@ def _as_problem(error: Exception) -> Problem:
         return Problem.invalid(Fault(field=error.field, message=error.message))
     if isinstance(error, Missing | Conflict):
         return Problem(404 if isinstance(error, Missing) else 409, str(error))
-    if isinstance(error, Crowded):
+    if isinstance(error, QueueFull):
         return Problem(429, str(error))
     if isinstance(error, RequestEntityTooLarge):
         limits = service().limits

@@ -1,16 +1,35 @@
 """What the views of one API process share."""
 
+import math
 import threading
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 from flask import current_app
 
-from api.meter import Meter
 from api.waiting import Waiters
 from linsep.settings import Settings
 from store import broker
 from store.database import Database
+
+
+class RateLimiter:
+    """Counts each key's requests, a minute at a time."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._resets_at = most, 0.0
+        self._requests: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def charge(self, key_id: str) -> int:
+        """0 if the key may go on, or else the seconds until it may."""
+        with self._lock:
+            if (now := time.monotonic()) >= self._resets_at:
+                self._requests, self._resets_at = Counter(), now + 60
+            self._requests[key_id] += 1
+            return math.ceil(self._resets_at - now) if self._requests[key_id] > self._most else 0
 
 
 class Service:
@@ -19,7 +38,7 @@ class Service:
         self.database = Database(settings)
         self.celery = broker.celery_app(settings)
         self.waiters = Waiters(self.database, settings.max_waiting_clients)
-        self.meter = Meter(settings.max_requests_per_minute)
+        self.rate_limiter = RateLimiter(settings.max_requests_per_minute)
         self._sender = ThreadPoolExecutor(1, "waker")
         self._to_wake: set[str] = set()
         self._lock = threading.Lock()

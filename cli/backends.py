@@ -31,11 +31,7 @@ class Backend(Protocol):
         """That of the job that ran last."""
 
 
-def backend(url: str | None, data_dir: Path | None) -> Backend:
-    return _Service(url, data_dir) if url else _Here()
-
-
-class _Service:
+class ServiceBackend:
     def __init__(self, url: str, data_dir: Path | None) -> None:
         self._client, self._job_id = connect(url, data_dir), ""
 
@@ -57,13 +53,13 @@ class _Service:
         return self._client.plot(self._job_id, file_type, view)
 
 
-class _Here:
+class LocalBackend:
     def __init__(self) -> None:
         from cli.settings import read_settings
         from core.jobs.local import MemoryContext
         from linsep.settings import usable_cores
 
-        self._context = MemoryContext(read_settings().limits, threads=usable_cores())
+        self.context = MemoryContext(read_settings().limits, threads=usable_cores())
         self._last: tuple[str, Json, Json] = "", None, None
 
     def upload(self, file: Path, labels: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,9 +71,9 @@ class _Here:
         except ValidationError as error:
             raise _invalid(error, None) from None
         beside = labels.read_bytes() if labels else None
-        dataset, reading = read_dataset(file.read_bytes(), asked, self._context.limits, beside)
-        dataset_id = f"file{len(self._context.artifacts)}"
-        stored = self._context.artifacts["dataset", dataset_id] = dataset.to_artifact()
+        dataset, reading = read_dataset(file.read_bytes(), asked, self.context.limits, beside)
+        dataset_id = f"file{len(self.context.artifacts)}"
+        stored = self.context.artifacts["dataset", dataset_id] = dataset.to_artifact()
         return {**stored.summary, "id": dataset_id, "reading": reading.model_dump()}
 
     def run(self, kind: str, params: Json, **_: Any) -> Json:
@@ -88,24 +84,24 @@ class _Here:
             checked = offered_kind(kind).params.model_validate(params)
         except ValidationError as error:
             raise _invalid(error, params) from None
-        self._context.rows.clear()
+        self.context.rows.clear()
         with progress_bar(kind) as show:
-            self._context.on_progress = lambda done: show(done, "")
-            self._last = kind, checked, run_job(kind, checked, self._context)
+            self.context.on_progress = lambda done: show(done, "")
+            self._last = kind, checked, run_job(kind, checked, self.context)
         return self._last[2]
 
     def rows(self) -> Iterator[Json]:
-        return iter(self._context.rows)
+        return iter(self.context.rows)
 
     def weights(self, model_id: str) -> bytes:
         from core.learning.export import weights_file
 
-        return weights_file(self._context.load("model", model_id))
+        return weights_file(self.context.load("model", model_id))
 
     def plot(self, file_type: "FileType", view: str | None) -> bytes:
         from core.jobs.plots import draw_locally
 
-        return draw_locally(*self._last, self._context, file_type, view)
+        return draw_locally(*self._last, self.context, file_type, view)
 
 
 def _invalid(error: ValidationError, sent: Json) -> CommandError:

@@ -1,4 +1,4 @@
-"""What the commands that talk to a service share: its options, its client, and progress bars."""
+"""What the commands that talk to a service share: its client, its paths, and progress bars."""
 
 import os
 import shlex
@@ -6,26 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
-import typer
-
+import linsep
 from cli.errors import CommandError, Exit
 
-if TYPE_CHECKING:
-    from linsep import Client, Job
 
-Url = Annotated[
-    str | None,
-    typer.Option(envvar="LINSEP_URL", help="The service. Its key is LINSEP_KEY, or the local one."),
-]
-KeyDir = Annotated[
-    Path | None, typer.Option("--data-dir", help="Where the local service keeps its admin key.")
-]
-
-
-def connect(url: str | None, data_dir: Path | None = None) -> "Client":
-    from linsep import Client
+def connect(url: str | None, data_dir: Path | None = None) -> "linsep.Client":
     from linsep.local import LOCAL_URL, local_key
 
     url = url or LOCAL_URL
@@ -36,7 +23,11 @@ def connect(url: str | None, data_dir: Path | None = None) -> "Client":
     if not (key := os.environ.get("LINSEP_KEY") or local_key(url, data_dir)):
         mend = "set LINSEP_KEY, or for your own `linsep serve` give its --data-dir"
         raise CommandError(f"no key for {url}: {mend}", Exit.UNAVAILABLE)
-    return Client(url.rstrip("/").removesuffix("/v1"), key, retries=3)
+    return linsep.Client(url.rstrip("/").removesuffix("/v1"), key, retries=3)
+
+
+def path_of(resource: str, item: str) -> str:
+    return f"/v1/{resource}/{quote(item, '')}"
 
 
 @contextmanager
@@ -56,10 +47,8 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         yield lambda done, text: bar.update(task, completed=done, note=text)
 
 
-def follow(client: "Client", job: "Job", title: str = "") -> "Job":
+def follow(client: "linsep.Client", job: "linsep.Job", title: str = "") -> "linsep.Job":
     """Wait with a progress bar, and raise unless it succeeds. Ctrl-C leaves the job running."""
-    from linsep import JobFailed
-
     where = f"{job.id} --url {shlex.quote(client.http.url)}"
     try:
         with progress_bar(title or job.kind) as show:
@@ -73,11 +62,11 @@ def follow(client: "Client", job: "Job", title: str = "") -> "Job":
     if job.status == "cancelled":
         raise CommandError(f"the job was cancelled. Resume it with `linsep jobs retry {where}`")
     if job.status != "succeeded":
-        raise JobFailed(job)
+        raise linsep.JobFailed(job)
     return job
 
 
-def _note(job: "Job") -> str:
+def _note(job: "linsep.Job") -> str:
     if job.seconds_left is None:
         return job.queued_because or ""
     return f"about {timedelta(seconds=round(job.seconds_left))} left"

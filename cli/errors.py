@@ -2,6 +2,9 @@
 
 from enum import IntEnum
 
+import linsep
+from core.base.errors import Refusal
+
 
 class Exit(IntEnum):
     FAILED = 1
@@ -20,19 +23,16 @@ class CommandError(Exception):
 
 def explain(error: Exception) -> CommandError | None:
     """None if the error is linsep's own fault, and deserves its traceback."""
-    from core.base.errors import Refusal
-    from linsep import ApiError, JobFailed, LinsepError
-
     if isinstance(error, CommandError):
         return error
     if isinstance(error, Refusal):
         return CommandError(": ".join(filter(None, (error.field, error.message))), Exit.BAD_INPUT)
-    if isinstance(error, ApiError):
+    if isinstance(error, linsep.ApiError):
         is_ours = error.status >= 500 or error.status in (401, 403, 429)
         return CommandError(error, Exit.UNAVAILABLE if is_ours else Exit.BAD_INPUT)
-    if isinstance(error, LinsepError):
+    if isinstance(error, linsep.LinsepError):
         return CommandError(
-            error, Exit.FAILED if isinstance(error, JobFailed) else Exit.UNAVAILABLE
+            error, Exit.FAILED if isinstance(error, linsep.JobFailed) else Exit.UNAVAILABLE
         )
     if isinstance(error, OSError) and error.filename:
         return CommandError(f"{error.filename}: {error.strerror}", Exit.BAD_INPUT)

@@ -1,28 +1,34 @@
-"""What `serve`, `api`, `worker` and `migrate` check, start and print."""
+"""Sets up a service's log, database and processes for an operator's commands."""
 
+import fcntl
+import logging
 import os
 import shlex
 import socket
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pythonjsonlogger.json import JsonFormatter
 from sqlalchemy.exc import ArgumentError
 
-from cli import logs
 from cli.errors import CommandError
 from cli.settings import read_settings
-from cli.supervisor import Supervisor, exclusive
 from core.jobs.kind import LANES, Lane
 from linsep.settings import Settings, usable_cores
 from store import keys, schema, sessions
 from store.database import UNAVAILABLE, Database
 from store.errors import Conflict
+from worker.supervisor import Supervisor
+
+_LOG_SOURCES = ("api", "cli", "store", "worker")
+_LOG_FIELDS = ("job_id", "kind", "step", "seconds")
 
 
 def prepare(data_dir: Path | None) -> Settings:
     settings = read_settings(data_dir)
-    logs.configure(settings)
+    _configure_log(settings)
     return settings
 
 
@@ -32,7 +38,7 @@ def migrate(settings: Settings) -> None:
 
 
 def serve(settings: Settings, port: int, workers: int | None) -> None:
-    with exclusive(settings), _listen("127.0.0.1", port) as listener:
+    with _lock_data_dir(settings), _listen("127.0.0.1", port) as listener:
         migrate(settings)
         _install_admin_key(settings, keep_copy=True)
         with open_database(settings) as database:
@@ -97,6 +103,34 @@ def open_database(settings: Settings) -> Iterator[Database]:
         raise CommandError(f"cannot use the database: {cause}") from None
 
 
+@contextmanager
+def current_database(settings: Settings) -> Iterator[Database]:
+    with open_database(settings) as database:
+        schema.require_current(database)
+        yield database
+
+
+@contextmanager
+def _lock_data_dir(settings: Settings) -> Iterator[None]:
+    """Hold the data directory. Children inherit the lock, so it lasts until all have gone."""
+    try:
+        lock = (settings.private_data_dir() / "serve.lock").open("w")
+    except OSError as error:
+        raise CommandError(f"cannot use {settings.data_dir}: {error.strerror}") from None
+    with lock:
+        for _ in range(30):  # the children of a killed launcher take a moment to notice
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.1)
+        else:
+            raise CommandError(
+                f"another `linsep serve` is already using {settings.data_dir}; "
+                "stop it, or choose another --data-dir"
+            )
+        yield
+
+
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -111,8 +145,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _install_admin_key(settings: Settings, *, keep_copy: bool) -> None:
     """`serve` keeps even a given key in its file, so that other terminals can use it."""
     given, file = settings.admin_key, settings.admin_key_file
-    with open_database(settings) as database:
-        schema.require_current(database)
+    with current_database(settings) as database:
         stored = file.read_text().strip() if file.exists() else ""
         secret = given.get_secret_value().strip() if given else stored
         secret = secret or keys.new_secret()
@@ -133,3 +166,22 @@ def _welcome(settings: Settings, port: int, link: str) -> str:
         "-H 'Content-Type: application/json' "
         """-d '{"kind": "threshold.count", "params": {"n": 4}}'\n"""
     )
+
+
+class _TextFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        details = (f"{name}={vars(record)[name]}" for name in _LOG_FIELDS if name in vars(record))
+        return " ".join((super().formatMessage(record), *details))
+
+
+def _configure_log(settings: Settings) -> None:
+    handler = logging.StreamHandler()
+    if settings.log_format == "json":
+        names = {"levelname": "level", "name": "logger"}
+        fields = "%(levelname)s %(name)s %(process)d %(message)s"
+        handler.setFormatter(JsonFormatter(fields, rename_fields=names, timestamp="time"))
+    else:
+        handler.setFormatter(_TextFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    for package in _LOG_SOURCES:
+        logging.getLogger(package).setLevel(settings.log_level.upper())

@@ -4,15 +4,11 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-Destination = Annotated[Path | None, typer.Option("--output", "-o", help="Instead of stdout.")]
-View = Annotated[
-    str | None, typer.Option(help="Which of the job's plots.", show_default="the first")
-]
+from linsep import codec
 
 _WIDTH, _TABLE_WIDTH, _MOST_LINES = 100, 140, 64
 _CONTROL = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
@@ -23,7 +19,6 @@ def plain(text: object) -> str:
 
 
 def show(answer: Mapping[str, Any], as_json: bool) -> None:
-    from linsep import codec
 
     if as_json:
         print(codec.dumps(answer, indent=2))
@@ -45,7 +40,6 @@ def field_lines(answer: Mapping[str, Any]) -> list[str]:
 
 
 def table(items: Iterable[Mapping[str, Any]], columns: Sequence[str], as_json: bool) -> None:
-    from linsep import codec
 
     print(codec.dumps(list(items), indent=2) if as_json else "\n".join(_tabulated(items, columns)))
 

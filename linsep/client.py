@@ -95,9 +95,9 @@ class Client:
         self, kind: str, params: Mapping[str, Any], *, timeout: float | None = None, **options: Any
     ) -> Any:
         """Submit, wait, and return the result. Raises `JobFailed`; `options` are `submit`'s."""
-        patience = _Patience(timeout)
-        job = self.submit(kind, params, wait=patience.next_wait("the job"), **options)
-        job = self._wait(job, patience, None)
+        poll = _LongPoll(timeout)
+        job = self.submit(kind, params, wait=poll.next_wait("the job"), **options)
+        job = self._wait(job, poll, None)
         if job.status != "succeeded":
             raise JobFailed(job)
         return job.result
@@ -127,7 +127,7 @@ class Client:
     ) -> Job:
         """The job once it has ended. After `timeout` it raises TimeoutError; the job goes on."""
         job = self.job(job) if isinstance(job, str) else job
-        return self._wait(job, _Patience(timeout), on_progress)
+        return self._wait(job, _LongPoll(timeout), on_progress)
 
     def batch(
         self,
@@ -138,11 +138,11 @@ class Client:
         idempotency_key: str | None = None,
     ) -> list[Job]:
         """Submit `{"kind", "params"}` jobs, all or none, and return them in the same order."""
-        patience, once = _Patience(timeout), idempotency_key or True
-        query = {"wait": patience.next_wait("the batch") if wait else 0}
+        poll, once = _LongPoll(timeout), idempotency_key or True
+        query = {"wait": poll.next_wait("the batch") if wait else 0}
         batch = self.request("POST", "/v1/batches", json={"jobs": jobs}, query=query, once=once)
         while wait and not batch["finished"]:
-            query = {"wait": patience.next_wait(f"batch {batch['id']}")}
+            query = {"wait": poll.next_wait(f"batch {batch['id']}")}
             batch = self.request("GET", f"/v1/batches/{batch['id']}", query=query)
         return [self._job(job) for job in batch["jobs"]]
 
@@ -188,11 +188,9 @@ class Client:
         )
         return list(decode(answer["predictions"]))
 
-    def _wait(
-        self, job: Job, patience: "_Patience", on_progress: Callable[[Job], None] | None
-    ) -> Job:
+    def _wait(self, job: Job, poll: "_LongPoll", on_progress: Callable[[Job], None] | None) -> Job:
         while not job.ended:
-            seconds = patience.next_wait(f"job {job.id}")
+            seconds = poll.next_wait(f"job {job.id}")
             if on_progress:
                 on_progress(job)
             job = self.job(job, wait=min(seconds, PROGRESS_SECONDS) if on_progress else seconds)
@@ -214,7 +212,7 @@ class Client:
         return self._kinds[kind]
 
 
-class _Patience:
+class _LongPoll:
     """Paces long polls: a busy service answers them at once, and must not be asked in a loop."""
 
     def __init__(self, timeout: float | None) -> None:

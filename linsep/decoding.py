@@ -13,11 +13,11 @@ _SHAPES_KEPT = 16
 
 def decoder(schema: Json = None) -> Callable[[Json], Any]:
     """Text that only looks like a number, such as a truth table or a label, stays text."""
-    return _Place([schema or {}], (schema or {}).get("$defs", {})).decode
+    return _Decoder([schema or {}], (schema or {}).get("$defs", {})).decode
 
 
-class _Place:
-    """A place in a result. What its schemas say is worked out once, for all the values there."""
+class _Decoder:
+    """For one place in a result. Its schemas are read once, for all the values there."""
 
     def __init__(self, schemas: list[Json], definitions: Json) -> None:
         self._definitions = definitions
@@ -36,32 +36,32 @@ class _Place:
             fixed, rest = self._items
             if not fixed:
                 return list(map(rest.decode, value))
-            head = [place.decode(item) for place, item in zip(fixed, value, strict=False)]
+            head = [each.decode(item) for each, item in zip(fixed, value, strict=False)]
             return head + list(map(rest.decode, value[len(fixed) :]))
         if kind is dict:
-            return {name: place.decode(value[name]) for name, place in self._fields(*value)}
+            return {name: each.decode(value[name]) for name, each in self._fields(*value)}
         return value
 
     def _of_type(self, name: str) -> list[Json]:
         return [schema for schema in self._options if schema.get("type") == name]
 
     @functools.cached_property
-    def _items(self) -> "tuple[list[_Place], _Place]":
-        """The places of a tuple's first items, and that of all others."""
+    def _items(self) -> "tuple[list[_Decoder], _Decoder]":
+        """The decoders of a tuple's first items, and that of all others."""
         arrays = self._of_type("array")
         fixed = max((len(schema.get("prefixItems", ())) for schema in arrays), default=0)
-        places = [
-            _Place([_item_schema(schema, index) for schema in arrays], self._definitions)
+        decoders = [
+            _Decoder([_item_schema(schema, index) for schema in arrays], self._definitions)
             for index in range(fixed + 1)
         ]
-        return places[:-1], places[-1]
+        return decoders[:-1], decoders[-1]
 
-    def _find_fields(self, *names: str) -> "list[tuple[str, _Place]]":
+    def _find_fields(self, *names: str) -> "list[tuple[str, _Decoder]]":
         """An object's names tell which members of a union can describe it."""
         given = set(names)
         fitting = [one for one in self._of_type("object") if given >= {*one.get("required", ())}]
         return [
-            (name, _Place([_field_schema(one, name) for one in fitting], self._definitions))
+            (name, _Decoder([_field_schema(one, name) for one in fitting], self._definitions))
             for name in names
         ]
 

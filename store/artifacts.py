@@ -5,10 +5,9 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select
 
 from core.base.artifacts import Artifact, ArtifactType, Packed, unpack
-from store.database import Database, new_id
+from store.database import Database, Page, new_id, newest_first
 from store.errors import Missing
 from store.keys import Caller
-from store.paging import Page, newest_first
 from store.tables import Dataset, Model, StoredArtifact
 
 _TABLES: dict[ArtifactType, type[StoredArtifact]] = {"dataset": Dataset, "model": Model}

@@ -1,14 +1,15 @@
-"""Connections and transactions, alike on SQLite and PostgreSQL."""
+"""Connections, transactions and paging, alike on SQLite and PostgreSQL."""
 
 import secrets
 import select
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Double, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Double, Select, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
@@ -146,3 +147,25 @@ def _refuse_if_closed(connection: Any, *_: object) -> None:
     poller.register(connection.fileno(), select.POLLIN)
     if poller.poll(0):
         raise exc.DisconnectionError
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[dict[str, Any]]
+    next_cursor: str | None
+
+
+def newest_first(
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    seq: Any,
+    cursor: str | None,
+    limit: int,
+) -> Page:
+    """A page costs the same however deep it is."""
+    if cursor is not None:
+        query = query.where(seq < int(cursor))
+    query = query.add_columns(seq.label("cursor")).order_by(seq.desc()).limit(limit + 1)
+    items = [dict(row) for row in connection.execute(query).mappings()]
+    cursors = [item.pop("cursor") for item in items]
+    return Page(items[:limit], str(cursors[limit - 1]) if len(items) > limit else None)

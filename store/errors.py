@@ -12,5 +12,5 @@ class Conflict(Exception):
     """It is in the wrong state for this."""
 
 
-class Crowded(Exception):
+class QueueFull(Exception):
     """The key has too much waiting already."""

@@ -18,13 +18,12 @@ from sqlalchemy import (
     update,
 )
 
-from store import outlook, queue
-from store.database import Database, Now
+from store import progress, queue
+from store.database import Database, Now, Page, newest_first
 from store.errors import Conflict, Missing
 from store.keys import Caller
-from store.paging import Page, newest_first
+from store.scheduling import enqueue
 from store.tables import UNFINISHED, Job, JobBody, JsonText, LedgerEntry, RowChunk, Step, Tag
-from store.turns import enqueue
 
 LISTED_PARAMS_LENGTH = 2000
 _SMALL_PARAMS = case((func.length(JobBody.params) <= LISTED_PARAMS_LENGTH, JobBody.params))
@@ -75,15 +74,15 @@ def _whole(
 def page(
     database: Database,
     caller: Caller,
-    *,
-    statuses: Sequence[str],
-    kinds: Sequence[str],
-    tags: Sequence[str],
-    batch_id: str | None,
-    created_after: float | None,
-    created_before: float | None,
     cursor: str | None,
     limit: int,
+    *,
+    statuses: Sequence[str] = (),
+    kinds: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    batch_id: str | None = None,
+    created_after: float | None = None,
+    created_before: float | None = None,
 ) -> Page:
     query, seq = _BRIEF.where(_shown_to(caller)), Job.seq
     if statuses:
@@ -110,7 +109,7 @@ def page(
 def _describe(connection: Connection, jobs: list[dict[str, Any]]) -> None:
     for job in jobs:
         job["tags"] = sorted(job["tags"].split("\n")) if job["tags"] else []
-    outlook.add(connection, jobs)
+    progress.add_to(connection, jobs)
 
 
 def unfinished_among(database: Database, job_ids: Collection[str]) -> set[str]:

@@ -7,9 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, true, update
 
-from store.database import Database, Now, insert_if_new, new_id
+from store.database import Database, Now, Page, insert_if_new, new_id, newest_first
 from store.errors import Conflict, Missing
-from store.paging import Page, newest_first
 from store.tables import Key, Role
 
 ROOT_ID = "admin"

@@ -26,10 +26,10 @@ from sqlalchemy import (
 from core.base.artifacts import Packed
 from core.jobs.steps import Advance
 from linsep.codec import Json
-from store import artifacts, endings
+from store import artifacts, completion
 from store.database import Database, Now, new_id
+from store.scheduling import enqueue, has_free_step, next_turn
 from store.tables import Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
-from store.turns import enqueue, has_free_step, next_turn
 
 FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
 
@@ -61,7 +61,7 @@ _RUN_JOB = (
     .where(Job.seq == _JOB)
     .values(status="running", started_at=func.coalesce(Job.started_at, Now()))
 )
-_LOCK = endings.FACTS.where(Job.seq == _JOB).with_for_update(of=Job)
+_LOCK = completion.ENDING_JOB.where(Job.seq == _JOB).with_for_update(of=Job)
 _DROP_STEP = delete(Step).where(_HELD)
 _SET_RESULT = update(JobBody).where(JobBody.job_seq == _JOB)
 _ACCOUNT = (
@@ -100,7 +100,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Spent:
+class Usage:
     wall_seconds: float
     core_seconds: float
 
@@ -141,7 +141,7 @@ def still_holds(connection: Connection, held: Claim) -> bool:
 
 
 def finish(
-    database: Database, held: Claim, advance: Advance, models: Mapping[str, Packed], spent: Spent
+    database: Database, held: Claim, advance: Advance, models: Mapping[str, Packed], usage: Usage
 ) -> bool:
     """Commit a step, unless its token has been taken away."""
     with database.write() as connection:
@@ -155,25 +155,25 @@ def finish(
             connection.execute(insert(LedgerEntry), entry)
         if advance.result is None:
             _add_next_steps(connection, held, advance)
-            connection.execute(_ACCOUNT, _accounts(held, advance, spent))
+            connection.execute(_ACCOUNT, _accounts(held, advance, usage))
         else:
             connection.execute(_SET_RESULT, {"job": held.job_seq, "result": advance.result})
-            connection.execute(_SUCCEED, _accounts(held, advance, spent))
-            endings.note(connection, job, "succeeded", advance.result, None)
+            connection.execute(_SUCCEED, _accounts(held, advance, usage))
+            completion.record(connection, job, "succeeded", advance.result, None)
     return True
 
 
-def _accounts(held: Claim, advance: Advance, spent: Spent) -> dict[str, Any]:
+def _accounts(held: Claim, advance: Advance, usage: Usage) -> dict[str, Any]:
     """A step that hands work on replaces its own estimate by that work's, plus what it did."""
     done = held.seconds
     if advance.shards:
-        done = spent.core_seconds if advance.entry else 0.0
+        done = usage.core_seconds if advance.entry else 0.0
     return {
         "job": held.job_seq,
         "added": done + sum(shard.seconds for shard in advance.shards) - held.seconds,
         "done": done,
-        "wall": spent.wall_seconds if done else 0.0,
-        "core": spent.core_seconds,
+        "wall": usage.wall_seconds if done else 0.0,
+        "core": usage.core_seconds,
     }
 
 
@@ -199,9 +199,9 @@ def halt(connection: Connection, job_seq: int, status: Status, error: Json = Non
     connection.execute(ended.where(Job.seq == job_seq))
     held = update(Step).where(Step.job_seq == job_seq, Step.token.is_not(None))
     connection.execute(held.values(FREE))
-    endings.note(connection, lock(connection, job_seq), status, None, error)
+    completion.record(connection, lock(connection, job_seq), status, None, error)
 
 
 def lock(connection: Connection, job_seq: int) -> Any:
-    """The job's `endings.FACTS`, or None if it has been deleted."""
+    """The job's row of `completion.ENDING_JOB`, or None if it has been deleted."""
     return connection.execute(_LOCK, {"job": job_seq}).first()

@@ -4,8 +4,8 @@ import secrets
 
 from sqlalchemy import Connection, delete, insert, select
 
+from store.admission import fingerprint
 from store.database import Database, Now
-from store.intake import fingerprint
 from store.keys import Caller, caller_of
 from store.tables import Key, Session
 
@@ -18,28 +18,26 @@ def new_link(database: Database, key_id: str) -> str:
         return _add(connection, _key_hash(connection, key_id), None, LINK_SECONDS)
 
 
-def begin_with_key(database: Database, key_id: str, guard: str) -> str:
+def begin_with_key(database: Database, key_id: str, csrf: str) -> str:
     with database.write() as connection:
-        return _add(connection, _key_hash(connection, key_id), fingerprint(guard), SESSION_SECONDS)
+        return _add(connection, _key_hash(connection, key_id), fingerprint(csrf), SESSION_SECONDS)
 
 
-def begin_with_link(database: Database, link: str, guard: str) -> str | None:
+def begin_with_link(database: Database, link: str, csrf: str) -> str | None:
     """None if the link is unknown, used or too old."""
     unused = (Session.token_hash == fingerprint(link), Session.guard_hash.is_(None), _IS_LIVE)
     with database.write() as connection:
         key_hash = connection.scalar(delete(Session).where(*unused).returning(Session.key_hash))
-        return key_hash and _add(connection, key_hash, fingerprint(guard), SESSION_SECONDS)
+        return key_hash and _add(connection, key_hash, fingerprint(csrf), SESSION_SECONDS)
 
 
-def authenticate(database: Database, token: str, guard: str | None) -> Caller | None:
-    """`guard` is None for a request that changes nothing, and so needs none."""
-    has_guard = (
-        Session.guard_hash.is_not(None)
-        if guard is None
-        else Session.guard_hash == fingerprint(guard)
+def authenticate(database: Database, token: str, csrf: str | None) -> Caller | None:
+    """The `csrf` token is None for a request that changes nothing, and so needs none."""
+    has_token = (
+        Session.guard_hash.is_not(None) if csrf is None else Session.guard_hash == fingerprint(csrf)
     )
     query = select(Key.id).join(Session, Session.key_hash == Key.secret_hash)
-    query = query.where(Session.token_hash == fingerprint(token), has_guard, _IS_LIVE)
+    query = query.where(Session.token_hash == fingerprint(token), has_token, _IS_LIVE)
     with database.read() as connection:
         key_id = connection.scalar(query.where(Key.revoked_at.is_(None)))
         return caller_of(connection, key_id) if key_id else None

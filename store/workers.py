@@ -1,12 +1,18 @@
-"""Which workers are alive, as their supervisors last said."""
+"""Which workers are alive, and handing back the steps of those that are not."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
+from store import queue
 from store.database import Database, Now
+from store.scheduling import enqueue
 from store.tables import Step, Worker
+
+MAX_CRASHES = 3
+MAX_SILENCES = 20
+"""A step is blamed for lost leases only when it has gone round many workers."""
 
 
 def announce(database: Database, lanes: Mapping[str, str], seconds: float) -> None:
@@ -39,3 +45,43 @@ def on_host(database: Database, host: str) -> int:
 def busy(database: Database) -> set[str | None]:
     with database.read() as connection:
         return set(connection.scalars(select(Step.worker_id).where(Step.lease_until.is_not(None))))
+
+
+def release_expired(database: Database) -> int:
+    verdict = f"it was started {MAX_SILENCES} times, and its worker stopped answering again"
+    return _release(database, Step.lease_until < Now(), Step.attempts >= MAX_SILENCES, verdict)
+
+
+def release_workers(database: Database, worker_ids: Sequence[str], crash: str | None = None) -> int:
+    """For workers known to be dead. `crash` says how, if that counts against the step."""
+    verdict = (
+        f"its worker died {MAX_CRASHES} times on the same step, last {crash}; "
+        "it may need more memory than the machine has"
+    )
+    theirs = Step.lease_until.is_not(None) & Step.worker_id.in_(worker_ids)
+    return _release(database, theirs, Step.crashes >= MAX_CRASHES, verdict, int(crash is not None))
+
+
+def _release(
+    database: Database,
+    which: ColumnElement[bool],
+    is_hopeless: ColumnElement[bool],
+    verdict: str,
+    crashes: int = 0,
+) -> int:
+    with database.read() as connection:
+        job_seqs = set(connection.scalars(select(Step.job_seq).where(which)))
+    freeing = update(Step).where(which).values({**queue.FREE, "crashes": Step.crashes + crashes})
+    released = 0
+    for job_seq in job_seqs:
+        with database.write() as connection:
+            job = queue.lock(connection, job_seq)
+            freed = connection.scalars(
+                freeing.filter_by(job_seq=job_seq).returning(is_hopeless)
+            ).all()
+            if any(freed):
+                queue.halt(connection, job_seq, "failed", {"detail": verdict, "field": None})
+            elif freed:
+                enqueue(connection, job_seq, job.key_id, job.lane)
+            released += len(freed)
+    return released

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Pulse:
+class Lease:
     held: queue.Claim
     deadline: float
     progress: float = 0.0
@@ -31,18 +31,18 @@ class Pulse:
 class Heartbeat:
     def __init__(self, database: Database, lease_seconds: float, limits: Limits) -> None:
         self._database, self._lease_seconds, self._limits = database, lease_seconds, limits
-        self._pulse: Pulse | None = None
+        self._lease: Lease | None = None
         self._active = threading.Event()
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
 
     @contextmanager
-    def keeping(self, held: queue.Claim) -> Iterator[Pulse]:
-        self._pulse = Pulse(held, time.monotonic() + self._time_limit(held)[0])
+    def keeping(self, held: queue.Claim) -> Iterator[Lease]:
+        self._lease = Lease(held, time.monotonic() + self._time_limit(held)[0])
         self._active.set()
         try:
-            yield self._pulse
+            yield self._lease
         finally:
-            self._pulse = None
+            self._lease = None
 
     def _beat(self) -> None:
         while self._active.wait():
@@ -50,23 +50,23 @@ class Heartbeat:
             faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
             time.sleep(BEAT_SECONDS)
             self._active.clear()
-            if pulse := self._pulse:
+            if lease := self._lease:
                 self._active.set()
-                self._tend(pulse)
+                self._renew(lease)
             faulthandler.cancel_dump_traceback_later()
 
-    def _tend(self, pulse: Pulse) -> None:
-        about = {"job_id": pulse.held.job_id}
-        if pulse.lost_at is not None:
-            if time.monotonic() > pulse.lost_at + GRACE_SECONDS:
+    def _renew(self, lease: Lease) -> None:
+        about = {"job_id": lease.held.job_id}
+        if lease.lost_at is not None:
+            if time.monotonic() > lease.lost_at + GRACE_SECONDS:
                 log.warning("the step does not stop; ending its worker", extra=about)
                 os._exit(0)
             return
         try:
-            if time.monotonic() > pulse.deadline:
-                queue.fail(self._database, pulse.held, self._time_limit(pulse.held)[1])
-            if not queue.renew(self._database, pulse.held, pulse.progress, self._lease_seconds):
-                pulse.lost_at = time.monotonic()
+            if time.monotonic() > lease.deadline:
+                queue.fail(self._database, lease.held, self._time_limit(lease.held)[1])
+            if not queue.renew(self._database, lease.held, lease.progress, self._lease_seconds):
+                lease.lost_at = time.monotonic()
         except UNAVAILABLE as error:
             log.warning("could not renew the lease: %s", error, extra=about)
 

@@ -25,12 +25,14 @@ QUICK_LIBRARIES = ("matplotlib.figure", "matplotlib.backends.backend_svg", "scip
 
 
 def preload(lanes: Collection[Lane]) -> None:
-    """Load libraries before forking, so that no worker's first job waits. Nothing is run."""
+    """Load libraries before forking, so that no worker's first job waits. No kernel is run."""
     modules_in(kinds)
     for library in QUICK_LIBRARIES if "quick" in lanes else ():
         importlib.import_module(library)
-    importlib.import_module("core.compiled.decorators")
-    importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
+    from core.compiled.decorators import helper  # here, so that `linsep api` loads no Numba
+
+    # The first compilation in a process also sets up the compiler, which takes most of a second.
+    helper(signature_or_function="void()")(lambda: None)
 
 
 def work(settings: Settings, lane: Lane, worker_id: str) -> None:

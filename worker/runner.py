@@ -1,9 +1,14 @@
-"""The task: take steps from a lane until it is empty."""
+"""The task: take steps from a lane until it is empty, and run each with a context backed by SQL."""
 
+import functools
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
 
+from core.base.artifacts import Artifact, ArtifactType, Packed
 from core.base.context import Interrupted
 from core.base.errors import Refusal
 from core.base.shards import Shard
@@ -11,14 +16,60 @@ from core.grading.jobs import KINDS as GRADING_KINDS
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from linsep import codec
+from linsep.codec import Json
+from linsep.limits import Limits
 from linsep.settings import Settings
-from store import outputs, queue
-from store.database import UNAVAILABLE, Database
-from worker.context import SqlContext
-from worker.heartbeat import Heartbeat, Pulse
-from worker.outages import patiently
+from store import artifacts, keys, outputs, queue
+from store.database import UNAVAILABLE, Database, new_id
+from store.errors import Missing
+from worker.heartbeat import Heartbeat, Lease
 
+OUTAGE_SECONDS = 120
+Value = TypeVar("Value")
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class SqlContext:
+    database: Database
+    lease: Lease
+    limits: Limits
+    threads: int
+    models: dict[str, Packed] = field(default_factory=dict)
+    rows_emitted: int = 0
+
+    @functools.cached_property
+    def _owner(self) -> keys.Caller:
+        with self.database.read() as connection:
+            return keys.caller_of(connection, self.lease.held.key_id)
+
+    def summary(self, artifact_type: ArtifactType, artifact_id: str) -> dict[str, Json] | None:
+        return artifacts.summary(self.database, self._owner, artifact_type, artifact_id)
+
+    def load(self, artifact_type: ArtifactType, artifact_id: str) -> Artifact:
+        try:
+            return artifacts.load(self.database, self._owner, artifact_type, artifact_id)
+        except Missing:
+            raise Refusal(
+                f"{artifact_type} {artifact_id} was deleted before the job could run"
+            ) from None
+
+    def save_model(self, model: Artifact) -> str:
+        model_id = new_id()
+        self.models[model_id] = Packed.of(model)
+        return model_id
+
+    def emit(self, rows: Sequence[dict[str, Json]]) -> None:
+        held = self.lease.held
+        if not _retried(lambda: outputs.append_rows(self.database, held, self.rows_emitted, rows)):
+            raise Interrupted
+        self.rows_emitted += len(rows)
+
+    def report(self, progress: float | None = None) -> None:
+        if self.lease.lost_at is not None:
+            raise Interrupted
+        if progress is not None:
+            self.lease.progress = float(progress)
 
 
 class Runner:
@@ -46,9 +97,9 @@ class Runner:
     def _perform(self, held: queue.Claim) -> bool:
         """Returns whether the step made new shards."""
         about = {"job_id": held.job_id, "kind": held.kind, "step": held.phase}
-        with self._heartbeat.keeping(held) as pulse:
+        with self._heartbeat.keeping(held) as lease:
             try:
-                return self._complete(held, pulse, about)
+                return self._complete(held, lease, about)
             except Interrupted:
                 log.info("step cancelled or taken over", extra=about)
                 return False
@@ -63,16 +114,16 @@ class Runner:
                 log.exception("internal error", extra=about)
                 cause = f"linsep met an internal error ({type(error).__name__}); see its log", None
             log.info("job failed", extra=about)
-            patiently(lambda: queue.fail(self._database, held, *cause))
+            _retried(lambda: queue.fail(self._database, held, *cause))
         return False
 
-    def _complete(self, held: queue.Claim, pulse: Pulse, about: dict[str, str]) -> bool:
-        context = SqlContext(self._database, pulse, self._limits, self._threads)
+    def _complete(self, held: queue.Claim, lease: Lease, about: dict[str, str]) -> bool:
+        context = SqlContext(self._database, lease, self._limits, self._threads)
         began, used = time.monotonic(), time.process_time()
         advance = self._compute(held, context)
-        spent = queue.Spent(time.monotonic() - began, time.process_time() - used)
-        if patiently(lambda: queue.finish(self._database, held, advance, context.models, spent)):
-            details = about | {"seconds": round(spent.wall_seconds, 3)}
+        usage = queue.Usage(time.monotonic() - began, time.process_time() - used)
+        if _retried(lambda: queue.finish(self._database, held, advance, context.models, usage)):
+            details = about | {"seconds": round(usage.wall_seconds, 3)}
             if advance.result is None:
                 log.debug("step finished", extra=details)
             else:
@@ -89,3 +140,13 @@ class Runner:
         if held.phase == "shard":
             return steps.count(kind, params, Shard(held.definition, held.seconds), context)
         return steps.merge(kind, params, outputs.ledger_entries(self._database, held.job_seq))
+
+
+def _retried(transaction: Callable[[], Value]) -> Value:
+    """Wait out a database's restart, rather than lose a step's work. The token makes it safe."""
+    deadline = time.monotonic() + OUTAGE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(*UNAVAILABLE):
+            return transaction()
+        time.sleep(0.5)
+    return transaction()

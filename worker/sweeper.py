@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 
 from linsep.settings import Settings
-from store import broker, jobs, queue, recovery, workers
+from store import broker, jobs, queue, workers
 from store.database import UNAVAILABLE, Database
 
 log = logging.getLogger(__name__)
@@ -32,9 +32,9 @@ class Sweeper:
     def sweep(self, lanes: Mapping[str, str]) -> None:
         """`lanes` gives the lane of each of this supervisor's living workers."""
         try:
-            self._bury()
+            self._release_dead()
             if time.monotonic() > self._forgive_until and (
-                expired := recovery.release_expired(self.database)
+                expired := workers.release_expired(self.database)
             ):
                 log.warning("handed back %d steps whose leases ran out", expired)
             if lanes != self._announced or time.monotonic() > self._announce_at:
@@ -48,9 +48,9 @@ class Sweeper:
             # Nobody could renew a lease meanwhile. Give the living time to do so.
             self._forgive_until = time.monotonic() + self._lease_seconds / 3
 
-    def _bury(self) -> None:
+    def _release_dead(self) -> None:
         for worker_id, crash in list(self._dead.items()):
-            recovery.release_workers(self.database, [worker_id], crash)
+            workers.release_workers(self.database, [worker_id], crash)
             workers.withdraw(self.database, [worker_id])
             del self._dead[worker_id]
 

@@ -5,17 +5,16 @@ from typing import Any
 from flask_openapi import APIBlueprint
 from pydantic import Field
 
-from api.auth import allow, caller
-from api.courses import IN_COURSE, student_meant
+from api.assignment_checks import check_and_save
+from api.auth import IN_COURSE, acting_for, allow, caller
 from api.openapi import json_body
-from api.posing import store_assignment
+from api.schemas import Body, ById, Paging, Query, Reply, Time
 from api.service import database
-from api.wire import Answer, ById, Flat, Paging, Time, View
 from core.base.values import Name
 from core.grading import reports
 from core.grading.assignment import AssignmentDocument, Outline
 from store.errors import Conflict
-from store.grading import assignments, intake, submissions
+from store.grading import assignments, submissions
 
 blueprint = APIBlueprint(
     "assignments", __name__, url_prefix="/v1", abp_tags=[{"name": "assignments"}]
@@ -32,7 +31,7 @@ _EXAMPLE = {
 _BODY = json_body(AssignmentDocument, {"Two questions": _EXAMPLE})
 
 
-class AssignmentBrief(View):
+class AssignmentBrief(Body):
     id: str
     title: str
     version: int
@@ -54,76 +53,74 @@ class AssignmentStatement(AssignmentBrief):
     """A question that `varies` has its fields only for a named student."""
 
 
-class AssignmentList(View):
+class AssignmentList(Body):
     items: list[AssignmentBrief]
     next_cursor: str | None
 
 
-class AssignmentSource(View):
+class AssignmentSource(Body):
     version: int
     created_at: Time
     seed: str
     document: dict[str, Any]
 
 
-class ForStudent(Flat):
+class StudentQuery(Query):
     student: Name | None = None
     """Whose variant to show. A student's key gets its own."""
 
 
-class OfVersion(Flat):
+class VersionQuery(Query):
     version: int | None = Field(None, ge=1, le=10**9)
 
 
-class Deleting(Flat):
+class DeleteQuery(Query):
     with_grades: bool = False
 
 
 @blueprint.post("/assignments", responses={201: AssignmentStatement}, request_body=_BODY)
 @allow("instructor")
-def create_assignment(body: AssignmentDocument) -> Answer:
+def create_assignment(body: AssignmentDocument) -> Reply:
     """Create an assignment
 
     It is stored only if every variant of every question can be solved.
     """
-    made = store_assignment(body, None)
+    made = check_and_save(body, None)
     return _statement(made, None), 201, {"Location": f"/v1/assignments/{made}"}
 
 
 @blueprint.put("/assignments/<id>", responses={200: AssignmentStatement}, request_body=_BODY)
 @allow("instructor")
-def update_assignment(path: ById, body: AssignmentDocument) -> Answer:
+def update_assignment(path: ById, body: AssignmentDocument) -> Reply:
     """Store the next version of an assignment
 
     Grades stay as they are until it is regraded.
     """
-    return _statement(store_assignment(body, assignments.get(database(), caller(), path.id)), None)
+    return _statement(check_and_save(body, assignments.get(database(), caller(), path.id)), None)
 
 
 @blueprint.get("/assignments", responses={200: AssignmentList})
 @allow(*IN_COURSE)
-def list_assignments(query: Paging) -> Answer:
+def list_assignments(query: Paging) -> Reply:
     """List your course's assignments, newest first"""
     page, items = assignments.page(database(), caller(), query.cursor, query.limit), []
     for row in page.items:
         outline = Outline.model_validate(row["outline"])
         if caller().role != "student" or outline.is_open(row["now"]):
-            items.append(
-                AssignmentBrief(**row, **reports.statement(outline, student_meant(None), {}))
-            )
+            items.append(AssignmentBrief(**row, **reports.statement(outline, acting_for(None), {})))
     return AssignmentList(items=items, next_cursor=page.next_cursor).model_dump()
 
 
 @blueprint.get("/assignments/<id>", responses={200: AssignmentStatement})
 @allow(*IN_COURSE)
-def get_assignment(path: ById, query: ForStudent) -> Answer:
+def get_assignment(path: ById, query: StudentQuery) -> Reply:
     """Get the questions as a student sees them"""
     return _statement(path.id, query.student)
 
 
 @blueprint.get("/assignments/<id>/source", responses={200: AssignmentSource})
 @allow("instructor")
-def get_assignment_source(path: ById, query: OfVersion) -> Answer:
+def get_assignment_source(path: ById, query: VersionQuery) -> Reply:
     """Get any version as it was written, with the seed"""
     found = assignments.get(database(), caller(), path.id)
     edition = assignments.edition(database(), found, query.version)
@@ -132,7 +129,7 @@ def get_assignment_source(path: ById, query: OfVersion) -> Answer:
 
 @blueprint.delete("/assignments/<id>", responses={204: None})
 @allow("instructor")
-def delete_assignment(path: ById, query: Deleting) -> Answer:
+def delete_assignment(path: ById, query: DeleteQuery) -> Reply:
     """Delete an assignment"""
     found = assignments.get(database(), caller(), path.id)
     some = submissions.page(database(), caller(), found, None, None, None, 1).items
@@ -145,11 +142,11 @@ def delete_assignment(path: ById, query: Deleting) -> Answer:
 
 def _statement(assignment_id: str, named: str | None) -> dict[str, Any]:
     found = assignments.get(database(), caller(), assignment_id)
-    student = student_meant(named)
+    student = acting_for(named)
     variants = assignments.statements(database(), found, student)
     shown = reports.statement(found.outline, student, variants)
     if student and (most := shown["max_attempts"]):
         with database().read() as connection:
-            used = intake.attempts_used(connection, found, student)
+            used = submissions.attempts_used(connection, found, student)
         shown["attempts_left"] = {name: max(most - len(seqs), 0) for name, seqs in used.items()}
     return AssignmentStatement(**vars(found), **shown).model_dump()

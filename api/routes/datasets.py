@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from api.auth import RUNS_JOBS, allow, caller
 from api.problems import Problem, refuse_invalid
+from api.schemas import Body, ById, Paging, Query, Reply, Time
 from api.service import database, service
-from api.wire import Answer, ById, Flat, Paging, Time, View
 from core.base.artifacts import Artifact
 from core.base.faults import Fault
 from core.data.files.options import LIST_OPTIONS, Reading, ReadOptions
@@ -23,7 +23,7 @@ blueprint = APIBlueprint("datasets", __name__, url_prefix="/v1", abp_tags=[{"nam
 _FILES = ("file", "labels")
 _LARGE_BYTES = 1 << 20
 # Reading holds the GIL, so two large files at once would double the memory and gain no time.
-_large_turn, _small_turns = threading.Semaphore(1), threading.Semaphore(2)
+_large_slot, _small_slots = threading.Semaphore(1), threading.Semaphore(2)
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": dict.fromkeys(_FILES, _BINARY), "required": ["file"]}
 _UPLOAD = {
@@ -33,11 +33,11 @@ _UPLOAD = {
 }
 
 
-class UploadOptions(ReadOptions, Flat):
+class UploadOptions(ReadOptions, Query):
     pass
 
 
-class StoredDataset(View):
+class StoredDataset(Body):
     id: str
     created_at: Time
     name: str | None = None
@@ -60,14 +60,14 @@ class StoredDataset(View):
     """The first rows as they were read, each followed by its label. Empty if they are wide."""
 
 
-class DatasetList(View):
+class DatasetList(Body):
     items: list[StoredDataset]
     next_cursor: str | None
 
 
 @blueprint.post("/datasets", responses={201: StoredDataset}, request_body=_UPLOAD)
 @allow(*RUNS_JOBS)
-def upload_dataset(query: UploadOptions) -> Answer:
+def upload_dataset(query: UploadOptions) -> Reply:
     """Upload a data set
 
     CSV or TSV, xlsx, JSON rows, ARFF, libsvm, .npz or IDX, compressed or not. The answer shows how
@@ -75,18 +75,18 @@ def upload_dataset(query: UploadOptions) -> Answer:
     """
     options, is_small = _options(query), (request.content_length or _LARGE_BYTES) < _LARGE_BYTES
     name, data, labels = _uploaded()
-    with _small_turns if is_small else _large_turn:
+    with _small_slots if is_small else _large_slot:
         dataset, reading = read_dataset(data, options, service().limits, labels)
         stored = dataset.to_artifact()
         shown = {"name": name, "reading": reading.model_dump(), "preview": preview(dataset)}
         stored = Artifact(stored.summary | shown, stored.arrays)
         dataset_id = artifacts.save(database(), caller(), "dataset", stored)
-    return _view(dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"}
+    return _body(dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"}
 
 
 @blueprint.get("/datasets", responses={200: DatasetList})
 @allow(*RUNS_JOBS)
-def list_datasets(query: Paging) -> Answer:
+def list_datasets(query: Paging) -> Reply:
     """List your data sets, newest first"""
     page = artifacts.page(database(), caller(), "dataset", query.cursor, query.limit)
     return DatasetList(**vars(page)).model_dump()
@@ -94,14 +94,14 @@ def list_datasets(query: Paging) -> Answer:
 
 @blueprint.get("/datasets/<id>", responses={200: StoredDataset})
 @allow(*RUNS_JOBS)
-def get_dataset(path: ById) -> Answer:
+def get_dataset(path: ById) -> Reply:
     """Get a data set's summary"""
-    return _view(path.id)
+    return _body(path.id)
 
 
 @blueprint.delete("/datasets/<id>", responses={204: None})
 @allow(*RUNS_JOBS)
-def delete_dataset(path: ById) -> Answer:
+def delete_dataset(path: ById) -> Reply:
     """Delete a data set
 
     Models that were trained on it stay. A queued job that needs it fails.
@@ -110,7 +110,7 @@ def delete_dataset(path: ById) -> Answer:
     return "", 204
 
 
-def _view(dataset_id: str) -> dict[str, Any]:
+def _body(dataset_id: str) -> dict[str, Any]:
     return StoredDataset(**artifacts.get(database(), caller(), "dataset", dataset_id)).model_dump()
 
 

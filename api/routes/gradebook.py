@@ -7,8 +7,8 @@ from flask_openapi import APIBlueprint
 
 from api.auth import allow, caller
 from api.openapi import file_response
+from api.schemas import Body, ById, Query, Reply
 from api.service import database, service
-from api.wire import Answer, ById, Flat, View
 from core.base.errors import Refusal
 from core.base.values import Name
 from core.grading import gradebook
@@ -22,33 +22,33 @@ _FORM = {"type": "object", "properties": {"file": {"type": "string", "format": "
 _UPLOAD = {"required": True, "content": {"multipart/form-data": {"schema": _FORM}, "text/csv": {}}}
 
 
-class RosterOptions(Flat):
+class RosterOptions(Query):
     column: Name | None = None
     """Names the students. By default the e-mail address, or else the login, or else the name."""
     new_keys: bool = False
     """Revoke the keys that these students have, and make new ones."""
 
 
-class EnrolledStudent(View):
+class EnrolledStudent(Body):
     student: str
     name: str | None
     key: str | None
     """Null if the student has one already."""
 
 
-class Enrolment(View):
+class Enrolment(Body):
     items: list[EnrolledStudent]
     notes: list[str]
     """The rows of the file that were left out, such as titles."""
 
 
-class KeptScore(View):
+class KeptScore(Body):
     id: str
     status: Literal["graded", "malformed", "unanswered", "pending"]
     score: float | int | None
 
 
-class GradebookLine(View):
+class GradebookLine(Body):
     student: str
     details: dict[str, str]
     status: Literal["graded", "pending", "missing"]
@@ -58,15 +58,15 @@ class GradebookLine(View):
     questions: list[KeptScore]
 
 
-class Gradebook(View):
+class Gradebook(Body):
     items: list[GradebookLine]
 
 
-class GradebookLayout(Flat):
+class GradebookLayout(Query):
     format: gradebook.Layout = "plain"
 
 
-class QuestionSummary(View):
+class QuestionSummary(Body):
     """It counts each student once, by the score that the gradebook keeps."""
 
     id: str
@@ -81,7 +81,7 @@ class QuestionSummary(View):
     pending: int
 
 
-class AssignmentSummary(View):
+class AssignmentSummary(Body):
     title: str
     students: int
     graded: int
@@ -93,7 +93,7 @@ class AssignmentSummary(View):
 
 @blueprint.post("/roster", responses={201: Enrolment}, request_body=_UPLOAD)
 @allow("instructor")
-def enrol(query: RosterOptions) -> Answer:
+def enrol(query: RosterOptions) -> Reply:
     """Make a key for each student in a roster file"""
     request.max_content_length = service().limits.max_json_mb << 20
     file = request.files.get("file") if request.mimetype == "multipart/form-data" else None
@@ -106,14 +106,14 @@ def enrol(query: RosterOptions) -> Answer:
 
 @blueprint.get("/assignments/<id>/gradebook", responses={200: Gradebook})
 @allow("instructor")
-def get_gradebook(path: ById) -> Answer:
+def get_gradebook(path: ById) -> Reply:
     """Get every student's kept scores"""
     return Gradebook.model_validate({"items": _standings(path.id)[1]}).model_dump()
 
 
 @blueprint.get("/assignments/<id>/gradebook.csv", responses={200: file_response("text/csv")})
 @allow("instructor")
-def get_gradebook_csv(path: ById, query: GradebookLayout) -> Answer:
+def get_gradebook_csv(path: ById, query: GradebookLayout) -> Reply:
     """Get the gradebook for a spreadsheet, for Canvas or for Moodle"""
     text = gradebook.as_csv(*_standings(path.id), query.format)
     return Response(text.encode(errors="replace"), mimetype="text/csv")
@@ -121,7 +121,7 @@ def get_gradebook_csv(path: ById, query: GradebookLayout) -> Answer:
 
 @blueprint.get("/assignments/<id>/summary", responses={200: AssignmentSummary})
 @allow("instructor")
-def get_summary(path: ById) -> Answer:
+def get_summary(path: ById) -> Reply:
     """Get how the class did on each question"""
     return AssignmentSummary(**gradebook.summary(*_standings(path.id))).model_dump()
 

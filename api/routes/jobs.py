@@ -8,13 +8,12 @@ from typing import Any
 from flask_openapi import APIBlueprint
 
 from api.auth import RUNS_JOBS, allow, caller
-from api.intake import IDEMPOTENCY_KEY, once, requested_job
-from api.job_shapes import OFFERED, Batch, Job, JobList, ManyJobs, OneJob
+from api.dispatch import IDEMPOTENCY_HEADER, idempotency_key, requested_job, submit
 from api.openapi import json_body
+from api.schemas import OFFERED, Batch, ById, Job, JobList, ManyJobs, OneJob, Paging, Reply, Waiting
 from api.service import database, service
-from api.wire import Answer, ById, Paging, Waiting
 from core.base.values import Name
-from store import intake, jobs
+from store import admission, jobs
 from store.tables import UNFINISHED, Status
 
 blueprint = APIBlueprint("jobs", __name__, url_prefix="/v1", abp_tags=[{"name": "jobs"}])
@@ -44,19 +43,15 @@ class JobFilters(Paging):
     "/jobs",
     responses={200: Job, 202: Job},
     request_body=json_body(OneJob, _EXAMPLES),
-    openapi_extensions={"x-headers": [IDEMPOTENCY_KEY]},
+    openapi_extensions={"x-headers": [IDEMPOTENCY_HEADER]},
 )
 @allow(*RUNS_JOBS)
-def submit_job(body: OneJob, query: Waiting) -> Answer:
+def submit_job(body: OneJob, query: Waiting) -> Reply:
     """Submit a job
 
     The answer is 200 if the job ended within `wait` seconds, and otherwise 202.
     """
-    new = requested_job(body.root)
-    job_id = intake.submit(
-        database(), caller().id, new, once(body.model_dump), service().limits.max_queued_jobs
-    )
-    service().wake(new.lane)
+    job_id = submit(requested_job(body.root), idempotency_key(body.model_dump))
     service().waiters.wait(job_id, query.wait)
     job = _job(job_id)
     is_answer = query.wait > 0 and job["status"] not in UNFINISHED
@@ -65,26 +60,26 @@ def submit_job(body: OneJob, query: Waiting) -> Answer:
 
 @blueprint.get("/jobs", responses={200: JobList})
 @allow(*RUNS_JOBS)
-def list_jobs(query: JobFilters) -> Answer:
+def list_jobs(query: JobFilters) -> Reply:
     """List jobs, newest first and without their results"""
     page = jobs.page(
         database(),
         caller(),
+        query.cursor,
+        query.limit,
         statuses=query.status,
         kinds=query.kind,
         tags=query.tag,
         batch_id=query.batch,
         created_after=_seconds(query.created_after),
         created_before=_seconds(query.created_before),
-        cursor=query.cursor,
-        limit=query.limit,
     )
     return JobList(**vars(page)).model_dump()
 
 
 @blueprint.get("/jobs/<id>", responses={200: Job})
 @allow(*RUNS_JOBS)
-def get_job(path: ById, query: Waiting) -> Answer:
+def get_job(path: ById, query: Waiting) -> Reply:
     """Get a job"""
     job = _job(path.id)
     if query.wait and job["status"] in UNFINISHED:
@@ -95,7 +90,7 @@ def get_job(path: ById, query: Waiting) -> Answer:
 
 @blueprint.post("/jobs/<id>/cancel", responses={200: Job})
 @allow(*RUNS_JOBS)
-def cancel_job(path: ById) -> Answer:
+def cancel_job(path: ById) -> Reply:
     """Cancel a job, keeping its finished shards"""
     jobs.cancel(database(), caller(), path.id)
     return _job(path.id)
@@ -103,7 +98,7 @@ def cancel_job(path: ById) -> Answer:
 
 @blueprint.post("/jobs/<id>/retry", responses={200: Job})
 @allow(*RUNS_JOBS)
-def retry_job(path: ById) -> Answer:
+def retry_job(path: ById) -> Reply:
     """Resume a failed or cancelled job"""
     jobs.retry(database(), caller(), path.id)
     job = _job(path.id)
@@ -113,7 +108,7 @@ def retry_job(path: ById) -> Answer:
 
 @blueprint.delete("/jobs/<id>", responses={204: None})
 @allow(*RUNS_JOBS)
-def delete_job(path: ById) -> Answer:
+def delete_job(path: ById) -> Reply:
     """Delete a job that has ended
 
     A model that it trained stays.
@@ -126,15 +121,14 @@ def delete_job(path: ById) -> Answer:
     "/batches",
     responses={200: Batch, 202: Batch},
     request_body=json_body(ManyJobs, {"Several jobs": _BATCH_EXAMPLE}),
-    openapi_extensions={"x-headers": [IDEMPOTENCY_KEY]},
+    openapi_extensions={"x-headers": [IDEMPOTENCY_HEADER]},
 )
 @allow(*RUNS_JOBS)
-def submit_batch(body: ManyJobs, query: Waiting) -> Answer:
+def submit_batch(body: ManyJobs, query: Waiting) -> Reply:
     """Submit several jobs, all or none"""
     new = [requested_job(asked, f"jobs[{index}].") for index, asked in enumerate(body.jobs)]
-    batch_id = intake.submit_batch(
-        database(), caller().id, new, once(body.model_dump), service().limits.max_queued_jobs
-    )
+    key, most = idempotency_key(body.model_dump), service().limits.max_queued_jobs
+    batch_id = admission.submit_batch(database(), caller().id, new, key, most)
     for lane in {job.lane for job in new}:
         service().wake(lane)
     batch = _batch(batch_id, query.wait)
@@ -144,7 +138,7 @@ def submit_batch(body: ManyJobs, query: Waiting) -> Answer:
 
 @blueprint.get("/batches/<id>", responses={200: Batch})
 @allow(*RUNS_JOBS)
-def get_batch(path: ById, query: Waiting) -> Answer:
+def get_batch(path: ById, query: Waiting) -> Reply:
     """Get a batch with all its jobs"""
     return _batch(path.id, query.wait)
 

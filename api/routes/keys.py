@@ -5,8 +5,8 @@ from flask_openapi import APIBlueprint
 from api.auth import allow, caller
 from api.openapi import json_body
 from api.problems import Problem
+from api.schemas import Body, ById, Paging, Reply, Time
 from api.service import database
-from api.wire import Answer, ById, Paging, Time, View
 from core.base.values import Name, Strict
 from store import keys
 from store.tables import Role
@@ -19,7 +19,7 @@ class KeyRequest(Strict):
     role: Role = "user"
 
 
-class Key(View):
+class Key(Body):
     id: str
     name: str
     role: Role
@@ -32,7 +32,7 @@ class NewKey(Key):
     """The secret. It is not stored, and cannot be shown again."""
 
 
-class KeyList(View):
+class KeyList(Body):
     items: list[Key]
     next_cursor: str | None
 
@@ -43,7 +43,7 @@ class KeyList(View):
     request_body=json_body(KeyRequest, {"A user": {"name": "research", "role": "user"}}),
 )
 @allow("instructor")
-def create_key(body: KeyRequest) -> Answer:
+def create_key(body: KeyRequest) -> Reply:
     """Make a key
 
     An admin makes any; an instructor makes graders and students.
@@ -55,14 +55,14 @@ def create_key(body: KeyRequest) -> Answer:
 
 @blueprint.get("/keys", responses={200: KeyList})
 @allow("instructor")
-def list_keys(query: Paging) -> Answer:
+def list_keys(query: Paging) -> Reply:
     """List the keys that you made, or all of them for an admin"""
     return KeyList(**vars(keys.page(database(), caller(), query.cursor, query.limit))).model_dump()
 
 
 @blueprint.delete("/keys/<id>", responses={204: None})
 @allow("instructor")
-def revoke_key(path: ById) -> Answer:
+def revoke_key(path: ById) -> Reply:
     """Revoke a key
 
     What it owns stays, for admins to see.

@@ -8,22 +8,21 @@ from flask_openapi import APIBlueprint
 from pydantic import BaseModel, TypeAdapter
 
 from api.auth import RUNS_JOBS, allow
-from api.job_shapes import OFFERED
-from api.wire import Answer, ById, View
+from api.schemas import OFFERED, Body, ById, Reply
 from core.jobs.kind import AnyKind, Enumeration
 from store.errors import Missing
 
 blueprint = APIBlueprint("kinds", __name__, url_prefix="/v1", abp_tags=[{"name": "jobs"}])
 
 
-class KindBrief(View):
+class KindBrief(Body):
     name: str
     description: str
     examples: dict[str, Any]
     """Parameters by title."""
 
 
-class KindList(View):
+class KindList(Body):
     items: list[KindBrief]
 
 
@@ -38,14 +37,14 @@ class KindSchemas(KindBrief):
 
 @blueprint.get("/kinds", responses={200: KindList})
 @allow(*RUNS_JOBS)
-def list_kinds() -> Answer:
+def list_kinds() -> Reply:
     """List the kinds of job, with examples"""
     return {"items": [_brief(kind) for kind in OFFERED]}
 
 
 @blueprint.get("/kinds/<id>", responses={200: KindSchemas})
 @allow(*RUNS_JOBS)
-def get_kind(path: ById) -> Answer:
+def get_kind(path: ById) -> Reply:
     """Describe a kind of job"""
     for kind in OFFERED:
         if kind.name == path.id:

@@ -8,12 +8,12 @@ from flask_openapi import APIBlueprint
 from pydantic import ConfigDict, ValidationError
 
 from api.auth import RUNS_JOBS, allow, caller
-from api.intake import compute
+from api.dispatch import compute
 from api.openapi import file_response
 from api.problems import Problem, refuse_invalid
 from api.routes.outputs import download
+from api.schemas import Body, ById, Paging, Query, Reply, Time
 from api.service import database
-from api.wire import Answer, ById, Flat, Paging, Time, View
 from core.base.artifacts import Artifact
 from core.base.errors import Refusal
 from core.data.files.options import ReadOptions
@@ -29,7 +29,7 @@ MAX_JSON_NUMBERS = 2_000_000
 NPZ = "application/octet-stream"
 
 
-class ModelBrief(View):
+class ModelBrief(Body):
     id: str
     type: str
     task: Task
@@ -55,7 +55,7 @@ class StoredModel(ModelBrief):
     details: dict[str, Any]
 
 
-class ModelList(View):
+class ModelList(Body):
     items: list[ModelBrief]
     next_cursor: str | None
 
@@ -68,11 +68,11 @@ class ModelWeights(StoredModel):
     value of a gap is `encoding.fill`."""
 
 
-class ModelHistory(View):
+class ModelHistory(Body):
     history: list[Epoch]
 
 
-class PredictQuery(ReadOptions, predict.PredictOptions, Flat):
+class PredictQuery(ReadOptions, predict.PredictOptions, Query):
     """The options of an upload say how to read a file."""
 
     model_config = ConfigDict(strict=False)
@@ -95,7 +95,7 @@ _ROWS_OR_FILE = {
 
 @blueprint.get("/models", responses={200: ModelList})
 @allow(*RUNS_JOBS)
-def list_models(query: Paging) -> Answer:
+def list_models(query: Paging) -> Reply:
     """List your models, newest first"""
     page = artifacts.page(database(), caller(), "model", query.cursor, query.limit)
     return ModelList(**vars(page)).model_dump()
@@ -103,14 +103,14 @@ def list_models(query: Paging) -> Answer:
 
 @blueprint.get("/models/<id>", responses={200: StoredModel})
 @allow(*RUNS_JOBS)
-def get_model(path: ById) -> Answer:
+def get_model(path: ById) -> Reply:
     """Describe a model"""
     return StoredModel(**_described(path)).model_dump()
 
 
 @blueprint.delete("/models/<id>", responses={204: None})
 @allow(*RUNS_JOBS)
-def delete_model(path: ById) -> Answer:
+def delete_model(path: ById) -> Reply:
     """Delete a model"""
     artifacts.remove(database(), caller(), "model", path.id)
     return "", 204
@@ -120,7 +120,7 @@ def delete_model(path: ById) -> Answer:
     "/models/<id>/predict", responses={200: predict.Predictions}, request_body=_ROWS_OR_FILE
 )
 @allow(*RUNS_JOBS)
-def predict_with_model(path: ById, query: PredictQuery) -> Answer:
+def predict_with_model(path: ById, query: PredictQuery) -> Reply:
     """Predict from rows, a file of rows, or a picture
 
     Values are raw: the model applies the encoding and preprocessing that it was trained with.
@@ -142,7 +142,7 @@ def predict_with_model(path: ById, query: PredictQuery) -> Answer:
 
 @blueprint.get("/models/<id>/weights", responses={200: ModelWeights})
 @allow(*RUNS_JOBS)
-def get_weights(path: ById) -> Answer:
+def get_weights(path: ById) -> Reply:
     """Export a model's weights and encoding as JSON"""
     described, model = _described(path), _loaded(path)
     arrays = export.weights(model)
@@ -159,14 +159,14 @@ def get_weights(path: ById) -> Answer:
 
 @blueprint.get("/models/<id>/weights.npz", responses={200: file_response(NPZ)})
 @allow(*RUNS_JOBS)
-def download_weights(path: ById) -> Answer:
+def download_weights(path: ById) -> Reply:
     """Export a model's weights and encoding as NumPy arrays"""
     return download(export.weights_file(_loaded(path)), NPZ, f"{path.id}.npz")
 
 
 @blueprint.get("/models/<id>/history", responses={200: ModelHistory})
 @allow(*RUNS_JOBS)
-def get_history(path: ById) -> Answer:
+def get_history(path: ById) -> Reply:
     """Get the curve of a model's training, with an entry for each epoch"""
     if not _described(path)["epochs"]:
         return {"history": []}

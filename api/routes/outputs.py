@@ -1,5 +1,6 @@
-"""A job's long outputs: its rows, paged or as a file, and its ledger."""
+"""What a job gives besides its result: its rows, its ledger and its plots."""
 
+import base64
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,24 +9,32 @@ from flask_openapi import APIBlueprint
 from pydantic import Field
 
 from api.auth import RUNS_JOBS, allow, caller
+from api.dispatch import CallersInputs, compute
 from api.openapi import file_response
-from api.service import database
-from api.wire import Answer, ById, Paging, View
+from api.problems import Problem
+from api.schemas import Body, ById, Paging, Query, Reply
+from api.service import database, service
 from core.base.spreadsheets import csv_text
-from core.jobs import ledger, steps
+from core.base.values import Name
+from core.jobs import ledger, plots, steps
 from core.jobs.catalogue import KINDS
+from core.jobs.kinds import plot
+from core.jobs.views import Finished
 from linsep import codec
+from linsep.codec import Json
 from store import jobs, outputs
 
 blueprint = APIBlueprint("outputs", __name__, url_prefix="/v1/jobs", abp_tags=[{"name": "jobs"}])
 JSON_LINES = "application/jsonl"
+MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+_ONLY_A_PICTURE = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
 class RowPaging(Paging):
     limit: int = Field(1000, ge=1, le=10_000)
 
 
-class Rows(View):
+class RowList(Body):
     items: list[dict[str, Any]]
     total: int
     """So far, if the job is still running."""
@@ -33,9 +42,9 @@ class Rows(View):
     """It is also the number of the next row."""
 
 
-@blueprint.get("/<id>/rows", responses={200: Rows})
+@blueprint.get("/<id>/rows", responses={200: RowList})
 @allow(*RUNS_JOBS)
-def get_rows(path: ById, query: RowPaging) -> Answer:
+def get_rows(path: ById, query: RowPaging) -> Reply:
     """Page through what a job lists, also while it runs"""
     holder, start = outputs.holder(database(), caller(), path.id), int(query.cursor or 0)
     lines = outputs.some_rows(database(), holder, start, query.limit)
@@ -46,7 +55,7 @@ def get_rows(path: ById, query: RowPaging) -> Answer:
 
 @blueprint.get("/<id>/rows.jsonl", responses={200: file_response(JSON_LINES)})
 @allow(*RUNS_JOBS)
-def download_rows_as_json_lines(path: ById) -> Answer:
+def download_rows_as_json_lines(path: ById) -> Reply:
     """Download a job's rows as JSON Lines"""
     text = ("\n".join(lines) + "\n" for lines in _chunks(path.id))
     return download(text, JSON_LINES, f"{path.id}.jsonl")
@@ -54,7 +63,7 @@ def download_rows_as_json_lines(path: ById) -> Answer:
 
 @blueprint.get("/<id>/rows.csv", responses={200: file_response("text/csv")})
 @allow(*RUNS_JOBS)
-def download_rows_as_csv(path: ById) -> Answer:
+def download_rows_as_csv(path: ById) -> Reply:
     """Download a job's rows as CSV"""
     chunks = (codec.loads(codec.joined(lines)) for lines in _chunks(path.id))
     return download(csv_text(chunks), "text/csv", f"{path.id}.csv")
@@ -62,7 +71,7 @@ def download_rows_as_csv(path: ById) -> Answer:
 
 @blueprint.get("/<id>/ledger", responses={200: file_response(JSON_LINES)})
 @allow(*RUNS_JOBS)
-def download_ledger(path: ById) -> Answer:
+def download_ledger(path: ById) -> Reply:
     """Download an enumeration's finished shards
 
     `linsep ledger` checks the file.
@@ -84,3 +93,75 @@ def download(content: Iterable[str] | bytes, media_type: str, name: str) -> Resp
 
 def _chunks(job_id: str) -> Iterator[list[str]]:
     return outputs.row_lines(database(), outputs.holder(database(), caller(), job_id))
+
+
+class PlotQuery(Query):
+    view: Name | None = None
+    """One of those that `/v1/jobs/{id}/plots` lists. By default the first."""
+
+
+class PlotView(Body):
+    view: str
+    title: str
+
+
+class PlotList(Body):
+    items: list[PlotView]
+    """The default is the first."""
+
+
+@blueprint.get("/<id>/plots", responses={200: PlotList})
+@allow(*RUNS_JOBS)
+def list_plots(path: ById) -> Reply:
+    """List the views that a job can be drawn in"""
+    views = plots.available(_finished(path.id), CallersInputs(service().limits))
+    return {"items": [{"view": view.name, "title": view.title} for view in views]}
+
+
+@blueprint.get("/<id>/plot.svg", responses={200: file_response(MEDIA_TYPES["svg"])})
+@allow(*RUNS_JOBS)
+def get_plot_as_svg(path: ById, query: PlotQuery) -> Reply:
+    """Draw a job's result as SVG"""
+    return _drawn(path.id, query.view, "svg")
+
+
+@blueprint.get("/<id>/plot.png", responses={200: file_response(MEDIA_TYPES["png"])})
+@allow(*RUNS_JOBS)
+def get_plot_as_png(path: ById, query: PlotQuery) -> Reply:
+    """Draw a job's result as PNG"""
+    return _drawn(path.id, query.view, "png")
+
+
+def _finished(job_id: str) -> Finished:
+    job = jobs.get(database(), caller(), job_id)
+    if job["status"] != "succeeded":
+        detail = f"only a job that has succeeded has plots, and its status is {job['status']}"
+        raise Problem(409, detail)
+    return Finished(job["kind"], job["params"], job["result"])
+
+
+def _drawn(job_id: str, name: str | None, file_type: plot.FileType) -> Response:
+    job = _finished(job_id)
+    try:
+        view = plots.choose(job, CallersInputs(service().limits), name)
+    except plots.NoPlot as lack:
+        raise Problem(404, lack.message) from None
+    params = plot.PlotParams(
+        kind=job.kind,
+        params=job.params,
+        result=job.result,
+        rows=_first_rows(job_id, view.rows) if view.rows else [],
+        view=view.name,
+        file_type=file_type,
+    )
+    file = base64.b64decode(compute(plot.KIND, params)["file"])
+    response = Response(file, mimetype=MEDIA_TYPES[file_type])
+    name = f"{job_id}-{view.name}.{file_type}"
+    response.headers.set("Content-Disposition", "inline", filename=name)
+    response.headers["Content-Security-Policy"] = _ONLY_A_PICTURE
+    return response
+
+
+def _first_rows(job_id: str, count: int) -> list[Json]:
+    holder = outputs.holder(database(), caller(), job_id)
+    return list(map(codec.loads, outputs.some_rows(database(), holder, 0, count)))

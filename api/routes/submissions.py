@@ -6,20 +6,19 @@ from typing import Any, Literal
 from flask_openapi import APIBlueprint
 from pydantic import RootModel
 
-from api.auth import allow, caller
-from api.courses import IN_COURSE, student_meant
-from api.intake import IDEMPOTENCY_KEY, once
+from api.auth import IN_COURSE, acting_for, allow, caller
+from api.dispatch import IDEMPOTENCY_HEADER, idempotency_key
 from api.openapi import json_body
 from api.problems import Problem
+from api.schemas import Body, ById, Paging, Reply, Time, Waiting
 from api.service import database, service
-from api.wire import Answer, ById, Paging, Time, View, Waiting
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.grading import reports
 from core.grading.assignment import Level, Moment, Outline
 from core.grading.marking import Marking, MarkStatus, sort_answers
 from linsep import codec
-from store.grading import assignments, intake, submissions
+from store.grading import assignments, submissions
 
 blueprint = APIBlueprint(
     "submissions", __name__, url_prefix="/v1", abp_tags=[{"name": "submissions"}]
@@ -39,7 +38,7 @@ class SubmissionRequest(Strict):
     """When another platform took it in. Not for a student's key."""
 
 
-class Showing(Waiting):
+class GradeQuery(Waiting):
     format: Literal["gradescope", "prairielearn"] | None = None
     feedback: Level | None = None
     """For instructors: this much, whatever students are shown."""
@@ -50,7 +49,7 @@ class SubmissionFilters(Paging):
     status: GradeStatus | None = None
 
 
-class GradedQuestion(View):
+class GradedQuestion(Body):
     id: str
     status: MarkStatus
     score: float | int | None
@@ -58,7 +57,7 @@ class GradedQuestion(View):
     feedback: str
 
 
-class Submission(View):
+class Submission(Body):
     id: str
     assignment_id: str
     student: str
@@ -74,7 +73,7 @@ class Submission(View):
     graded_at: Time | None
 
 
-class GradescopeResults(View):
+class GradescopeResults(Body):
     score: float
     output: str
     output_format: str
@@ -82,14 +81,14 @@ class GradescopeResults(View):
     tests: list[dict[str, Any]]
 
 
-class PrairieLearnResults(View):
+class PrairieLearnResults(Body):
     gradable: Literal[True]
     score: float
     message: str
     tests: list[dict[str, Any]]
 
 
-class PrairieLearnRefusal(View):
+class PrairieLearnRefusal(Body):
     gradable: Literal[False]
     format_errors: list[str]
 
@@ -100,16 +99,16 @@ class ShownGrade(
     """The submission, or with `format` that platform's results."""
 
 
-class SubmissionList(View):
+class SubmissionList(Body):
     items: list[Submission]
     next_cursor: str | None = None
 
 
-class SubmittedAnswers(View):
+class SubmittedAnswers(Body):
     answers: dict[str, Any]
 
 
-class Regrading(View):
+class Regrading(Body):
     queued: int
     finished: bool
     """Whether none of the assignment's submissions is still waiting."""
@@ -119,10 +118,10 @@ class Regrading(View):
     "/assignments/<id>/submissions",
     responses={200: ShownGrade, 202: ShownGrade},
     request_body=json_body(SubmissionRequest, {"One answer": _EXAMPLE}),
-    openapi_extensions={"x-headers": [IDEMPOTENCY_KEY]},
+    openapi_extensions={"x-headers": [IDEMPOTENCY_HEADER]},
 )
 @allow(*IN_COURSE)
-def submit_answers(path: ById, body: SubmissionRequest, query: Showing) -> Answer:
+def submit_answers(path: ById, body: SubmissionRequest, query: GradeQuery) -> Reply:
     """Submit a student's answers
 
     The answer is 200 if grading ended within `wait` seconds, and otherwise 202. Past the deadline,
@@ -130,7 +129,7 @@ def submit_answers(path: ById, body: SubmissionRequest, query: Showing) -> Answe
     """
     found = assignments.get(database(), caller(), path.id)
     _check_level(query)
-    if (student := student_meant(body.student)) is None:
+    if (student := acting_for(body.student)) is None:
         raise Refusal("is required, unless the key is a student's", "student")
     if body.submitted_at and caller().role == "student":
         raise Problem(403, "a student's key may not set submitted_at")
@@ -138,9 +137,11 @@ def submit_answers(path: ById, body: SubmissionRequest, query: Showing) -> Answe
         raise Problem(413, f"a submission may have {MAX_SUBMISSION_MB} MB")
     sent = body.answers.encode(errors="replace") if isinstance(body.answers, str) else body.answers
     moment = body.submitted_at.timestamp() if body.submitted_at else None
-    handed = intake.Handed(student, *sort_answers(found.outline, sent), moment)
+    new = submissions.NewSubmission(student, *sort_answers(found.outline, sent), moment)
     most = service().limits.max_queued_jobs
-    made = intake.submit(database(), caller(), path.id, handed, once(body.model_dump), most)
+    made = submissions.submit(
+        database(), caller(), path.id, new, idempotency_key(body.model_dump), most
+    )
     service().wake("quick")
     shown, has_ended = _awaited(made, query)
     return shown, 200 if has_ended and query.wait else 202, {"Location": f"/v1/submissions/{made}"}
@@ -148,7 +149,7 @@ def submit_answers(path: ById, body: SubmissionRequest, query: Showing) -> Answe
 
 @blueprint.get("/submissions/<id>", responses={200: ShownGrade, 202: ShownGrade})
 @allow(*IN_COURSE)
-def get_submission(path: ById, query: Showing) -> Answer:
+def get_submission(path: ById, query: GradeQuery) -> Reply:
     """Get a submission's present grade
 
     With `format` it is that platform's `results.json`; one that is still queued is 202.
@@ -160,40 +161,40 @@ def get_submission(path: ById, query: Showing) -> Answer:
 
 @blueprint.get("/submissions/<id>/grades", responses={200: SubmissionList})
 @allow(*IN_COURSE)
-def list_grades(path: ById) -> Answer:
+def list_grades(path: ById) -> Reply:
     """List every grade that a submission has had, the present one first"""
     rows = submissions.grades(database(), caller(), path.id)
     outline = Outline.model_validate(rows[0]["outline"])
-    return SubmissionList(items=[_view(row, outline) for row in rows]).model_dump()
+    return SubmissionList(items=[_body(row, outline) for row in rows]).model_dump()
 
 
 @blueprint.get("/submissions/<id>/answers", responses={200: SubmittedAnswers})
 @allow(*IN_COURSE)
-def get_answers(path: ById) -> Answer:
+def get_answers(path: ById) -> Reply:
     """Get the answers that were graded"""
     return {"answers": submissions.answers(database(), caller(), path.id)}
 
 
 @blueprint.get("/assignments/<id>/submissions", responses={200: SubmissionList})
 @allow(*IN_COURSE)
-def list_submissions(path: ById, query: SubmissionFilters) -> Answer:
+def list_submissions(path: ById, query: SubmissionFilters) -> Reply:
     """List submissions, newest first"""
     found = assignments.get(database(), caller(), path.id)
-    filters = (student_meant(query.student), query.status, query.cursor, query.limit)
+    filters = (acting_for(query.student), query.status, query.cursor, query.limit)
     page = submissions.page(database(), caller(), found, *filters)
     about = {"assignment_id": found.id, "now": found.now}
-    items = [_view(row | about, found.outline) for row in page.items]
+    items = [_body(row | about, found.outline) for row in page.items]
     return SubmissionList(items=items, next_cursor=page.next_cursor).model_dump()
 
 
 @blueprint.post("/assignments/<id>/regrade", responses={200: Regrading})
 @allow("instructor")
-def regrade(path: ById, query: Waiting) -> Answer:
+def regrade(path: ById, query: Waiting) -> Reply:
     """Grade again what an earlier version graded, or what met a service error
 
     Earlier grades are kept. Repeating the request queues nothing twice.
     """
-    queued = intake.regrade(database(), caller(), path.id, service().limits.max_queued_jobs)
+    queued = submissions.regrade(database(), caller(), path.id, service().limits.max_queued_jobs)
     service().wake("quick")
     found, deadline = assignments.get(database(), caller(), path.id), time.monotonic() + query.wait
     while job_id := submissions.last_queued_job(database(), found):
@@ -202,17 +203,17 @@ def regrade(path: ById, query: Waiting) -> Answer:
     return Regrading(queued=queued, finished=job_id is None).model_dump()
 
 
-def _check_level(query: Showing) -> None:
+def _check_level(query: GradeQuery) -> None:
     if query.feedback and caller().role not in ("instructor", "admin"):
         raise Problem(403, "only an instructor chooses how much feedback shows")
 
 
-def _awaited(submission_id: str, query: Showing) -> tuple[dict[str, Any], bool]:
+def _awaited(submission_id: str, query: GradeQuery) -> tuple[dict[str, Any], bool]:
     row = submissions.grades(database(), caller(), submission_id)[0]
     if row["status"] == "queued" and service().waiters.wait(row["job_id"], query.wait):
         row = submissions.grades(database(), caller(), submission_id)[0]
     outline = Outline.model_validate(row["outline"])
-    shown, has_ended = _view(row, outline, query.feedback).model_dump(), row["status"] != "queued"
+    shown, has_ended = _body(row, outline, query.feedback).model_dump(), row["status"] != "queued"
     if not (query.format and has_ended):
         return shown, has_ended
     if row["status"] == "graded" and shown["score"] is None:
@@ -224,7 +225,7 @@ def _awaited(submission_id: str, query: Showing) -> tuple[dict[str, Any], bool]:
     return reports.gradescope(shown, outline), True
 
 
-def _view(row: dict[str, Any], outline: Outline, level: Level | None = None) -> Submission:
+def _body(row: dict[str, Any], outline: Outline, level: Level | None = None) -> Submission:
     is_student = caller().role == "student"
     marking = row["marking"] and Marking(**row["marking"])
     notes = row["notes"] + ([f"({row['error']})"] if row["error"] and not is_student else [])

@@ -5,8 +5,8 @@ from flask_openapi import APIBlueprint
 
 from api import auth
 from api.problems import Problem
+from api.schemas import Reply
 from api.service import database
-from api.wire import Answer
 from core.base.values import Name, Strict
 from store import keys, sessions
 
@@ -19,21 +19,21 @@ class SignIn(Strict):
 
 
 @blueprint.get("/")
-def page() -> Answer:
+def page() -> Reply:
     return current_app.send_static_file("index.html")
 
 
 @blueprint.post("/session")
-def sign_in(body: SignIn) -> Answer:
-    """Another site cannot send the guard's header, and so cannot sign a visitor in either."""
-    if len(guard := request.headers.get(auth.GUARD_HEADER, "")) < 16:
-        raise Problem(403, f"send a random {auth.GUARD_HEADER} of at least 16 characters")
+def sign_in(body: SignIn) -> Reply:
+    """Another site cannot send the CSRF header, and so cannot sign a visitor in either."""
+    if len(csrf_token := request.headers.get(auth.CSRF_HEADER, "")) < 16:
+        raise Problem(403, f"send a random {auth.CSRF_HEADER} of at least 16 characters")
     if body.link:
-        token = sessions.begin_with_link(database(), body.link, guard)
+        token = sessions.begin_with_link(database(), body.link, csrf_token)
         if token is None:
             raise Problem(401, "this link has been used or has expired; sign in with a key")
     elif body.key and (owner := keys.authenticate(database(), body.key.strip())):
-        token = sessions.begin_with_key(database(), owner.id, guard)
+        token = sessions.begin_with_key(database(), owner.id, csrf_token)
     else:
         raise Problem(401, "this key is unknown or has been revoked")
     response = Response(status=204)
@@ -44,15 +44,15 @@ def sign_in(body: SignIn) -> Answer:
 
 
 @blueprint.get("/session")
-def who_is_signed_in() -> Answer:
-    caller = auth.session_caller(guarded=True)
+def who_is_signed_in() -> Reply:
+    caller = auth.session_caller(check_csrf=True)
     return {"name": caller and caller.name, "role": caller and caller.role}
 
 
 @blueprint.delete("/session")
-def sign_out() -> Answer:
+def sign_out() -> Reply:
     response = Response(status=204)
-    if auth.session_caller(guarded=True):
+    if auth.session_caller(check_csrf=True):
         sessions.end(database(), request.cookies[auth.cookie_name()])
         response.delete_cookie(auth.cookie_name())
     return response

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from api.auth import RUNS_JOBS, allow, caller
 from api.openapi import json_body
+from api.schemas import Body, ById, Paging, Reply, Time
 from api.service import database, service
-from api.wire import Answer, ById, Paging, Time, View
 from core.base.errors import Refusal
 from core.base.values import Strict
 from store.webhooks import deliveries, endpoints
@@ -26,7 +26,7 @@ class WebhookRequest(Strict):
     events: list[Event] = Field(list(get_args(Event)), min_length=1, max_length=10)
 
 
-class Webhook(View):
+class Webhook(Body):
     id: str
     url: str
     events: list[Event]
@@ -38,19 +38,19 @@ class NewWebhook(Webhook):
     """Verifies the signatures. It is not shown again."""
 
 
-class WebhookList(View):
+class WebhookList(Body):
     items: list[Webhook]
     next_cursor: str | None
 
 
-class DeliveryAttempt(View):
+class DeliveryAttempt(Body):
     at: Time
     status: int | None
     """The receiver's HTTP status, if it answered."""
     error: str | None
 
 
-class Delivery(View):
+class Delivery(Body):
     id: str
     """The `webhook-id` of every attempt."""
     status: DeliveryStatus
@@ -60,7 +60,7 @@ class Delivery(View):
     payload: dict[str, Any]
 
 
-class DeliveryList(View):
+class DeliveryList(Body):
     items: list[Delivery]
     next_cursor: str | None
 
@@ -75,7 +75,7 @@ class DeliveryFilters(Paging):
     request_body=json_body(WebhookRequest, {"Grades": _EXAMPLE}),
 )
 @allow(*RUNS_JOBS)
-def create_webhook(body: WebhookRequest) -> Answer:
+def create_webhook(body: WebhookRequest) -> Reply:
     """Be told when your jobs end, or when a submission to your assignments is graded"""
     if objection := endpoints.objection(body.url, service().settings.webhook_hosts):
         raise Refusal(objection, "url")
@@ -85,7 +85,7 @@ def create_webhook(body: WebhookRequest) -> Answer:
 
 @blueprint.get("/webhooks", responses={200: WebhookList})
 @allow(*RUNS_JOBS)
-def list_webhooks(query: Paging) -> Answer:
+def list_webhooks(query: Paging) -> Reply:
     """List your webhooks"""
     page = endpoints.page(database(), caller(), query.cursor, query.limit)
     return WebhookList(**vars(page)).model_dump()
@@ -93,7 +93,7 @@ def list_webhooks(query: Paging) -> Answer:
 
 @blueprint.delete("/webhooks/<id>", responses={204: None})
 @allow(*RUNS_JOBS)
-def delete_webhook(path: ById) -> Answer:
+def delete_webhook(path: ById) -> Reply:
     """Delete a webhook with its log"""
     endpoints.remove(database(), caller(), path.id)
     return "", 204
@@ -101,7 +101,7 @@ def delete_webhook(path: ById) -> Answer:
 
 @blueprint.get("/webhooks/<id>/deliveries", responses={200: DeliveryList})
 @allow(*RUNS_JOBS)
-def list_deliveries(path: ById, query: DeliveryFilters) -> Answer:
+def list_deliveries(path: ById, query: DeliveryFilters) -> Reply:
     """List a webhook's messages with every attempt, newest first"""
     page = deliveries.page(database(), caller(), path.id, query.status, query.cursor, query.limit)
     return DeliveryList(**vars(page)).model_dump()
@@ -109,6 +109,6 @@ def list_deliveries(path: ById, query: DeliveryFilters) -> Answer:
 
 @blueprint.post("/deliveries/<id>/retry", responses={200: Delivery})
 @allow(*RUNS_JOBS)
-def retry_delivery(path: ById) -> Answer:
+def retry_delivery(path: ById) -> Reply:
     """Send a pending or failed message again now"""
     return Delivery(**deliveries.retry(database(), caller(), path.id)).model_dump()

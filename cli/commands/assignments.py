@@ -2,21 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+import linsep
 from cli import output
-from cli.assignment_files import Seed, Student, open_here, read_assignment
-from cli.commands.grade import exit_code
-from cli.connection import KeyDir, Url, connect
+from cli.commands.grade import exit_code, grade_text
+from cli.commands.resources import commands_for
+from cli.connection import connect, path_of
 from cli.errors import CommandError, Exit
-from cli.grading_text import grade_text, statement_text
-from cli.output import AsJson
-from cli.resources import Id, commands_for, path_of
-
-if TYPE_CHECKING:
-    from linsep import Client
+from cli.options import AsJson, Destination, Id, KeyDir, Seed, Student, Url
 
 app = commands_for(
     "assignments",
@@ -25,7 +21,8 @@ app = commands_for(
     remove=None,
     shown=False,
 )
-Into = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
+_RULES = ("student", "opens", "due", "late", "max_score")
+_IN_HEADING = ("id", "type", "points", "varies", "prompt")
 _KEYS = ("student", "name", "key")
 _SUBMISSION_COLUMNS = ("id", "student", "status", "score", "max_score", "version", "submitted_at")
 
@@ -34,12 +31,29 @@ def _path(item: str, rest: str = "") -> str:
     return path_of("assignments", item) + rest
 
 
-def _written(client: "Client", file: Path) -> dict[str, Any]:
+def _written(client: "linsep.Client", file: Path) -> dict[str, Any]:
+    from cli.documents import read_assignment
+
     return read_assignment(file, lambda data: str(client.upload(data)["id"]))
 
 
 def _print(answer: Any, as_text: Callable[[Any], str], as_json: bool) -> None:
     output.show(answer, as_json) if as_json else print(as_text(answer))
+
+
+def _statement_text(shown: dict[str, Any]) -> str:
+    lines = [shown["title"], *shown["description"].splitlines()]
+    lines += output.field_lines({name: shown[name] for name in _RULES})
+    for question in shown["questions"]:
+        about = f"{question['type']}, points: {question['points']}"
+        if most := shown["max_attempts"]:
+            left = (shown.get("attempts_left") or {}).get(question["id"], most)
+            about += f", attempts left: {left}"
+        body = question.get("prompt", "").splitlines()
+        body += output.field_lines({n: v for n, v in question.items() if n not in _IN_HEADING})
+        body = body or ["It varies by student; give --student."]
+        lines += ["", f"{question['id']} ({about})", *(f"  {line}" for line in body)]
+    return "\n".join(map(output.plain, lines))
 
 
 def _private(file: Path) -> Path:
@@ -55,9 +69,11 @@ def _private(file: Path) -> Path:
 @app.command()
 def check(file: Path, student: Student = None, seed: Seed = None, as_json: AsJson = False) -> None:
     """Check a file with no service, or print one student's questions."""
-    local = open_here(file, seed)
+    from cli.documents import local_assignment
+
+    local = local_assignment(file, seed)
     if student:
-        _print(local.statement(student), statement_text, as_json)
+        _print(local.statement(student), _statement_text, as_json)
         return
     counts = {"questions": len(local.outline.questions), "variants": local.check()}
     _print(
@@ -105,7 +121,7 @@ def show(
 ) -> None:
     """Print the questions as a student sees them."""
     shown = connect(url, data_dir).request("GET", _path(item), query={"student": student})
-    _print(shown, statement_text, as_json)
+    _print(shown, _statement_text, as_json)
 
 
 @app.command()
@@ -155,7 +171,7 @@ def regrade(item: Id, url: Url = None, data_dir: KeyDir = None) -> None:
 @app.command()
 def roster(
     file: Path,
-    into: Into = None,
+    into: Destination = None,
     column: Annotated[str | None, typer.Option(help="The column that names students.")] = None,
     new_keys: Annotated[bool, typer.Option("--new-keys", help="Replace existing keys.")] = False,
     url: Url = None,
@@ -188,7 +204,7 @@ def roster(
 def gradebook(
     item: Id,
     layout: Annotated[Literal["plain", "canvas", "moodle"], typer.Option("--format")] = "plain",
-    into: Into = None,
+    into: Destination = None,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
@@ -217,7 +233,7 @@ def gradescope(
     data_dir: KeyDir = None,
 ) -> None:
     """Build a Gradescope autograder, which holds a grader's key."""
-    from cli.gradescope.package import autograder_zip
+    from cli.gradescope import autograder_zip
 
     if public_url and not public_url.startswith(("http://", "https://")):
         raise CommandError("--public-url should start with https://", Exit.BAD_INPUT)

@@ -1,5 +1,6 @@
-"""The short commands. They need no service; with `--url` they go through its queue."""
+"""The commands that compute with no service. Those that take `--url` then go through its queue."""
 
+import random
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -8,10 +9,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cli import output
-from cli.connection import KeyDir, Url
-from cli.data_options import Ignore, Labels, Read, Target, pairs, read_options
 from cli.errors import CommandError, Exit
-from cli.output import AsJson, View
+from cli.options import (
+    AsJson,
+    Ignore,
+    KeyDir,
+    Labels,
+    PlotView,
+    Read,
+    Target,
+    Url,
+    pairs,
+    read_options,
+)
+from core.base.errors import Refusal
+from linsep import codec
 
 if TYPE_CHECKING:
     from cli.backends import Backend
@@ -29,14 +41,15 @@ def count(
         bool, typer.Option("--fresh", help="Reuse no count that the service has.")
     ] = False,
     plot: Plot = None,
-    view: View = None,
+    view: PlotView = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Count the Boolean functions of N inputs that one perceptron can compute."""
-    where, draw = _prepare(url, data_dir, plot, view)
-    output.show(where.run("threshold.count", {"n": n, "estimate": estimate}, fresh=fresh), as_json)
+    backend, draw = _prepare(url, data_dir, plot, view)
+    params = {"n": n, "estimate": estimate}
+    output.show(backend.run("threshold.count", params, fresh=fresh), as_json)
     draw()
 
 
@@ -45,15 +58,15 @@ def check(
     function: Annotated[str, typer.Argument(help='Such as "a xor b", or the truth table 0110.')],
     strict: Annotated[bool, typer.Option("--strict", help="Fire on > instead of >=.")] = False,
     plot: Plot = None,
-    view: View = None,
+    view: PlotView = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Find weights that compute a Boolean function, or prove that there are none."""
-    where, draw = _prepare(url, data_dir, plot, view)
+    backend, draw = _prepare(url, data_dir, plot, view)
     params = {**_subject(function), "comparison": ">" if strict else ">="}
-    output.show(where.run("threshold.check", params), as_json)
+    output.show(backend.run("threshold.check", params), as_json)
     draw()
 
 
@@ -78,17 +91,17 @@ def train(
     read: Read = None,
     save: Annotated[Path | None, typer.Option(help="Write the weights to this .npz file.")] = None,
     plot: Plot = None,
-    view: View = None,
+    view: PlotView = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Train a model and test it."""
-    where, draw = _prepare(url, data_dir, plot, view)
+    backend, draw = _prepare(url, data_dir, plot, view)
     options = read_options(target, ignore, read)
     params = {
-        "dataset": _dataset(where, data, labels, options),
-        "test": test and _dataset(where, test, None, options),
+        "dataset": _dataset(backend, data, labels, options),
+        "test": test and _dataset(backend, test, None, options),
         "model": {
             "type": model,
             **{name: _value(name, text) for name, text in pairs(setting, "--set")},
@@ -96,10 +109,10 @@ def train(
         "test_fraction": test_fraction,
         "seed": seed,
     }
-    result = where.run("train", params)
+    result = backend.run("train", params)
     output.show(result if url or as_json else result | {"model_id": None}, as_json)
     if save:
-        output.save(where.weights(result["model_id"]), save)
+        output.save(backend.weights(result["model_id"]), save)
     draw()
 
 
@@ -113,43 +126,77 @@ def run(
         Path | None, typer.Option(help="Write its rows to this .csv or .jsonl.")
     ] = None,
     plot: Plot = None,
-    view: View = None,
+    view: PlotView = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Run a job of any kind from a file."""
-    from cli.job_files import read_job
+    from cli.documents import read_job
     from core.base.spreadsheets import csv_text
-    from linsep import codec
 
-    where, draw = _prepare(url, data_dir, plot, view)
-    output.show(where.run(**read_job(file)), as_json)
+    backend, draw = _prepare(url, data_dir, plot, view)
+    output.show(backend.run(**read_job(file)), as_json)
     if rows and rows.suffix.lower() == ".csv":
-        listed = list(where.rows())
+        listed = list(backend.rows())
         rows.write_text("".join(csv_text([listed] if listed else [])), "utf-8", newline="")
     elif rows:
-        rows.write_text(codec.dump_lines(where.rows()))
+        rows.write_text(codec.dump_lines(backend.rows()))
     draw()
+
+
+@app.command(rich_help_panel="Checking results")
+def ledger(
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(help="From `linsep jobs download ID ledger`.")
+    ],
+    shard: Annotated[
+        list[int] | None, typer.Option(min=0, help="Recompute this shard; the first is 0.")
+    ] = None,
+    sample: Annotated[int, typer.Option(min=0, help="Recompute this many, chosen at random.")] = 0,
+) -> None:
+    """Check that a ledger covers its work exactly once, add it up, and recompute shards."""
+    from core.base.documents import read_text
+    from core.jobs.ledger import read
+    from core.jobs.local import MemoryContext
+
+    loaded = read(read_text(file.read()).encode().splitlines())
+    size = len(loaded.entries)
+    if shard and max(shard) >= size:
+        raise CommandError(f"the ledger's shards are numbered 0 to {size - 1}", Exit.BAD_INPUT)
+    is_finished = loaded.heading.result is not None
+    try:
+        total = loaded.total()
+    except Refusal:
+        if is_finished:
+            raise
+        raise Refusal("this ledger's job had not finished; download it again once it has") from None
+    agrees = ", and add up to the job's result" if is_finished else ""
+    typer.echo(f"The {size} shards cover the work exactly once{agrees}.", err=True)
+    for index in sorted({*(shard or []), *random.sample(range(size), min(sample, size))}):
+        if not loaded.recomputes(index, MemoryContext()):
+            raise CommandError(f"shard {index} gives another share than the ledger's")
+        typer.echo(f"Shard {index} gives the same share again.", err=True)
+    print(codec.dumps(total, indent=2))
 
 
 def _prepare(
     url: str | None, data_dir: Path | None, plot: Path | None, view: str | None
 ) -> tuple["Backend", Callable[[], None]]:
     """Where to run, and what draws the plot. Call that last, so that its failure loses nothing."""
-    from cli.backends import backend
+    from cli.backends import LocalBackend, ServiceBackend
 
     if view and not plot:
         raise CommandError("--view needs --plot FILE", Exit.BAD_INPUT)
     if plot and plot.suffix.lower() not in (".svg", ".png"):
         raise CommandError("--plot takes a file that ends in .svg or .png", Exit.BAD_INPUT)
-    where = backend(url, data_dir)
+    backend: Backend = ServiceBackend(url, data_dir) if url else LocalBackend()
 
     def draw() -> None:
         if plot:
-            output.save(where.plot("svg" if plot.suffix.lower() == ".svg" else "png", view), plot)
+            output.save(backend.plot("svg" if plot.suffix.lower() == ".svg" else "png", view), plot)
 
-    return where, draw
+    return backend, draw
 
 
 def _subject(function: str) -> dict[str, str]:
@@ -160,11 +207,11 @@ def _subject(function: str) -> dict[str, str]:
     return {"expression": f"x1 {function} x2" if is_gate else function}
 
 
-def _dataset(where: "Backend", given: str, labels: Path | None, options: dict[str, Any]) -> str:
+def _dataset(backend: "Backend", given: str, labels: Path | None, options: dict[str, Any]) -> str:
     """Anything that exists, or is not shaped like a name or an id, is taken for a file."""
     if re.fullmatch("[a-z0-9-]+", given) and not Path(given).is_file():
         return given
-    summary = where.upload(Path(given), labels, options)
+    summary = backend.upload(Path(given), labels, options)
     reading = summary["reading"]
     notes = [
         f"{given}: {summary['rows']} rows, {len(summary['features'])} features, "
@@ -178,7 +225,6 @@ def _dataset(where: "Backend", given: str, labels: Path | None, options: dict[st
 
 
 def _value(name: str, text: str) -> Any:
-    from linsep import codec
 
     if name == "hidden" and not text.startswith("["):
         text = f"[{text}]"

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cli import output
-from cli.assignment_files import Seed, Student, open_here
 from cli.errors import CommandError, Exit
-from cli.grading_text import grade_text
+from cli.options import Destination, Seed, Student
+from linsep import codec
 
 app = typer.Typer()
 UNREADABLE = 4
@@ -24,7 +24,7 @@ def grade(
     layout: Annotated[
         Literal["text", "json", "gradescope", "prairielearn"], typer.Option("--format")
     ] = "text",
-    file: Annotated[Path | None, typer.Option("--output", "-o", help="Write here.")] = None,
+    file: Destination = None,
     feedback: Literal["score", "reason", "answer"] | None = None,
     pass_mark: Annotated[float, typer.Option(min=0, max=1, help="A share of the points.")] = 1,
 ) -> None:
@@ -33,10 +33,10 @@ def grade(
     Exits with 0 for a pass, 1 for a fail, 2 for a faulty assignment, 3 if linsep could not
     grade, and 4 for a fail with an unreadable answer. A platform's format exits with 0 if written.
     """
+    from cli.documents import local_assignment
     from core.grading import reports
-    from linsep import codec
 
-    local, sent = open_here(assignment, seed), answers.read()
+    local, sent = local_assignment(assignment, seed), answers.read()
     given: Any = sent
     if layout == "prairielearn":
         with suppress(ValueError, LookupError, TypeError):  # it is not PrairieLearn's data.json
@@ -69,3 +69,13 @@ def exit_code(shown: dict[str, Any], pass_mark: float) -> int:
         return 0
     is_unreadable = any(each["status"] == "malformed" for each in shown["questions"])
     return UNREADABLE if is_unreadable else Exit.FAILED
+
+
+def grade_text(shown: dict[str, Any]) -> str:
+    def score(part: dict[str, Any]) -> str:
+        return f"{'-' if part['score'] is None else part['score']}/{part['max_score']}"
+
+    lines = [f"{each['id']}: {score(each)}  {each['feedback']}" for each in shown["questions"]]
+    return "\n".join(
+        map(output.plain, [*lines, f"Score: {score(shown)}  {shown['message']}".strip()])
+    )

@@ -6,13 +6,11 @@ from typing import Annotated, Literal
 import typer
 
 from cli import output
-from cli.connection import KeyDir, Url, connect, follow
+from cli.connection import connect, follow, path_of
 from cli.errors import CommandError, Exit
-from cli.output import AsJson, Destination, View
-from cli.resources import path_of
+from cli.options import AsJson, Destination, Id, KeyDir, PlotView, Url
 
 app = typer.Typer(name="jobs", help="Submit, follow and manage jobs.", no_args_is_help=True)
-JobId = Annotated[str, typer.Argument(metavar="ID")]
 _COLUMNS = ("id", "kind", "status", "progress", "created_at", "tags")
 
 
@@ -24,7 +22,7 @@ def submit(
     data_dir: KeyDir = None,
 ) -> None:
     """Queue a job from a file and print its id."""
-    from cli.job_files import read_job
+    from cli.documents import read_job
 
     job = connect(url, data_dir).submit(**read_job(file))
     output.show(job.json, as_json) if as_json else print(job.id)
@@ -47,42 +45,42 @@ def list_jobs(
 
 
 @app.command()
-def show(job: JobId, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
+def show(job: Id, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
     """Show a job as it stands."""
     output.show(connect(url, data_dir).job(job).json, as_json)
 
 
 @app.command()
-def wait(job: JobId, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
+def wait(job: Id, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None) -> None:
     """Follow a job to its end and print its result."""
     client = connect(url, data_dir)
     output.show(follow(client, client.job(job)).json["result"], as_json)
 
 
 @app.command()
-def cancel(job: JobId, url: Url = None, data_dir: KeyDir = None) -> None:
+def cancel(job: Id, url: Url = None, data_dir: KeyDir = None) -> None:
     """Stop a job, keeping its finished shards."""
     print(connect(url, data_dir).cancel(job).status)
 
 
 @app.command()
-def retry(job: JobId, url: Url = None, data_dir: KeyDir = None) -> None:
+def retry(job: Id, url: Url = None, data_dir: KeyDir = None) -> None:
     """Resume a failed or cancelled job."""
     print(connect(url, data_dir).retry(job).status)
 
 
 @app.command()
-def delete(job: JobId, url: Url = None, data_dir: KeyDir = None) -> None:
+def delete(job: Id, url: Url = None, data_dir: KeyDir = None) -> None:
     """Delete a job that has ended."""
     connect(url, data_dir).delete(job)
 
 
 @app.command()
 def download(
-    job: JobId,
+    job: Id,
     what: Literal["rows.csv", "rows.jsonl", "ledger", "plot.svg", "plot.png"],
     file: Destination = None,
-    view: View = None,
+    view: PlotView = None,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:

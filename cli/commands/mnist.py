@@ -4,17 +4,16 @@ import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import linsep
 from cli import mnist_files
-from cli.connection import KeyDir, Url, connect, follow
+from cli.connection import connect, follow
 from cli.errors import CommandError, Exit
-from cli.output import AsJson
-
-if TYPE_CHECKING:
-    from linsep import Client
+from cli.options import AsJson, KeyDir, Url
+from linsep import codec
 
 app = typer.Typer(
     name="mnist",
@@ -35,7 +34,7 @@ Cache = Annotated[
 
 
 @dataclass(frozen=True)
-class Row:
+class Baseline:
     title: str
     lecture_error: float
     model: dict[str, Any]
@@ -45,16 +44,16 @@ class Row:
 
 
 TABLE = {
-    "knn": Row("3-NN", 0.024, {"type": "knn", "k": 3}, {"deskew": True}, seeded=False),
-    "mlp": Row(
+    "knn": Baseline("3-NN", 0.024, {"type": "knn", "k": 3}, {"deskew": True}, seeded=False),
+    "mlp": Baseline(
         "MLP 400-300-10",
         0.016,
         {"type": "mlp", "hidden": [300]},
         {"deskew": True, "crop": 20},
         seeded=True,
     ),
-    "lenet": Row("LeNet-5", 0.009, {"type": "lenet"}, {"deskew": True}, seeded=True),
-    "svm": Row("SVM", 0.011, {"type": "svm"}, {"deskew": True}, seeded=False),
+    "lenet": Baseline("LeNet-5", 0.009, {"type": "lenet"}, {"deskew": True}, seeded=True),
+    "svm": Baseline("SVM", 0.011, {"type": "svm"}, {"deskew": True}, seeded=False),
 }
 
 
@@ -67,8 +66,6 @@ def get(
     data_dir: KeyDir = None,
 ) -> None:
     """Put the training and test sets into the service, and print their ids as JSON."""
-    from linsep import codec
-
     with connect(url, data_dir) as client:
         print(codec.dumps(stored_ids(client, folder, mirror, cache)))
 
@@ -87,15 +84,13 @@ def table(
     data_dir: KeyDir = None,
 ) -> None:
     """Train the lecture's four models, and print their test errors beside the lecture's."""
-    from linsep import codec
-
     if unknown := sorted({*(only or ())} - TABLE.keys()):
         message = f"--only {unknown[0]} is not in the table; choose from {', '.join(TABLE)}"
         raise CommandError(message, Exit.BAD_INPUT)
     with connect(url, data_dir) as client:
         ids = stored_ids(client, folder, mirror, cache)
-        chosen = [row for name, row in TABLE.items() if name in (only or TABLE)]
-        lines = [_measure(client, row, ids, seeds) for row in chosen]
+        chosen = [baseline for name, baseline in TABLE.items() if name in (only or TABLE)]
+        lines = [_measure(client, baseline, ids, seeds) for baseline in chosen]
     if as_json:
         print(codec.dumps(lines, indent=2))
     else:
@@ -103,7 +98,7 @@ def table(
 
 
 def stored_ids(
-    client: "Client", folder: Path | None, mirror: str, cache: Path | None
+    client: "linsep.Client", folder: Path | None, mirror: str, cache: Path | None
 ) -> dict[str, str]:
     """The two data sets' ids. One that the service has from an earlier run is used again."""
     from platformdirs import user_cache_path
@@ -126,23 +121,25 @@ def stored_ids(
     return ids
 
 
-def job_params(row: Row, ids: dict[str, str], seed: int) -> dict[str, Any]:
+def job_params(baseline: Baseline, ids: dict[str, str], seed: int) -> dict[str, Any]:
     data = {"dataset": ids["train"], "test": ids["test"]}
-    return {**data, "model": row.model, "preprocess": row.preprocess, "seed": seed}
+    return {**data, "model": baseline.model, "preprocess": baseline.preprocess, "seed": seed}
 
 
-def _measure(client: "Client", row: Row, ids: dict[str, str], seeds: int) -> dict[str, Any]:
+def _measure(
+    client: "linsep.Client", baseline: Baseline, ids: dict[str, str], seeds: int
+) -> dict[str, Any]:
     runs = []
-    for seed in range(seeds if row.seeded else 1):
+    for seed in range(seeds if baseline.seeded else 1):
         began = time.perf_counter()
-        job = client.submit("train", job_params(row, ids, seed))
-        result = follow(client, job, f"{row.title}, seed {seed}").result
+        job = client.submit("train", job_params(baseline, ids, seed))
+        result = follow(client, job, f"{baseline.title}, seed {seed}").result
         error = round(1 - result["test_accuracy"], 6)
         seconds = round(time.perf_counter() - began, 2)
         runs.append({"error": error, "seconds": seconds, "model_id": result["model_id"]})
     return {
-        "model": row.title,
-        "lecture_error": row.lecture_error,
+        "model": baseline.title,
+        "lecture_error": baseline.lecture_error,
         "error": round(statistics.median(run["error"] for run in runs), 6),
         "runs": runs,
     }

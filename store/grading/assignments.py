@@ -8,15 +8,14 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, 
 
 from core.grading.assignment import Outline
 from linsep.codec import Json
-from store.database import Database, Now, insert_if_new, new_id
+from store.database import Database, Now, Page, insert_if_new, new_id, newest_first
 from store.errors import Conflict, Missing
 from store.grading.tables import Assignment, Edition, Variant
 from store.keys import Caller
-from store.paging import Page, newest_first
 
 
 @dataclass(frozen=True)
-class Found:
+class AssignmentRow:
     seq: int
     id: str
     key_id: str
@@ -34,18 +33,18 @@ def reached_by(caller: Caller) -> ColumnElement[bool]:
 
 def find(
     connection: Connection, caller: Caller, assignment_id: str, *, hold: bool = False
-) -> Found:
+) -> AssignmentRow:
     """`hold` keeps it from being edited until the transaction ends."""
     query = select(Assignment, Now().label("now")).where(Assignment.id == assignment_id)
     query = query.where(reached_by(caller))
     if row := connection.execute(query.with_for_update(read=True) if hold else query).first():
         outline = Outline.model_validate(row.outline)
         if caller.role != "student" or outline.is_open(row.now):
-            return Found(**{**row._mapping, "outline": outline})
+            return AssignmentRow(**{**row._mapping, "outline": outline})
     raise Missing("assignment")
 
 
-def get(database: Database, caller: Caller, assignment_id: str) -> Found:
+def get(database: Database, caller: Caller, assignment_id: str) -> AssignmentRow:
     with database.read() as connection:
         return find(connection, caller, assignment_id)
 
@@ -53,7 +52,7 @@ def get(database: Database, caller: Caller, assignment_id: str) -> Found:
 def save(
     database: Database,
     caller: Caller,
-    before: Found | None,
+    before: AssignmentRow | None,
     seed: str,
     document: Json,
     outline: Outline,
@@ -79,7 +78,7 @@ def save(
 
 
 def variants(
-    connection: Connection, found: Found, student: str, ids: Collection[str], column: Any
+    connection: Connection, found: AssignmentRow, student: str, ids: Collection[str], column: Any
 ) -> dict[str, Any]:
     """One column of the student's variant of each of these questions."""
     names = found.outline.variant_names(found.seed, student)
@@ -89,13 +88,13 @@ def variants(
     return {question: by_name[names[question]] for question in ids}
 
 
-def statements(database: Database, found: Found, student: str | None) -> dict[str, Json]:
+def statements(database: Database, found: AssignmentRow, student: str | None) -> dict[str, Json]:
     ids = [item.id for item in found.outline.questions if student or item.slots == 1]
     with database.read() as connection:
         return variants(connection, found, student or "", ids, Variant.statement)
 
 
-def edition(database: Database, found: Found, version: int | None) -> dict[str, Any]:
+def edition(database: Database, found: AssignmentRow, version: int | None) -> dict[str, Any]:
     query = select(Edition.version, Edition.created_at, Edition.document).filter_by(
         assignment_seq=found.seq, version=version or found.version
     )
@@ -111,6 +110,6 @@ def page(database: Database, caller: Caller, cursor: str | None, limit: int) -> 
         return newest_first(connection, query, Assignment.seq, cursor, limit)
 
 
-def remove(database: Database, found: Found) -> None:
+def remove(database: Database, found: AssignmentRow) -> None:
     with database.write() as connection:
         connection.execute(delete(Assignment).where(Assignment.seq == found.seq))

@@ -7,10 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 
 from linsep.codec import Json
-from store.database import Database, Now, new_id
+from store.database import Database, Now, Page, new_id, newest_first
 from store.errors import Conflict, Missing
 from store.keys import Caller
-from store.paging import Page, newest_first
 from store.tables import Key
 from store.webhooks import endpoints
 from store.webhooks.tables import Delivery, Webhook

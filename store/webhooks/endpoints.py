@@ -8,10 +8,9 @@ from typing import Any, Literal
 import httpx
 from sqlalchemy import Connection, delete, func, insert, select
 
-from store.database import Database, new_id
+from store.database import Database, Page, new_id, newest_first
 from store.errors import Conflict, Missing
 from store.keys import Caller
-from store.paging import Page, newest_first
 from store.webhooks.tables import Webhook
 
 Event = Literal["job.finished", "grade.finished"]

@@ -11,9 +11,9 @@ from core.jobs.local import MemoryContext
 from core.jobs.steps import Advance
 from linsep import codec
 from linsep.settings import Settings
-from store import keys, queue, recovery, upkeep
+from store import keys, queue, upkeep, workers
 from store.database import Database
-from store.grading import assignments, intake, submissions
+from store.grading import assignments, submissions
 from store.tables import Job
 
 ADMIN = keys.Caller(keys.ROOT_ID, "admin", "admin", None)
@@ -31,12 +31,14 @@ def submit(database):
     posed = POSE.run(PoseParams(document=document, seed="s"), MemoryContext()).model_dump()
     outline = outline_of(document, "s")
     made = assignments.save(database, ADMIN, None, "s", WRITTEN, outline, posed["variants"])
-    return lambda: intake.submit(database, ADMIN, made, intake.Handed("ada", {"n": 1}, []), None, 9)
+    return lambda: submissions.submit(
+        database, ADMIN, made, submissions.NewSubmission("ada", {"n": 1}, []), None, 9
+    )
 
 
 def finish(database, held):
     marking = mark_sheet(Sheet.model_validate(codec.loads(held.params_text)), MemoryContext())
-    return queue.finish(database, held, Advance(marking.model_dump()), {}, queue.Spent(0, 0))
+    return queue.finish(database, held, Advance(marking.model_dump()), {}, queue.Usage(0, 0))
 
 
 def statuses(database, submission):
@@ -45,7 +47,7 @@ def statuses(database, submission):
 
 def test_only_the_worker_that_holds_the_job_writes_the_grade(database, submit, tmp_path):
     made, lost = submit(), queue.claim(database, "quick", "lost", 60)
-    recovery.release_workers(database, ["lost"], "by SIGKILL")
+    workers.release_workers(database, ["lost"], "by SIGKILL")
     assert not finish(database, lost) and statuses(database, made) == ["queued"]
     assert finish(database, queue.claim(database, "quick", "next", 60))
     queue.fail(database, lost, "too late")
@@ -61,6 +63,6 @@ def test_only_the_worker_that_holds_the_job_writes_the_grade(database, submit, t
 def test_a_job_that_keeps_killing_workers_hands_the_attempt_back(database, submit):
     made = submit()
     while queue.claim(database, "quick", "doomed", 60):
-        recovery.release_workers(database, ["doomed"], "by SIGKILL")
+        workers.release_workers(database, ["doomed"], "by SIGKILL")
     assert statuses(database, made) == ["error"]
     assert statuses(database, submit()) == ["queued"]

@@ -8,12 +8,12 @@ from sqlalchemy import func, select
 
 from core.base.shards import Entry, Shard
 from core.jobs.steps import Advance
-from store import intake, jobs, keys, outputs, queue, recovery, workers
+from store import admission, jobs, keys, outputs, queue, workers
 from store.errors import Conflict
 from store.tables import Job, Key
 
 ADMIN = keys.Caller(keys.ROOT_ID, "admin", "admin", None)
-SPENT = queue.Spent(wall_seconds=2.0, core_seconds=1.0)
+SPENT = queue.Usage(wall_seconds=2.0, core_seconds=1.0)
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +22,8 @@ def _root(database):
 
 
 def submit(database, key_id=ADMIN.id, once=None, **options):
-    return intake.submit(
-        database, key_id, intake.NewJob("k", 1, {}, "count", 9, **options), once, 50
+    return admission.submit(
+        database, key_id, admission.NewJob("k", 1, {}, "count", 9, **options), once, 50
     )
 
 
@@ -69,9 +69,9 @@ def test_racing_workers_take_each_shard_once_and_leave_one_merge(database):
 def test_only_the_holder_of_the_newest_token_commits(database):
     job_id = sharded(database, 1)
     paused = claim(database, lease=-1)
-    assert recovery.release_expired(database) == 1
+    assert workers.release_expired(database) == 1
     successor = claim(database)
-    assert recovery.release_expired(database) == 0
+    assert workers.release_expired(database) == 0
     assert not queue.renew(database, paused, 0.5, 60)
     assert not outputs.append_rows(database, paused, 0, [{"late": 1}])
     queue.fail(database, paused, "too late")
@@ -84,7 +84,7 @@ def test_three_crashes_fail_a_job_and_stops_cost_nothing(database):
     job_id = submit(database)
     for crash in [None, None, None, "by SIGKILL", "by SIGKILL", None, "by SIGSEGV"]:
         assert claim(database)
-        recovery.release_workers(database, ["w"], crash)
+        workers.release_workers(database, ["w"], crash)
     job = jobs.get(database, ADMIN, job_id)
     assert job["status"] == "failed"
     assert "died 3 times" in job["error"]["detail"]
@@ -106,7 +106,7 @@ def test_a_retry_keeps_finished_shards(database):
 def test_a_step_that_starts_again_starts_its_rows_again(database):
     job_id = submit(database)
     outputs.append_rows(database, claim(database), 0, [{"try": 1}] * 3)
-    recovery.release_workers(database, ["w"])
+    workers.release_workers(database, ["w"])
     outputs.append_rows(database, claim(database), 0, [{"row": n} for n in range(4500)])
     holder = outputs.holder(database, ADMIN, job_id)
     rows = [json.loads(line)["row"] for line in outputs.some_rows(database, holder, 1999, 9999)]
@@ -146,9 +146,13 @@ def test_a_queued_job_says_why(database):
 
 def test_racing_repeats_of_a_request_make_one_job(database):
     with ThreadPoolExecutor(6) as pool:
-        made = set(pool.map(lambda _: submit(database, once=intake.Once("t", "same")), range(6)))
+        made = set(
+            pool.map(
+                lambda _: submit(database, once=admission.IdempotencyKey("t", "same")), range(6)
+            )
+        )
     with pytest.raises(Conflict):
-        submit(database, once=intake.Once("t", "different"))
+        submit(database, once=admission.IdempotencyKey("t", "different"))
     with database.read() as connection:
         assert set(connection.scalars(select(Job.id))) == made
     assert len(made) == 1

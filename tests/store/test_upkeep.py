@@ -7,7 +7,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import MetaData, select, text, update
 
 from linsep.settings import Settings
-from store import intake, jobs, keys, schema, upkeep
+from store import admission, jobs, keys, schema, upkeep
 from store.database import Database
 from store.errors import Conflict
 from store.tables import Base, Job
@@ -43,8 +43,8 @@ def contents(database):
 
 
 def submit(database, **options):
-    return intake.submit(
-        database, ADMIN.id, intake.NewJob("k", 1, {}, "count", 9, **options), None, 9
+    return admission.submit(
+        database, ADMIN.id, admission.NewJob("k", 1, {}, "count", 9, **options), None, 9
     )
 
 

@@ -1,8 +1,8 @@
-"""The order of a lane's queue: keys take turns, and so do the jobs of one key."""
+"""The order of a lane's queue, which is fair: keys take turns, and so do the jobs of one key."""
 
 from sqlalchemy import Connection, bindparam, exists, func, select, update
 
-from store.errors import Crowded
+from store.errors import QueueFull
 from store.tables import Job, Step
 
 _IN_LANE = (Job.lane == bindparam("lane"), Job.turn.is_not(None))
@@ -21,13 +21,13 @@ def next_turn(connection: Connection, key_id: str, lane: str) -> int:
 
 
 def turns_for(connection: Connection, key_id: str, lane: str, wanted: int, most: int) -> int:
-    """The first of `wanted` turns for new jobs. Raises `Crowded` if that makes over `most`."""
+    """The first of `wanted` turns for new jobs. Raises `QueueFull` if that makes over `most`."""
     front, own_last = _ends(connection, key_id, lane)
     # Each of the key's jobs has a turn between these two, so they seldom need counting.
     if (own_last - front + 1 if own_last else 0) + wanted > most:
         own = select(func.count()).where(*_IN_LANE, Job.key_id == key_id)
         if connection.execute(own, {"lane": lane}).scalar_one() + wanted > most:
-            raise Crowded(
+            raise QueueFull(
                 f"a key may have {most} jobs waiting in the {lane} lane (LINSEP_MAX_QUEUED_JOBS); "
                 "let some finish first"
             )

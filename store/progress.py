@@ -29,7 +29,7 @@ _HELD = select(
 ).where(_IS_HELD)
 
 
-def add(connection: Connection, jobs: list[dict[str, Any]]) -> None:
+def add_to(connection: Connection, jobs: list[dict[str, Any]]) -> None:
     """Set `progress`, `seconds_left` and `queued_because` on rows of jobs."""
     held, lanes = defaultdict(list), {}
     if any(job["status"] == "running" for job in jobs):
@@ -48,7 +48,7 @@ def add(connection: Connection, jobs: list[dict[str, Any]]) -> None:
         if not steps and (job["status"] == "queued" or not lane.workers):
             job["queued_because"] = _reason(job["lane"], lane, knows_place=len(jobs) == 1)
         elif lane.workers:
-            job["seconds_left"] = _left(
+            job["seconds_left"] = _seconds_left(
                 job, steps, lane.workers / max(lane.running + (not steps), 1)
             )
 
@@ -59,7 +59,7 @@ def _progress(job: dict[str, Any], under_way: float) -> float:
     return float(min((job["done_seconds"] + under_way) / (job["planned_seconds"] or 1), 0.999))
 
 
-def _left(job: dict[str, Any], steps: list[Any], fair_share: float) -> float:
+def _seconds_left(job: dict[str, Any], steps: list[Any], fair_share: float) -> float:
     """Finished shards show how the plan's seconds compare with real ones."""
     if steps and steps[0].phase == "start" and steps[0].progress > 0:
         return float(round(steps[0].age * (1 / steps[0].progress - 1), 1))
@@ -67,8 +67,8 @@ def _left(job: dict[str, Any], steps: list[Any], fair_share: float) -> float:
     left = (job["planned_seconds"] - job["done_seconds"]) * pace
     left -= sum(min(step.age, step.seconds * pace) for step in steps)
     # With no turn it has no steps for more workers than it holds now.
-    hands = fair_share if job["turn"] is not None else max(len(steps), 1)
-    return float(round(max(left, 0) / hands, 1))
+    workers = fair_share if job["turn"] is not None else max(len(steps), 1)
+    return float(round(max(left, 0) / workers, 1))
 
 
 def _reason(name: str, lane: Any, *, knows_place: bool) -> str:

@@ -1,18 +1,76 @@
-"""Jobs on the wire. The request's shape derives from the catalogue."""
+"""The shapes of the requests and responses that several routes share, above all those of jobs."""
 
+import functools
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
-from pydantic import Field, GetPydanticSchema, RootModel, create_model
+from flask import Response
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    RootModel,
+    WithJsonSchema,
+    create_model,
+)
 from pydantic_core import core_schema
 
-from api.wire import Time, View
 from core.base.values import Name, Strict
 from core.jobs.catalogue import offered
 from core.jobs.kind import AnyKind, Lane
 from store.tables import Status
 
+MAX_WAIT_SECONDS = 60
 MAX_BATCH = 1000
 OFFERED = offered()
+
+# Flask's own alias holds forward references, which flask-openapi cannot resolve.
+Reply = Response | dict[str, Any] | tuple[Any, int] | tuple[Any, int, dict[str, str]]
+
+
+class Query(BaseModel):
+    """A query, a path or a form. Unknown fields are refused."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @classmethod
+    @functools.cache  # flask-openapi asks on every request
+    def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:  # type: ignore[override]
+        return super().model_json_schema(*args, **kwargs)
+
+
+class Body(BaseModel):
+    """A response's body. It takes the fields that it names from a row, and leaves the rest."""
+
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+def _iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+Time = Annotated[
+    float, PlainSerializer(_iso), WithJsonSchema({"type": "string", "format": "date-time"})
+]
+
+
+class ById(Query):
+    id: str
+
+
+class Waiting(Query):
+    wait: float = Field(0, ge=0, le=MAX_WAIT_SECONDS)
+    """Answer as soon as the work has ended, or after this many seconds."""
+
+
+class Paging(Query):
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$")
+    """The `next_cursor` of the page before."""
+    limit: int = Field(100, ge=1, le=1000)
 
 
 class JobRequest(Strict):
@@ -58,12 +116,12 @@ class ManyJobs(Strict):
     jobs: list[AnyRequest] = Field(min_length=1, max_length=MAX_BATCH)
 
 
-class JobError(View):
+class JobError(Body):
     detail: str
     field: str | None
 
 
-class JobBrief(View):
+class JobBrief(Body):
     id: str
     kind: str
     params: dict[str, Any] | None
@@ -90,12 +148,12 @@ class Job(JobBrief):
     result: AnyResult
 
 
-class JobList(View):
+class JobList(Body):
     items: list[JobBrief]
     next_cursor: str | None
 
 
-class Batch(View):
+class Batch(Body):
     id: str
     finished: bool
     counts: dict[Status, int]

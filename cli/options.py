@@ -1,4 +1,4 @@
-"""The options with which `train` and `datasets upload` read a file."""
+"""The options and arguments that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +7,21 @@ import typer
 
 from cli.errors import CommandError, Exit
 
+Id = Annotated[str, typer.Argument(metavar="ID")]
+Url = Annotated[
+    str | None,
+    typer.Option(envvar="LINSEP_URL", help="The service. Its key is LINSEP_KEY, or the local one."),
+]
+KeyDir = Annotated[
+    Path | None, typer.Option("--data-dir", help="Where the local service keeps its admin key.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Destination = Annotated[Path | None, typer.Option("--output", "-o", help="Instead of stdout.")]
+PlotView = Annotated[
+    str | None, typer.Option(help="Which of the job's plots.", show_default="the first")
+]
+Student = Annotated[str | None, typer.Option(help="Whose variant.")]
+Seed = Annotated[str | None, typer.Option(envvar="LINSEP_SEED", help="In place of the file's.")]
 Target = Annotated[str | None, typer.Option(help="The column to learn.", show_default="the last")]
 Labels = Annotated[Path | None, typer.Option(help="A second file that holds the labels.")]
 Ignore = Annotated[list[str] | None, typer.Option(help="Leave this column out.")]

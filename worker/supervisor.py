@@ -4,7 +4,6 @@ The children are crash-only: SQL holds all state, so stopping one is killing it 
 step back. The supervisor has no threads, which makes forking it safe.
 """
 
-import fcntl
 import logging
 import multiprocessing
 import os
@@ -12,8 +11,8 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import wait
@@ -21,7 +20,6 @@ from multiprocessing.process import BaseProcess
 
 from setproctitle import setproctitle
 
-from cli.errors import CommandError
 from core.jobs.kind import Lane
 from linsep.settings import Settings
 from store.database import new_id
@@ -34,27 +32,6 @@ RESTART_SECONDS = 1.0
 STOP_SECONDS = 4.0
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 log = logging.getLogger(__name__)
-
-
-@contextmanager
-def exclusive(settings: Settings) -> Iterator[None]:
-    """Hold the data directory. Children inherit the lock, so it lasts until all have gone."""
-    try:
-        lock = (settings.private_data_dir() / "serve.lock").open("w")
-    except OSError as error:
-        raise CommandError(f"cannot use {settings.data_dir}: {error.strerror}") from None
-    with lock:
-        for _ in range(30):  # the children of a killed launcher take a moment to notice
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            time.sleep(0.1)
-        else:
-            raise CommandError(
-                f"another `linsep serve` is already using {settings.data_dir}; "
-                "stop it, or choose another --data-dir"
-            )
-        yield
 
 
 @dataclass
@@ -99,7 +76,7 @@ class Supervisor:
         try:
             while True:
                 for child in self._children:
-                    self._tend(child)
+                    self._keep_alive(child)
                 living = [child for child in self._children if child.process]
                 if any(child.lane for child in self._children):
                     self._sweeper.sweep({child.id: child.lane for child in living if child.lane})
@@ -109,7 +86,7 @@ class Supervisor:
         finally:
             self._stop()
 
-    def _tend(self, child: _Child) -> None:
+    def _keep_alive(self, child: _Child) -> None:
         if child.process and (code := child.process.exitcode) is not None:
             log.warning("the %s process ended with code %d; restarting it", child.name, code)
             self._reap(child, code)
@@ -119,7 +96,9 @@ class Supervisor:
     def _start(self, child: _Child) -> None:
         self._sweeper.database.engine.dispose()
         child.id, child.started_at = f"{new_id()}@{socket.gethostname()}", time.monotonic()
-        child.process = multiprocessing.get_context("fork").Process(target=self._be, args=(child,))
+        child.process = multiprocessing.get_context("fork").Process(
+            target=self._run_child, args=(child,)
+        )
         # Held back until the child has its own handlers; else it would pass one on to us.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
@@ -127,7 +106,7 @@ class Supervisor:
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
-    def _be(self, child: _Child) -> None:
+    def _run_child(self, child: _Child) -> None:
         """In the child. A group of its own keeps Ctrl-C away, and holds whatever it starts."""
         os.setpgid(0, 0)
         signal.set_wakeup_fd(-1)

@@ -1,18 +1,19 @@
-"""Writes a grade in the transaction that ends its job, and so exactly once."""
+"""Writes a job's grade and webhook messages in the transaction that ends it, and so only once."""
 
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, exists, select, update
 
 from linsep.codec import Json
 from store.database import Now
 from store.grading.tables import Assignment, Grade, Submission
-from store.tables import Job
+from store.tables import Job, Status
 from store.webhooks import deliveries
+from store.webhooks.tables import Webhook
 
-JOB_KIND = "grade"
+GRADE_KIND = "grade"
 KEPT_SECONDS = 300
-"""An ended job stays this long, for the metrics."""
+"""An ended grading job stays this long, for the metrics."""
 
 _WRITE = (
     update(Grade)
@@ -25,8 +26,34 @@ _COUNT = update(Submission).where(_THIS)
 _ABOUT = select(Submission.id, Submission.student, Assignment.id).join(Assignment).where(_THIS)
 _EXPIRE = update(Job).where(Job.id == bindparam("job")).values(expires_at=Now() + KEPT_SECONDS)
 
+ENDING_JOB = select(
+    Job.id,
+    Job.key_id,
+    Job.lane,
+    Job.kind,
+    Job.expires_at,
+    exists().where(Webhook.key_id == Job.key_id).label("is_watched"),
+)
+"""These are read along with the job's lock, so an ordinary job ends with no further query."""
 
-def record(connection: Connection, job: Any, marking: Json, error: Json) -> None:
+
+def record(connection: Connection, job: Any, status: Status, result: Json, error: Json) -> None:
+    """`job` is a row of `ENDING_JOB`."""
+    if job.kind == GRADE_KIND:
+        _record_grade(connection, job, result, error)
+    elif job.is_watched and job.expires_at is None:
+        data = {"job_id": job.id, "kind": job.kind, "status": status, "error": error}
+        deliveries.announce(connection, job.key_id, "job.finished", data)
+
+
+def record_reused(connection: Connection, job_ids: list[str]) -> None:
+    """For jobs that have succeeded as soon as they are stored."""
+    if job_ids:
+        for job in connection.execute(ENDING_JOB.where(Job.id.in_(job_ids))).all():
+            record(connection, job, "succeeded", None, None)
+
+
+def _record_grade(connection: Connection, job: Any, marking: Json, error: Json) -> None:
     """`marking` is the job's result, or None if it failed."""
     connection.execute(_EXPIRE, {"job": job.id})
     status = marking["status"] if marking else "error"

@@ -1,9 +1,9 @@
-"""`/v1/metrics`, for Prometheus. The figures come from SQL, so any API process gives the same."""
+"""Probes for orchestrators, which need no key, and metrics for Prometheus."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from flask import Response
@@ -13,24 +13,53 @@ from prometheus_client.core import GaugeMetricFamily
 
 from api.auth import allow
 from api.openapi import file_response
-from api.service import database
-from api.wire import Answer
-from core.jobs.kind import LANES
-from store import statistics
+from api.problems import Problem
+from api.schemas import Body, Reply
+from api.service import database, service
+from core.jobs.kind import LANES, Lane
+from linsep import __version__
+from store import broker, statistics, workers
 from store.tables import UNFINISHED
 
-blueprint = APIBlueprint("metrics", __name__, url_prefix="/v1", abp_tags=[{"name": "health"}])
+blueprint = APIBlueprint("health", __name__, abp_tags=[{"name": "health"}])
 QUANTILES = (0.5, 0.9, 0.99)
 
 
-@blueprint.get("/metrics", responses={200: file_response("text/plain")})
+class Health(Body):
+    status: Literal["ok"] = "ok"
+    version: str = __version__
+
+
+class Readiness(Health):
+    workers: dict[Lane, int]
+
+
+@blueprint.get("/healthz", responses={200: Health})
+def health() -> Reply:
+    """Whether the process answers"""
+    return Health().model_dump()
+
+
+@blueprint.get("/readyz", responses={200: Readiness})
+def readiness() -> Reply:
+    """Whether the database and the broker answer, and how many workers each lane has"""
+    with database().read() as connection:
+        alive = workers.alive(connection)
+    if not broker.is_reachable(service().celery):
+        raise Problem(503, "the broker is unavailable; jobs are accepted, and wait for it")
+    return Readiness(workers={lane: alive[lane] for lane in LANES}).model_dump()
+
+
+@blueprint.get("/v1/metrics", responses={200: file_response("text/plain")})
 @allow("monitor")
-def metrics() -> Answer:
+def metrics() -> Reply:
     """Queue depth and age, leases, workers and durations"""
     return Response(generate_latest(_Collector()), content_type=CONTENT_TYPE_LATEST)
 
 
 class _Collector:
+    """The figures come from SQL, so any API process gives the same."""
+
     def collect(self) -> Iterator[GaugeMetricFamily]:
         now = statistics.gather(database())
         jobs = dict.fromkeys(product(LANES, UNFINISHED), 0)

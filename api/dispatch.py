@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from flask import request
 
 from api.auth import caller
-from api.job_shapes import JobRequest
 from api.problems import Problem
+from api.schemas import MAX_WAIT_SECONDS, JobRequest
 from api.service import database, service
-from api.wire import MAX_WAIT_SECONDS
 from core.base.artifacts import ArtifactType
 from core.base.errors import Refusal
 from core.base.faults import Fault
@@ -19,10 +18,10 @@ from core.jobs.catalogue import KINDS
 from core.jobs.kind import AnyKind
 from linsep.codec import Json
 from linsep.limits import Limits
-from store import artifacts, intake, jobs
+from store import admission, artifacts, jobs
 
 MAX_TOKEN_LENGTH = 255
-IDEMPOTENCY_KEY = {
+IDEMPOTENCY_HEADER = {
     "name": "Idempotency-Key",
     "in": "header",
     "description": "Repeating a request with the same value gives what it made the first time.",
@@ -38,13 +37,13 @@ class CallersInputs:
         return artifacts.summary(database(), caller(), artifact_type, artifact_id)
 
 
-def new_job(kind: AnyKind, params: Strict) -> intake.NewJob:
+def new_job(kind: AnyKind, params: Strict) -> admission.NewJob:
     """Raises `Refusal` if the job may not run."""
     lane, seconds = steps.admit(kind, params, CallersInputs(service().limits))
-    return intake.NewJob(kind.name, kind.version, params.model_dump(), lane, seconds)
+    return admission.NewJob(kind.name, kind.version, params.model_dump(), lane, seconds)
 
 
-def requested_job(asked: JobRequest, prefix: str = "") -> intake.NewJob:
+def requested_job(asked: JobRequest, prefix: str = "") -> admission.NewJob:
     kind = KINDS[asked.kind]
     try:
         job = new_job(kind, asked.params)
@@ -53,21 +52,26 @@ def requested_job(asked: JobRequest, prefix: str = "") -> intake.NewJob:
     return replace(job, tags=asked.tags, fresh=asked.fresh, reusable=kind.reusable(asked.params))
 
 
-def once(content: Callable[[], Json]) -> intake.Once | None:
+def idempotency_key(content: Callable[[], Json]) -> admission.IdempotencyKey | None:
     """The request's `Idempotency-Key`, if it has one, bound to this route and content."""
     if not (token := request.headers.get("Idempotency-Key")):
         return None
     if len(token) > MAX_TOKEN_LENGTH or not token.isprintable():
         message = f"should be at most {MAX_TOKEN_LENGTH} printable characters"
         raise Problem.invalid(Fault(field="Idempotency-Key", message=message))
-    return intake.Once(token, intake.fingerprint([request.path, content()]))
+    return admission.IdempotencyKey(token, admission.fingerprint([request.path, content()]))
+
+
+def submit(job: admission.NewJob, key: admission.IdempotencyKey | None = None) -> str:
+    job_id = admission.submit(database(), caller().id, job, key, service().limits.max_queued_jobs)
+    service().wake(job.lane)
+    return job_id
 
 
 def compute(kind: AnyKind, params: Strict) -> Json:
     """Have a worker compute a route's answer, as a hidden job that leaves nothing behind."""
     job = replace(new_job(kind, params), lifetime=2 * MAX_WAIT_SECONDS)
-    job_id = intake.submit(database(), caller().id, job, None, service().limits.max_queued_jobs)
-    service().wake(job.lane)
+    job_id = submit(job)
     service().waiters.wait(job_id, MAX_WAIT_SECONDS)
     outcome = jobs.take_hidden(database(), job_id)
     if outcome.status == "succeeded":

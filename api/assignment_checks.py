@@ -1,4 +1,4 @@
-"""Has workers check an assignment, and then stores it."""
+"""Has workers check that an assignment's variants can be solved, and then stores it."""
 
 import secrets
 import time
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from api.auth import caller
-from api.intake import compute, new_job
+from api.dispatch import compute, new_job, submit
 from api.problems import Problem
 from api.service import database, service
 from core.base.errors import Refusal
@@ -16,14 +16,14 @@ from core.grading.jobs import POSE, PoseParams, checked_job, job_text
 from core.grading.questions.numbers import JobToRun
 from core.grading.variants import outline_of, pointing_at, written_fields
 from linsep.codec import Json
-from store import intake, jobs
+from store import admission, jobs
 from store.grading import assignments
 from store.tables import UNFINISHED
 
 SLOW_JOBS_SECONDS = 45
 
 
-def store_assignment(document: AssignmentDocument, before: assignments.Found | None) -> str:
+def check_and_save(document: AssignmentDocument, before: assignments.AssignmentRow | None) -> str:
     seed = document.seed or (before.seed if before else secrets.token_urlsafe(24))
     outline = outline_of(document, seed)
     stamps = [item.stamp for item in before.outline.questions] if before else []
@@ -59,25 +59,14 @@ def _start_slow_jobs(question: WrittenQuestion, field: str) -> Iterator[tuple[st
                 job = new_job(kind, params)
         if job.lane == "quick":
             continue
-        tag = f"question-{intake.fingerprint(job_text(wanted))[:24]}"
+        tag = f"question-{admission.fingerprint(job_text(wanted))[:24]}"
+        usable = [*UNFINISHED, "succeeded"]
         earlier = jobs.page(
-            database(),
-            caller(),
-            statuses=[*UNFINISHED, "succeeded"],
-            kinds=[kind.name],
-            tags=[tag],
-            batch_id=None,
-            created_after=None,
-            created_before=None,
-            cursor=None,
-            limit=10,
+            database(), caller(), None, 10, statuses=usable, kinds=[kind.name], tags=[tag]
         )
-        ids = [each["id"] for each in earlier.items if each["key_id"] == caller().id]
-        if not ids:
-            job, most = replace(job, tags=[tag], reusable=kind.reusable(params)), service().limits
-            ids = [intake.submit(database(), caller().id, job, None, most.max_queued_jobs)]
-            service().wake(job.lane)
-        yield job_text(wanted), ids[0]
+        own = next((each["id"] for each in earlier.items if each["key_id"] == caller().id), None)
+        tagged = replace(job, tags=[tag], reusable=kind.reusable(params))
+        yield job_text(wanted), own or submit(tagged)
 
 
 def _result(job_id: str, field: str, deadline: float) -> Json:

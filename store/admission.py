@@ -11,11 +11,11 @@ from sqlalchemy import Connection, insert, select
 from core.jobs.kind import Lane
 from linsep import codec
 from linsep.codec import Json
-from store import endings
+from store import completion
 from store.database import Database, Now, insert_if_new, new_id
 from store.errors import Conflict
+from store.scheduling import turns_for
 from store.tables import Job, JobBody, Receipt, Step, Tag
-from store.turns import turns_for
 
 _NOW = select(Now())
 _ADD_JOBS = insert(Job).returning(Job.id, Job.seq)
@@ -37,7 +37,7 @@ class NewJob:
 
 
 @dataclass(frozen=True)
-class Once:
+class IdempotencyKey:
     """An `Idempotency-Key` and the fingerprint of the request that carried it."""
 
     token: str
@@ -49,39 +49,49 @@ def fingerprint(value: Json) -> str:
 
 
 def submit(
-    database: Database, key_id: str, job: NewJob, once: Once | None, most_queued: int
+    database: Database,
+    key_id: str,
+    job: NewJob,
+    idempotency: IdempotencyKey | None,
+    most_queued: int,
 ) -> str:
     job_id = new_id()
     with database.write() as connection:
-        if earlier := made_before(connection, key_id, once, job_id):
+        if earlier := made_before(connection, key_id, idempotency, job_id):
             return earlier
         add_jobs(connection, key_id, {job_id: job}, most_queued)
     return job_id
 
 
 def submit_batch(
-    database: Database, key_id: str, jobs: Sequence[NewJob], once: Once | None, most_queued: int
+    database: Database,
+    key_id: str,
+    jobs: Sequence[NewJob],
+    idempotency: IdempotencyKey | None,
+    most_queued: int,
 ) -> str:
     batch_id = new_id()
     with database.write() as connection:
-        if earlier := made_before(connection, key_id, once, batch_id):
+        if earlier := made_before(connection, key_id, idempotency, batch_id):
             return earlier
         add_jobs(connection, key_id, {new_id(): job for job in jobs}, most_queued, batch_id)
     return batch_id
 
 
-def made_before(connection: Connection, key_id: str, once: Once | None, made_id: str) -> str | None:
+def made_before(
+    connection: Connection, key_id: str, idempotency: IdempotencyKey | None, made_id: str
+) -> str | None:
     """The id that this request made earlier; or else None, and `made_id` is noted for next time."""
-    if once is None:
+    if idempotency is None:
         return None
-    receipt = {"key_id": key_id, "token": once.token, "fingerprint": once.fingerprint}
-    noted = insert_if_new(connection, Receipt).values(**receipt, made_id=made_id)
+    receipt = {"key_id": key_id, "made_id": made_id, **vars(idempotency)}
+    noted = insert_if_new(connection, Receipt).values(receipt)
     if connection.scalar(noted.returning(Receipt.made_id)):
         return None
     earlier = connection.execute(
-        select(Receipt.fingerprint, Receipt.made_id).filter_by(key_id=key_id, token=once.token)
+        select(Receipt).filter_by(key_id=key_id, token=idempotency.token)
     ).one()
-    if earlier.fingerprint != once.fingerprint:
+    if earlier.fingerprint != idempotency.fingerprint:
         raise Conflict("this Idempotency-Key was used for a different request; send a new one")
     return str(earlier.made_id)
 
@@ -98,16 +108,16 @@ def add_jobs(
         lane: turns_for(connection, key_id, lane, wanted, most_queued)
         for lane, wanted in Counter(job.lane for job in jobs.values()).items()
     }
-    prints = {
+    fingerprints = {
         job_id: fingerprint([job.kind, job.version, job.params])
         for job_id, job in jobs.items()
         if job.reusable
     }
-    wanted = {mark for job_id, mark in prints.items() if not jobs[job_id].fresh}
-    finished = {mark: _finished(connection, mark) for mark in sorted(wanted)}
+    wanted = {digest for job_id, digest in fingerprints.items() if not jobs[job_id].fresh}
+    finished = {digest: _finished(connection, digest) for digest in sorted(wanted)}
     rows, results = [], {}
     for job_id, job in jobs.items():
-        source = None if job.fresh else finished.get(prints.get(job_id, ""))
+        source = None if job.fresh else finished.get(fingerprints.get(job_id, ""))
         results[job_id] = source.result if source else None
         rows.append(
             {
@@ -120,7 +130,7 @@ def add_jobs(
                 "planned_seconds": job.seconds,
                 "created_at": now,
                 "expires_at": job.lifetime and now + job.lifetime,
-                "fingerprint": prints.get(job_id),
+                "fingerprint": fingerprints.get(job_id),
                 "reused": source is not None,
                 "source_seq": source and source.seq,
                 "status": "succeeded" if source else "queued",
@@ -141,15 +151,15 @@ def add_jobs(
     for statement, values in zip(_ADD_PARTS, (bodies, steps, tags), strict=True):
         if values:
             connection.execute(statement, values)
-    endings.note_reused(connection, [job_id for job_id in jobs if results[job_id] is not None])
+    completion.record_reused(connection, [job_id for job_id in jobs if results[job_id] is not None])
 
 
-def _finished(connection: Connection, mark: str) -> Any:
+def _finished(connection: Connection, digest: str) -> Any:
     """A finished job with this fingerprint, locked against deletion until the new one is stored."""
     return connection.execute(
         select(Job.seq, JobBody.result)
         .join(JobBody)
-        .where(Job.fingerprint == mark, Job.status == "succeeded", Job.source_seq.is_(None))
+        .where(Job.fingerprint == digest, Job.status == "succeeded", Job.source_seq.is_(None))
         .limit(1)
         .with_for_update(read=True, key_share=True, of=Job)
     ).first()

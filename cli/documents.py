@@ -1,25 +1,40 @@
-"""An assignment's file, with the data files that it names."""
+"""The files that users write: a job, or an assignment with the data files that it names."""
 
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-import typer
+from pydantic import ValidationError
 
+from cli.backends import LocalBackend
+from core.base.documents import read_document
 from core.base.errors import Refusal
+from core.base.faults import faults_of
+from core.base.values import Strict
 
 if TYPE_CHECKING:
     from core.grading.local import LocalAssignment
 
-Student = Annotated[str | None, typer.Option(help="Whose variant.")]
-Seed = Annotated[str | None, typer.Option(envvar="LINSEP_SEED", help="In place of the file's.")]
+
+class _JobFile(Strict):
+    kind: str
+    params: dict[str, Any]
+    tags: list[str] = []
+    fresh: bool = False
+
+
+def read_job(file: BinaryIO) -> dict[str, Any]:
+    written = read_document(file.read())
+    try:
+        return dict(_JobFile.model_validate(written))
+    except ValidationError as error:
+        shape = 'a job file holds {"kind": "…", "params": {…}}, and perhaps "tags" and "fresh"'
+        raise Refusal("; ".join([*map(str, faults_of(error, written)), shape])) from None
 
 
 def read_assignment(file: Path, upload: Callable[[Path], str]) -> dict[str, Any]:
     """A `dataset` or `test` of the form `{file: PATH}` becomes the id that `upload` gives."""
-    from core.base.documents import read_document
-
     upload = functools.cache(upload)
 
     def resolved(value: Any, name: str = "") -> Any:
@@ -40,20 +55,9 @@ def read_assignment(file: Path, upload: Callable[[Path], str]) -> dict[str, Any]
     return dict(resolved(written))
 
 
-def open_here(file: Path, seed: str | None) -> "LocalAssignment":
-    from cli.settings import read_settings
+def local_assignment(file: Path, seed: str | None) -> "LocalAssignment":
     from core.grading.local import LocalAssignment
-    from core.jobs.local import MemoryContext
 
-    context = MemoryContext(read_settings().limits)
-
-    def keep(data: Path) -> str:
-        from core.data.files.options import ReadOptions
-        from core.data.files.reader import read_dataset
-
-        dataset, _ = read_dataset(data.read_bytes(), ReadOptions(), context.limits)
-        name = f"file{len(context.artifacts)}"
-        context.artifacts["dataset", name] = dataset.to_artifact()
-        return name
-
-    return LocalAssignment(read_assignment(file, keep) | ({"seed": seed} if seed else {}), context)
+    local = LocalBackend()
+    written = read_assignment(file, lambda data: local.upload(data, None, {})["id"])
+    return LocalAssignment(written | ({"seed": seed} if seed else {}), local.context)
