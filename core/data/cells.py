@@ -1,12 +1,13 @@
 """What one cell means."""
 
 import math
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 
-from core.exact.reader import to_fraction
+from core.exact.reader import plain_fraction
 
 Cell = bool | int | float | Decimal | str | None
 
@@ -16,23 +17,26 @@ GAPS_AMONG_NUMBERS = frozenset(
     {gap.lower() for gap in GAPS} | {"none", "n.a.", "missing", "-", "--", "–", "—", ".", "\\n"}
 )
 """In lower case, what is missing in a column of numbers."""
+TRUTHS = {"false": "0", "true": "1"}
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _SHOWN = 8
 
 
 def number_in(cell: Cell) -> float | None:
-    """The nearest double, which is infinite beyond their range. None if it is no number."""
-    if cell is None:
-        return None
+    """The nearest double, which is infinite beyond their range. None if it is no plain number.
+
+    What `1,234` or `12%` means is for their whole column to tell: see `columns.py`.
+    """
     if isinstance(cell, bool | float | Decimal):
         return float(cell)
     try:
-        exact = to_fraction(cell)
+        exact = plain_fraction(cell.strip().replace("−", "-")) if isinstance(cell, str) else cell
+        return None if exact is None else float(exact)
     except ValueError:
         return None
-    try:
-        return float(exact)
     except OverflowError:
-        return math.inf if exact > 0 else -math.inf
+        return math.inf if exact and exact > 0 else -math.inf
 
 
 def is_gap_among_numbers(cell: Cell) -> bool:
@@ -48,16 +52,23 @@ def text_of(cell: Cell) -> str:
     return "" if cell is None else str(cell).strip()
 
 
-def loosely(text: str) -> str:
+def _loosely(text: str) -> str:
     """The same for spellings that differ in case, in the width of letters, or by a final stop."""
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
+def spelling_matcher(known: Collection[str]) -> Callable[[str], str]:
+    """Gives the known spelling that a text stands for, if just one fits, and else the text."""
+    alike = Counter(map(_loosely, known))
+    by_key = {key: name for name in known if alike[key := _loosely(name)] == 1}
+    return lambda text: by_key.get(_loosely(text), text)
 
 
 def usual_spellings(counts: Counter[str]) -> dict[str, str]:
     """Maps YES and yes to a commoner Yes. In symbols and genotypes (a, AaBb) case has a meaning."""
     groups: dict[str, list[str]] = {}
     for cell, _ in counts.most_common():
-        groups.setdefault(loosely(cell), []).append(cell)
+        groups.setdefault(_loosely(cell), []).append(cell)
     return {
         odd: group[0]
         for key, group in groups.items()
@@ -74,3 +85,17 @@ def quoted(items: Sequence[object]) -> str:
     """The first few, for a message."""
     shown = [repr(item[:40] if isinstance(item, str) else item) for item in items[:_SHOWN]]
     return ", ".join(shown + ["…"] * (len(items) > _SHOWN))
+
+
+def tidy(cell: str) -> str:
+    """Without padding and invisible marks, and with each accent spelt in one way."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ")
+    return cell.strip()
+
+
+def stored_text(value: Cell) -> str:
+    """A cell of a file that has types. Its number 1.234 becomes 1.2340, which has one reading."""
+    text = text_of(value)
+    is_doubtful = text[-4:-3] == "." and not isinstance(value, str)
+    return text + "0" if is_doubtful and _LIKE_THOUSANDS.fullmatch(text) else text

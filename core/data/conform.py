@@ -1,7 +1,6 @@
 """New rows in the terms of the features that a model was trained on."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,19 @@ from typing import Literal
 import numpy as np
 
 from core.base.errors import Refusal
-from core.data.cells import GAPS, Cell, is_gap_among_numbers, loosely, number_in, quoted, text_of
+from core.data.cells import (
+    GAPS,
+    TRUTHS,
+    Cell,
+    is_gap_among_numbers,
+    number_in,
+    quoted,
+    spelling_matcher,
+    stored_text,
+    text_of,
+    tidy,
+)
+from core.data.columns import TOO_LARGE, BadCellError, DistinctCells, json_notation
 from core.data.dataset import Dataset, Feature, Values
 from core.data.target import Target
 
@@ -31,25 +42,32 @@ def values_for(
             message = f"has {len(row)} values, but there are {len(features)} features: {names}"
             raise Refusal(message, f"{field}[{index}]")
     values = np.empty((len(rows), len(features)))
+    written: dict[int, DistinctCells] = {}
     for position, column in enumerate(zip(*rows, strict=True)):
         feature = features[position]
-        if feature.categories is None and _copy_numbers(column, values[:, position]):
-            continue
-        read = cell_reader(feature, unseen)
-        for index, cell in enumerate(column):
-            try:
-                values[index, position] = read(cell)
-            except ValueError as error:
-                raise Refusal(str(error), f"{field}[{index}][{position}]") from None
+        if feature.categories is None and str in set(map(type, column)):
+            written[position] = DistinctCells.of_json(column, "number")
+        elif feature.categories is not None or not _copy_numbers(column, values[:, position]):
+            read = cell_reader(feature, unseen)
+            for index, cell in enumerate(column):
+                try:
+                    values[index, position] = read(cell)
+                except ValueError as error:
+                    raise Refusal(str(error), f"{field}[{index}][{position}]") from None
+    notation = json_notation(written.values())
+    for position, cells in written.items():
+        try:
+            values[:, position] = cells.column(notation).values
+        except BadCellError as bad:
+            raise bad.in_rows(field, position) from None
     return values
 
 
 def _copy_numbers(column: Sequence[Cell], values: Values) -> bool:
-    """The fast way, for a column of nothing but JSON numbers."""
-    if set(map(type, column)).isdisjoint((str, type(None))):
-        with suppress(OverflowError):
-            values[:] = column
-            return bool(np.isfinite(values).all())
+    """The fast way, for a column of JSON numbers without gaps."""
+    with suppress(OverflowError):
+        values[:] = column
+        return bool(np.isfinite(values).all())
     return False
 
 
@@ -59,25 +77,24 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
     def number(cell: Cell) -> float:
         if is_gap_among_numbers(cell):
             return math.nan
-        if (value := number_in(cell)) is None:
+        if (value := number_in(TRUTHS.get(str(cell), cell))) is None:
             raise ValueError(f"{quoted([cell])} is not a number, which {feature.name!r} must be")
         if not math.isfinite(value):
-            raise ValueError("is too large; a number must lie within ±1.8e308")
+            raise ValueError(TOO_LARGE)
         return value
 
     known = feature.categories or ()
     codes = {name: code for code, name in enumerate(known)}
-    alike = Counter(map(loosely, codes))
-    folded = {loosely(name): code for name, code in codes.items() if alike[loosely(name)] == 1}
+    matched = spelling_matcher(known)
 
     def code(cell: Cell) -> float:
         text = text_of(cell)
         if text in codes:
             return codes[text]
-        if text in GAPS:
+        if (text := tidy(stored_text(cell))) in GAPS and text not in codes:
             return math.nan
-        if loosely(text) in folded:
-            return folded[loosely(text)]
+        if (name := matched(text)) in codes:
+            return codes[name]
         if unseen == "missing":
             return math.nan
         raise ValueError(
@@ -138,10 +155,7 @@ def _with_classes(test: Target, training: Target, field: str) -> Target:
             return test
     test = test.as_classes(field)
     classes = {text_of(label): label for label in training.classes}
-    loose = {loosely(text): text for text in classes}
-    texts = [text_of(label) for label in test.classes]
-    if len(loose) == len(classes):
-        texts = [loose.get(loosely(text), text) for text in texts]
+    texts = list(map(spelling_matcher(classes), map(text_of, test.classes)))
     if training.numbers is None and classes.keys().isdisjoint(texts):
         raise Refusal(
             f"its classes ({quoted(test.classes)}) are none of the training set's "

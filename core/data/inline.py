@@ -2,8 +2,6 @@
 
 import math
 import sys
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -24,12 +22,13 @@ from pydantic_core import core_schema
 
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
-from core.data.cells import GAPS, Cell, is_gap_among_numbers, number_in, text_of, usual_spellings
+from core.data.cells import Cell, number_in
+from core.data.columns import BadCellError, ColumnType, DistinctCells, json_notation
 from core.data.conform import values_for
-from core.data.dataset import Dataset, Feature
-from core.data.target import Target, rising
+from core.data.dataset import Dataset, Feature, numbered_features
+from core.data.target import Target
 from core.exact.rational_rows import SAFE_DIGITS, Number, RationalRows
-from core.exact.reader import MAX_DIGITS, to_fraction
+from core.exact.reader import CELL, MAX_DIGITS, to_fraction
 
 _LONGEST_CELL = 10_000
 _LARGE = 10**300
@@ -106,7 +105,7 @@ class InlineDataset(Strict):
     def exact_rows(self, field: str) -> RationalRows:
         def exact(cell: Cell, row: int, column: int) -> Number:
             try:
-                if cell is None or is_gap_among_numbers(cell):
+                if cell is None:
                     raise ValueError("is missing, and exact arithmetic needs every cell")
                 return to_fraction(int(cell) if isinstance(cell, bool) else cell)
             except ValueError as error:
@@ -115,24 +114,49 @@ class InlineDataset(Strict):
         return _plain_rows(self.rows, self._types) or RationalRows.of(
             [
                 [exact(cell, row, column) for column, cell in enumerate(cells)]
-                for row, cells in enumerate(self.rows)
+                for row, cells in enumerate(self._in_plain_notation(field))
             ]
         )
 
     def typed_features(self, field: str) -> tuple[Feature, ...]:
-        columns = zip(*self.rows, strict=True) if str in self._types else [()] * len(self.rows[0])
-        return tuple(
-            Feature(
-                self.features[index] if self.features else f"x{index + 1}",
-                _categories(column, f"{field}.rows[{{}}][{index}]"),
-            )
-            for index, column in enumerate(columns)
-        )
+        written = self._written("any")
+        notation, categories = json_notation(written.values()), {}
+        for at, cells in written.items():
+            try:
+                if cells.is_text:
+                    categories[at] = cells.column(notation).categories
+                else:
+                    cells.plain_numbers(notation)
+            except BadCellError as bad:
+                raise bad.in_rows(f"{field}.rows", at) from None
+        names = self.features or [f.name for f in numbered_features(len(self.rows[0]))]
+        return tuple(Feature(name, categories.get(at)) for at, name in enumerate(names))
+
+    def _written(self, kind: ColumnType) -> dict[int, DistinctCells]:
+        """The columns that hold strings. The others can only be numbers."""
+        columns = zip(*self.rows, strict=True) if str in self._types else ()
+        return {
+            at: DistinctCells.of_json(column, kind)
+            for at, column in enumerate(columns)
+            if str in set(map(type, column))
+        }
+
+    def _in_plain_notation(self, field: str) -> list[list[Cell]]:
+        rows, written = list(map(list, self.rows)), self._written("number")
+        notation = json_notation(written.values())
+        for at, cells in written.items():
+            try:
+                texts = cells.plain_numbers(notation)
+            except BadCellError as bad:
+                raise bad.in_rows(f"{field}.rows", at) from None
+            for row, code in zip(rows, cells.codes.tolist(), strict=True):
+                row[at] = texts.get(code)
+        return rows
 
     def target(self, field: str) -> Target:
         kind = "a number" if set(map(type, self.labels)) <= _NUMBERS else self._label_kind(field)
         if kind != "a number":
-            labels = _spelt_alike(self.labels) if kind == "text" else self.labels
+            labels = _classes(self.labels) if kind == "text" else self.labels
             return Target.of_names("label", labels, f"{field}.labels")
         numbers = np.array(list(map(cache(number_in), self.labels)), np.float64)
         for index in np.flatnonzero(~np.isfinite(numbers))[:1]:
@@ -186,33 +210,14 @@ def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
     return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)
 
 
-def _spelt_alike(cells: Sequence[Cell]) -> list[str]:
-    """As in a file: without padding, and each word in its commonest spelling."""
-    texts = list(map(text_of, cells))
-    usual = usual_spellings(Counter(text for text in texts if text not in GAPS))
-    return [usual.get(text, text) for text in texts]
+def _classes(labels: list[Cell]) -> list[str]:
+    """No row is left out, so `NA` is a class like any other, and so is the empty text."""
+    column = DistinctCells.of_json(labels, "category", missing=()).column(CELL)
+    names = [*(column.categories or ()), ""]
+    return [names[code] for code in np.nan_to_num(column.values, nan=-1).astype(int).tolist()]
 
 
 def _kind(label: Cell) -> str:
     if isinstance(label, str | bool):
         return "text" if isinstance(label, str) else "true or false"
     return "null" if label is None else "a number"
-
-
-def _categories(column: Sequence[Cell], path: str) -> tuple[str, ...] | None:
-    """None for a column of numbers. `path` has a gap for the row's index."""
-    if str not in set(map(type, column)):
-        return None
-    texts = [cell for cell in dict.fromkeys(column) if isinstance(cell, str)]
-    words = [text for text in texts if number_in(text) is None and not is_gap_among_numbers(text)]
-    if not words:
-        has_numbers = any(number_in(cell) is not None for cell in column)
-        if has_numbers or GAPS.issuperset(map(text_of, texts)):
-            return None
-    if any(_kind(cell) == "a number" for cell in column):
-        raise Refusal(
-            f"{words[0][:40]!r} is not a number, as others in its column are; "
-            "mend it, or write the whole column as strings if these are categories",
-            path.format(column.index(words[0])),
-        )
-    return tuple(sorted(set(_spelt_alike(column)) - GAPS, key=rising))

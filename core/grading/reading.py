@@ -1,23 +1,16 @@
 """Answers as students type them. Whatever cannot be read raises `Refusal` with the mend."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from core.base.documents import read_document
 from core.base.errors import Refusal
 from core.exact.rationals import Number
-from core.exact.reader import to_fraction
+from core.exact.reader import ANSWER, to_fraction
 from linsep.codec import Json, exact_text
 
-_DASHES = str.maketrans(dict.fromkeys("−–—‐‑", "-") | {"⁄": "/"})
-_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,\s_'’])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]*)?")
-_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
-_VULGAR = re.compile(r"([+-]?)([0-9]{0,20}) ?([¼-¾⅐-⅞])")
-_POWER = re.compile(r"([0-9]{1,3}) ?(?:\^|\*\*) ?([0-9]{1,3})")
-_TIMES_TEN = re.compile(r" ?[x×*·] ?10\^")
-_SPACED_SIGN = re.compile(r"(?<=[+-])\s+(?=[0-9.])")
+_SPACED_SIGN = re.compile(r"(?<=[-+−–—‐‑])\s+(?=[0-9.])")
 _TRUTHS = dict.fromkeys(("yes", "y", "true", "t", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "f", "0"), False
 )
@@ -27,25 +20,9 @@ _LONGEST_SHOWN = 40
 def number(answer: Json, field: str = "") -> Fraction:
     """`1/2`, `0.5`, `0,5`, `½`, `50%`, `−1`, `1,882`, `2^16` or `1.5 × 10^3`, exactly."""
     try:
-        return _typed_number(answer) if isinstance(answer, str) else to_fraction(answer)
+        return to_fraction(answer, ANSWER)
     except ValueError as error:
         raise Refusal(str(error), field) from None
-
-
-def _typed_number(typed: str) -> Fraction:
-    text = _SPACED_SIGN.sub("", typed.translate(_DASHES).strip())
-    scale = 100 if text.endswith("%") else 1
-    text = text.removesuffix("%").rstrip()
-    if grouped := _GROUPED.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    elif _DECIMAL_COMMA.fullmatch(text):
-        text = text.replace(",", ".")
-    elif power := _POWER.fullmatch(text):
-        text = str(int(power[1]) ** int(power[2]))
-    elif vulgar := _VULGAR.fullmatch(text):
-        top, bottom = map(int, unicodedata.normalize("NFKC", vulgar[3]).split("⁄"))
-        text = f"{vulgar[1]}{int(vulgar[2] or 0) * bottom + top}/{bottom}"
-    return to_fraction(_TIMES_TEN.sub("e", text)) / scale
 
 
 def whole_number(answer: Json, field: str = "") -> int:
@@ -78,7 +55,7 @@ def items(answer: Json, field: str = "", count: int | None = None) -> list[Json]
 def vector(answer: Json, field: str = "", count: int | None = None) -> list[Fraction]:
     """A list, or text such as `(1, −1, 1/2)`. One number needs no list."""
     if isinstance(answer, str):
-        text = _SPACED_SIGN.sub("", answer.translate(_DASHES)).strip().strip("()[]<>⟨⟩")
+        text = _SPACED_SIGN.sub("", answer).strip().strip("()[]<>⟨⟩")
         parts = text.split(";") if ";" in text else re.split(r"[,\s]+", text)
         answer = [part for part in parts if part.strip()]
     listed = items(answer if isinstance(answer, list | dict) else [answer], field, count)

@@ -9,10 +9,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.base.errors import Refusal
 from core.base.values import Name
-from core.data.cells import quoted
+from core.data.cells import quoted, tidy
 from core.data.files.formats import open_table
 from core.data.files.options import TableOptions, locate
-from core.data.files.table import Table, tidy
+from core.data.files.table import Table
 from core.grading.assignment import student_name
 from linsep.limits import Limits
 

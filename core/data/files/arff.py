@@ -6,8 +6,9 @@ from itertools import islice
 
 from core.base.errors import Refusal
 from core.base.text import lines_of
+from core.data.cells import tidy
 from core.data.files.options import Reading
-from core.data.files.table import Row, Table, distinct_names, tidy
+from core.data.files.table import Row, Table, distinct_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)

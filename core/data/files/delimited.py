@@ -8,17 +8,17 @@ from itertools import islice
 from core.base.errors import Refusal
 from core.base.text import lines_of
 from core.data.files.options import SEPARATORS
-from core.data.files.table import Row, Stretch
+from core.data.files.table import Row, SectionText
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
 _EDGE_SIZE = 1 << 17
-_STRETCH_SIZE = 1 << 22
+_SECTION_SIZE = 1 << 22
 _SAMPLE_LINES = 40
 _SAMPLE_WIDTH = 1000
 _SAMPLE_SIZE = 8 * _SAMPLE_WIDTH
 
 
-class Delimited:
+class DelimitedText:
     def __init__(self, text: str, separator: str | None, skipped: int) -> None:
         import clevercsv  # slow to import, and most processes never need it
 
@@ -45,19 +45,19 @@ class Delimited:
     def rows(self) -> Iterator[Row]:
         return self._rows(self.text, 1)
 
-    def sections(self) -> Iterator[tuple[Iterator[Row], Stretch | None]]:
+    def sections(self) -> Iterator[tuple[Iterator[Row], SectionText | None]]:
         """The last, where totals stand, is never offered in bulk, and the first is short."""
         text, start, line = self.text, 0, 1
         is_plain = self._quote == '"' and self.separator.isascii()
         last = text.rfind("\n", 0, -_EDGE_SIZE) if is_plain and len(text) > 4 * _EDGE_SIZE else 0
         while start < last:
-            end = text.find("\n", min(start + (_STRETCH_SIZE if start else _EDGE_SIZE), last)) + 1
+            end = text.find("\n", min(start + (_SECTION_SIZE if start else _EDGE_SIZE), last)) + 1
             part = text[start:end]
             if ('"' in part and part.count('"') % 2) or _has_lone_returns(part):
                 break  # the cut may lie within a cell, or the lines be miscounted
             lines = part.count("\n")
             left = lines * (len(text) - start) // len(part)
-            yield self._rows(part, line), Stretch(part, self.separator, line, lines, left)
+            yield self._rows(part, line), SectionText(part, self.separator, line, lines, left)
             start, line = end, line + lines
         yield self._rows(text[start:], line), None
 

@@ -6,14 +6,14 @@ from collections.abc import Collection
 from core.base.errors import Refusal
 from core.base.text import decoded
 from core.data.files.arff import arff_table
-from core.data.files.delimited import Delimited
+from core.data.files.delimited import DelimitedText
 from core.data.files.json_rows import json_table
 from core.data.files.layout import find_table
 from core.data.files.libsvm import libsvm_table
 from core.data.files.options import Format, Reading, TableOptions
 from core.data.files.table import Table
 from core.data.files.unpacking import ZIP, check_shape, members, unpacked, zip_format
-from core.data.files.workbook import Sheet
+from core.data.files.workbook import Worksheet
 from linsep.limits import Limits
 
 ARRAY_FORMATS = ("npz", "npy", "idx")
@@ -74,7 +74,7 @@ def _table(data: bytes, options: TableOptions, limits: Limits, known: set[str]) 
     if form in ARRAY_FORMATS:
         raise Refusal("holds arrays; a table is needed here, such as CSV or .xlsx", "file")
     if form == "xlsx":
-        sheet = Sheet(data, options.sheet, limits)
+        sheet = Worksheet(data, options.sheet, limits)
         return find_table(sheet.rows, sheet.reading, options, known)
     text, encoding = decoded(data, options.encoding)
     form = form or next((name for name, start in _TEXT_FORMATS.items() if start.match(text)), "csv")
@@ -85,6 +85,6 @@ def _table(data: bytes, options: TableOptions, limits: Limits, known: set[str]) 
         return arff_table(text, reading)
     if form == "libsvm":
         return libsvm_table(text, reading, options.width, limits)
-    page = Delimited(text, options.separator, options.skip_rows or 0)
+    page = DelimitedText(text, options.separator, options.skip_rows or 0)
     reading = reading.model_copy(update={"separator": page.separator})
     return find_table(page.rows, reading, options, known, page.sections)

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from core.base.errors import Refusal
 from core.base.text import lines_of
-from core.data.cells import quoted, text_of
+from core.data.cells import quoted, stored_text, text_of
+from core.data.columns import holds_only_strings
 from core.data.files.layout import find_table
 from core.data.files.options import Reading, TableOptions
-from core.data.files.table import Row, Table, distinct_names, stored_text
+from core.data.files.table import Row, Table, distinct_names
 from core.data.files.unpacking import check_bytes, check_shape
 from linsep import codec
 from linsep.codec import Json
@@ -27,7 +28,7 @@ def json_table(
     text: str, reading: Reading, options: TableOptions, limits: Limits, known: Collection[str]
 ) -> Table:
     check_bytes(text.count(",") * _BYTES_PER_VALUE, limits, "as JSON (CSV needs less), it")
-    names, rows = _names_and_rows(_parsed(text))
+    names, rows = _names_and_rows(document := _parsed(text))
     if not any(rows):
         raise Refusal("has no rows of data", "file")
     if names is None and all(isinstance(row, dict) for row in rows):
@@ -44,10 +45,11 @@ def json_table(
         table = find_table(page, reading, options.model_copy(update={"skip_rows": 0}), known)
     else:
         table = Table(distinct_names(list(map(text_of, names))), page, reading)
-    last = rows[-1][-len(table.names) :]
-    return replace(
-        table, quoted=frozenset(i for i, cell in enumerate(last) if isinstance(cell, str))
-    )
+    body = rows[next(table.rows(), (1,))[0] - 1 :]
+    types = [set(map(type, column)) for column in zip(*body, strict=True)][-len(table.names) :]
+    is_inline = isinstance(document, dict) and document.keys() >= {"rows", "labels"}
+    text_labels = is_inline and holds_only_strings(types[-1])
+    return replace(table, json_types=dict(enumerate(types)), text_labels=text_labels)
 
 
 def _parsed(text: str) -> Json:

@@ -1,24 +1,22 @@
-"""Finds the table on a page: below titles, around blank rows and comments, above totals."""
+"""Finds the table and its header on a page, among titles, blank rows, comments and totals."""
 
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import filterfalse, islice, pairwise, zip_longest
 
 from core.base.errors import Refusal
-from core.data.cells import quoted
-from core.data.files.header import Top, is_word
+from core.data.cells import is_gap_among_numbers, number_in, quoted, tidy
 from core.data.files.notation import is_number
 from core.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
 from core.data.files.table import (
     Row,
-    Rows,
+    RowReader,
     Sections,
-    Stretch,
+    SectionText,
     Table,
     distinct_names,
-    tidy,
     tidy_row,
 )
 
@@ -27,13 +25,16 @@ _SAMPLE_CELLS = 10_000
 _FEWEST_SAMPLE_ROWS = 20
 _MOST_FOOTER_ROWS = 8
 _MOST_TITLES = 200
+_MOST_HEADINGS = 3
+_ROWS_FOR_TYPES = 12
+_UNIT = re.compile(r"[(\[].*[)\]]|-?|[a-zµ°%/²³$€]{1,3}")
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|median)\b:?", re.IGNORECASE
 )
 
 
 def find_table(
-    page: Rows,
+    page: RowReader,
     reading: Reading,
     options: TableOptions,
     known: Collection[str] = (),
@@ -49,21 +50,21 @@ def find_table(
     above = [row for row in sample if row[0] < first_line and row != header][:MOST_NOTES]
     notes = reading.notes + [_left_out(row, "above the data") for row in above]
     names = _header_cells(header[1], body) if header else None
-    frame = _Frame.around(names, [cells for _, cells in body], notes)
+    margins = _Margins.around(names, [cells for _, cells in body], notes)
 
     def rows() -> Iterator[Row]:
-        return frame.rows(_filled(page(), first_line), ends_file=True)
+        return margins.rows(_filled(page(), first_line), ends_file=True)
 
-    def framed_sections() -> Iterator[tuple[Iterator[Row], Stretch | None]]:
-        for part, stretch in sections() if sections else [(page(), None)]:
-            is_body = stretch and stretch.first_line > first_line and not frame.start
-            framed = frame.rows(_filled(part, first_line), ends_file=stretch is None)
-            yield framed, stretch if is_body else None
+    def fitted_sections() -> Iterator[tuple[Iterator[Row], SectionText | None]]:
+        for part, section in sections() if sections else [(page(), None)]:
+            is_body = section and section.first_line > first_line and not margins.start
+            fitted = margins.rows(_filled(part, first_line), ends_file=section is None)
+            yield fitted, section if is_body else None
 
-    shown = (names or [""] * frame.end)[frame.start : frame.end]
+    shown = (names or [""] * margins.end)[margins.start : margins.end]
     reading = reading.model_copy(update={"header": header is not None, "notes": notes})
     unnamed = frozenset(at for at, name in enumerate(shown) if not name)
-    return Table(distinct_names(shown), rows, reading, unnamed, sections=framed_sections)
+    return Table(distinct_names(shown), rows, reading, unnamed, sections=fitted_sections)
 
 
 def _filled(rows: Iterator[Row], first_line: int) -> Iterator[Row]:
@@ -115,14 +116,14 @@ def _count_titles(rows: Sequence[list[str]]) -> int:
 
 def _is_title(cells: list[str], below: Sequence[list[str]], extent: int, length: int) -> bool:
     at, reach = _indent(cells), _extent(cells)
-    if extent <= reach <= length or not is_word(cells[at]):
+    if extent <= reach <= length or not _is_word(cells[at]):
         return False
     is_value = any(other[at : at + 1] == [cells[at]] for other in below)
     # A row of data may end in gaps. R leaves out one name, and people do too.
     may_belong = reach > length or (
         reach > at + 1 and (reach == extent - 1 or len(cells) == length)
     )
-    return not is_value and not (may_belong and Top(below).holds_only_data())
+    return not is_value and not (may_belong and _TopRows(below).holds_only_data())
 
 
 def _split(
@@ -134,11 +135,11 @@ def _split(
     first = rows[0][1]
     # A header may come again further down, where files were joined.
     others = [cells for _, cells in rows[1:] if cells != first]
-    top = Top([_header_cells(first, rows[1:] or rows), *others])
+    top = _TopRows([_header_cells(first, rows[1:] or rows), *others])
     if headings := top.headings():
         return rows[top.names_row(headings)], rows[headings:]
     if len(others) < len(rows) - 1:
-        top = Top([top.rows[0], *(cells for _, cells in rows[1:])])
+        top = _TopRows([top.rows[0], *(cells for _, cells in rows[1:])])
     if has_header or top.has_header(rows[0][0], known):
         return rows[0], rows[1:]
     return None, rows
@@ -166,7 +167,7 @@ def _left_out(row: Row, where: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _Margins:
     """Where the columns lie in each row."""
 
     start: int
@@ -177,7 +178,9 @@ class _Frame:
     notes: list[str]
 
     @classmethod
-    def around(cls, header: list[str] | None, body: list[list[str]], notes: list[str]) -> "_Frame":
+    def around(
+        cls, header: list[str] | None, body: list[list[str]], notes: list[str]
+    ) -> "_Margins":
         start = min(map(_indent, [*body, header] if header else body))
         end = len(header) if header else _usual(map(len, body))
         needed = _extent(header) if header else _usual(map(_extent, body))
@@ -187,7 +190,7 @@ class _Frame:
         """The last few are held back, until it is known whether they end the file."""
         held: deque[Row] = deque()
         probe = max(self.needed - 1, 0)
-        last_name = self.header[probe] if self.header and any(map(is_word, self.header)) else None
+        last_name = self.header[probe] if self.header and any(map(_is_word, self.header)) else None
         for row in rows:
             cells = row[1]
             if "#" in cells[0] and _is_comment(cells, self.end):
@@ -209,12 +212,12 @@ class _Frame:
         cells = tidy_row(rows[-1][1])
         at = _indent(cells)
         above = [tidy(row[at]) for _, row in list(rows)[:-1] if at < len(row)]
-        if not is_word(cells[at]) or cells[at] in above:
+        if not _is_word(cells[at]) or cells[at] in above:
             return False
         if _TOTAL.fullmatch(cells[at]):
             # "average" may be a category, but then the row has a label and is under other words.
             is_sum = "total" in cells[at].lower() or _extent(cells) < self.needed
-            return at < self.needed - 1 and (is_sum or not any(map(is_word, above)))
+            return at < self.needed - 1 and (is_sum or not any(map(_is_word, above)))
         if _extent(cells) == at + 1:
             return at <= self.start < self.needed - 1
         return (
@@ -239,3 +242,120 @@ class _Frame:
     def _note(self, row: Row, what: str) -> None:
         if len(self.notes) < MOST_NOTES and (note := _left_out(row, what)) not in self.notes:
             self.notes.append(note)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_gap_among_numbers(cell) and not is_number(cell)
+
+
+class _TopRows:
+    """The first rows of a table, and which of them name its columns. Sequence[str] are tidy."""
+
+    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
+        self.rows = rows
+        self.columns = list(zip_longest(*rows, fillvalue=""))
+        self.numeric = [at for at, column in enumerate(self.columns) if _is_numeric(column[1:])]
+
+    def holds_only_data(self) -> bool:
+        return bool(self.numeric) and not self.headings()
+
+    def headings(self) -> int:
+        """How many rows have words where numbers follow: names, and perhaps groups or units."""
+        count = 0
+        while count < min(_MOST_HEADINGS, len(self.rows) - 1) and self._is_wordy(count):
+            count += 1
+        return count
+
+    def _is_wordy(self, row: int) -> bool:
+        cells = [self.columns[at][row] for at in self.numeric]
+        words, numbers = sum(map(_is_word, cells)), sum(map(is_number, cells))
+        if row == 0:
+            return words > numbers
+        # Below the names, one word alone is more likely a bad cell.
+        return not numbers and (words > 1 or (words == 1 and not self._recurs(row)))
+
+    def _recurs(self, row: int) -> bool:
+        """Whether a word of this row is also a value further down its column."""
+        return any(
+            _is_word(cells[row]) and cells[row] in cells[row + 1 :] for cells in self.columns
+        )
+
+    def names_row(self, headings: int) -> int:
+        """Of several headings, the one with the most different names. The last if they tie."""
+
+        def merit(row: int) -> tuple[bool, int, int]:
+            cells = self.rows[row]
+            return not all(map(_UNIT.fullmatch, cells)) or row == 0, len(set(cells) - {""}), row
+
+        return max(range(headings), key=merit)
+
+    def has_header(self, line: int, known: Collection[str]) -> bool:
+        """`known` are names that the user expects. Raises `Refusal` if it cannot be told."""
+        first = self.rows[0]
+        if self.headings() or any(_is_word(cell) and cell.casefold() in known for cell in first):
+            return True
+        if len(self.rows) == 1:
+            return all(map(_is_word, filter(None, first))) and not known
+        verdict = self._by_numbers() if self.numeric else self._by_words()
+        if verdict is None:
+            raise Refusal(
+                f"row {line} ({quoted(first)}) may name the columns or be data; "
+                "set header=true or header=false",
+                "header",
+            )
+        return verdict
+
+    def _by_numbers(self) -> bool | None:
+        """Columns may be named by numbers that rise: 0, 1, 2, or years, or wavelengths."""
+        tops = [self.columns[at][0] for at in self.numeric]
+        numbers = [number for cell in tops if (number := number_in(cell)) is not None]
+        rising = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
+        whole = all(cell.isdigit() for cell in tops if is_number(cell))
+        if any(map(_is_word, tops)):
+            return (rising and whole) or (False if self._recurs(0) else None)
+        if not rising or self._recurs(0):
+            return False
+        counting = whole and numbers == [numbers[0] + step for step in range(len(numbers))]
+        if counting and numbers[0] == 0 and len(numbers) > 2:
+            return self._stands_out(numbers)
+        if self._has_new_word() and len(self.rows) > _ROWS_FOR_TYPES:
+            return True if whole else None if len(numbers) > 2 else False
+        return counting and len(numbers) > 2 and self._stands_out(numbers) is True
+
+    def _stands_out(self, numbers: Sequence[float]) -> bool | None:
+        """Whether a row 0, 1, 2, … is unlike those below it."""
+        strange = 0
+        for at, top in zip(self.numeric[-len(numbers) :], numbers, strict=True):
+            below = [n for cell in self.columns[at][1:] if (n := number_in(cell)) is not None]
+            fractional = all(not cell.isdigit() for cell in self.columns[at][1:])
+            strange += fractional or not min(below, default=0) <= top <= max(below, default=0)
+        if 2 * strange > len(numbers) and len(self.rows) > _ROWS_FOR_TYPES:
+            return True
+        return None if strange and (numbers[0] == 0 or len(numbers) > 3) else False
+
+    def _has_new_word(self) -> bool:
+        """Whether a column of repeated values is topped by a word that is not one of them."""
+        return any(
+            _is_word(top) and top not in below and 2 * len(set(below)) <= len(below)
+            for top, *below in self.columns
+        )
+
+    def _by_words(self) -> bool | None:
+        """Names differ from each other, and do not come again in their columns."""
+        recurring = sum(top in below for top, *below in self.columns if top)
+        if recurring:
+            return False if 2 * recurring >= len(self.columns) or self._repeats() else None
+        is_plausible = not self._repeats() and not any(map(is_number, self.rows[0]))
+        has_evidence = any(len(set(below)) < len(below) for _, *below in self.columns)
+        return True if is_plausible and has_evidence else None
+
+    def _repeats(self) -> bool:
+        filled = [cell for cell in self.rows[0] if cell]
+        return len(set(filled)) < len(filled)
+
+
+def _is_numeric(column: Sequence[str]) -> bool:
+    filled = list(filter(None, column))
+    spread = list(filterfalse(is_gap_among_numbers, filled[:: len(filled) // _ROWS_FOR_TYPES + 1]))
+    spread = spread or list(filterfalse(is_gap_among_numbers, filled))
+    return 2 * sum(map(is_number, spread)) >= max(len(spread), 1)

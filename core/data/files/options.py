@@ -8,9 +8,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from core.base.errors import Refusal
 from core.base.values import Output
 from core.data.cells import quoted
+from core.exact.reader import Mark
 
 Format = Literal["csv", "xlsx", "json", "arff", "libsvm", "npz", "npy", "idx"]
-Mark = Literal["point", "comma"]
 
 TYPED_FORMATS = ("xlsx", "json")
 """They store numbers, text, and true and false as different things."""

@@ -8,15 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from core.base.errors import Refusal
-from core.data.cells import quoted
+from core.data.cells import quoted, tidy
 from core.data.conform import Unseen, values_for
 from core.data.dataset import Dataset, Feature, Values
+from core.data.files.arrays import array_contents, array_labels, one_array
+from core.data.files.features import Contents, Labels, table_contents, table_labels, table_values
 from core.data.files.formats import ARRAY_FORMATS, binary_format, open_table
-from core.data.files.from_arrays import array_labels, array_parts, one_array
-from core.data.files.from_table import Labels, Parts, table_labels, table_parts, table_values
-from core.data.files.gatherers import as_bytes
 from core.data.files.options import Reading, ReadOptions
-from core.data.files.table import tidy
+from core.data.files.scanning import as_bytes
 from core.data.files.unpacking import check_shape, unpacked
 from linsep.limits import Limits
 
@@ -31,15 +30,17 @@ def read_dataset(
     data, compression = unpacked(data, limits)
     form = options.format or binary_format(data)
     if form and form in ARRAY_FORMATS:
-        parts = array_parts(data, form, options, limits, labelled=labels is None)
+        contents = array_contents(data, form, options, limits, labelled=labels is None)
     else:
         known = [*filter(None, [options.target]), *options.ignore, *options.categorical]
         table = open_table(data, options, limits, known)
-        parts = table_parts(table, options, limits, labelled=labels is None)
-    dataset, notes = _labelled(parts, parts.labels or _read_labels(labels or b"", parts, limits))
+        contents = table_contents(table, options, limits, labelled=labels is None)
+    dataset, notes = _labelled(
+        contents, contents.labels or _read_labels(labels or b"", contents, limits)
+    )
     _check_text(dataset)
-    reading = parts.reading.model_copy(
-        update={"compression": compression, "notes": parts.reading.notes + notes}
+    reading = contents.reading.model_copy(
+        update={"compression": compression, "notes": contents.reading.notes + notes}
     )
     return _as_images(dataset, options.image, limits), reading
 
@@ -60,7 +61,7 @@ def read_values(
             options = options.model_copy(update={"header": False})
         table = open_table(data, options, limits, [feature.name for feature in features])
         return table_values(table, features, options, limits, unseen).astype(float, copy=False)
-    values = array_parts(data, form, options, limits, labelled=False).values
+    values = array_contents(data, form, options, limits, labelled=False).values
     if values.shape[1] != len(features):
         raise Refusal(f"has {values.shape[1]} features, but the model has {len(features)}", "file")
     if any(feature.categories for feature in features):
@@ -81,7 +82,7 @@ def _starts_with_data(
     return not is_named and any(cell in (feature.categories or ()) for cell, feature in pairs)
 
 
-def _read_labels(data: bytes, parts: Parts, limits: Limits) -> Labels:
+def _read_labels(data: bytes, contents: Contents, limits: Limits) -> Labels:
     try:
         data, _ = unpacked(data, limits)
         form = binary_format(data)
@@ -89,7 +90,7 @@ def _read_labels(data: bytes, parts: Parts, limits: Limits) -> Labels:
             return array_labels(one_array(data, form))
         # The count of rows tells whether the first is a header.
         options = ReadOptions(header=False, skip_rows=0)
-        if sum(1 for _ in open_table(data, options, limits).rows()) == len(parts.values) + 1:
+        if sum(1 for _ in open_table(data, options, limits).rows()) == len(contents.values) + 1:
             options = ReadOptions(header=True, skip_rows=0)
         labels = table_labels(open_table(data, options, limits), options, limits)
     except Refusal as refusal:
@@ -97,17 +98,17 @@ def _read_labels(data: bytes, parts: Parts, limits: Limits) -> Labels:
     return labels if options.header else replace(labels, name="label")
 
 
-def _labelled(parts: Parts, labels: Labels) -> tuple[Dataset, list[str]]:
+def _labelled(contents: Contents, labels: Labels) -> tuple[Dataset, list[str]]:
     """Rows without a label are left out, with a note."""
     kept = ~np.isnan(labels.column.values)
-    if len(kept) != len(parts.values):
-        field = "file" if parts.labels else "labels"
-        raise Refusal(f"there are {len(parts.values):,} rows, but {len(kept):,} labels", field)
-    lost = parts.lines[~kept].tolist()
+    if len(kept) != len(contents.values):
+        field = "file" if contents.labels else "labels"
+        raise Refusal(f"there are {len(contents.values):,} rows, but {len(kept):,} labels", field)
+    lost = contents.lines[~kept].tolist()
     if 2 * len(lost) > len(kept):
         message = f"most rows have nothing in {labels.name!r}; name the column to learn"
         raise Refusal(message, "target")
-    values, long_cells, notes = parts.values, parts.long_cells, []
+    values, long_cells, notes = contents.values, contents.long_cells, []
     if lost:
         notes = [f"rows without a label were left out ({len(lost)}): {quoted(lost)}"]
         values, width, shift = values[kept], values.shape[1], np.cumsum(~kept).tolist()
@@ -119,7 +120,9 @@ def _labelled(parts: Parts, labels: Labels) -> tuple[Dataset, list[str]]:
     target = labels.target(kept)
     if len(target.classes) == 1:
         notes.append(f"every row has the same {labels.name!r}; is it the right target?")
-    return Dataset(parts.features, values, target, parts.image_shape, long_cells=long_cells), notes
+    return Dataset(
+        contents.features, values, target, contents.image_shape, long_cells=long_cells
+    ), notes
 
 
 def _check_text(dataset: Dataset) -> None:

@@ -8,9 +8,9 @@ from datetime import datetime
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from core.base.errors import Refusal
-from core.data.cells import quoted
+from core.data.cells import quoted, stored_text
 from core.data.files.options import Reading
-from core.data.files.table import Row, stored_text
+from core.data.files.table import Row
 from core.data.files.unpacking import check_bytes, members, pieces, undamaged
 from linsep.limits import Limits
 
@@ -19,7 +19,7 @@ _LONGEST_TAG = 200
 _CELL_BYTES = 32
 
 
-class Sheet:
+class Worksheet:
     """The sheet that was asked for, or else the one that holds the table."""
 
     def __init__(self, data: bytes, wanted: str | None, limits: Limits) -> None:

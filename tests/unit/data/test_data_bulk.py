@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core.base.errors import Refusal
-from core.data.files import bulk, delimited, roles
+from core.data.files import delimited, features, scanning
 from tests.unit.data.test_data_tables import read
 
 RANDOM = np.random.default_rng(0)
@@ -47,15 +47,15 @@ def test_bulk_agrees_with_cell_by_cell(monkeypatch, odd, comma):
     content = "\n".join(["Title", "p;q;r;s;y", *LINES[:150], odd, *LINES[150:], "Total;1;2;;"])
     if comma:
         content = content.translate(str.maketrans(".,", ",.")).replace("\n", "\r\n")
-    expected, taken, add_stretch = outcome(content), [], bulk.add_stretch
+    expected, taken, add_in_bulk = outcome(content), [], scanning.add_in_bulk
 
     def watched(*arguments, **options):
-        taken.append(add_stretch(*arguments, **options))
+        taken.append(add_in_bulk(*arguments, **options))
         return taken[-1]
 
     monkeypatch.setattr(delimited, "_EDGE_SIZE", 400)
-    monkeypatch.setattr(delimited, "_STRETCH_SIZE", 1000)
-    monkeypatch.setattr(roles, "_SAMPLE_CELLS", 100)
-    monkeypatch.setattr(bulk, "add_stretch", watched)
+    monkeypatch.setattr(delimited, "_SECTION_SIZE", 1000)
+    monkeypatch.setattr(features, "_SAMPLE_CELLS", 100)
+    monkeypatch.setattr(scanning, "add_in_bulk", watched)
     assert outcome(content) == expected
     assert any(taken)

@@ -14,7 +14,7 @@ from core.base.errors import Refusal
 from core.base.faults import faults_of
 from core.base.spreadsheets import csv_lines
 from core.base.values import Name, Strict
-from core.exact.reader import to_fraction
+from core.exact.reader import ANSWER, CELL, PARAMETER, to_fraction
 from linsep import codec
 
 
@@ -34,11 +34,66 @@ def test_numbers_are_read_exactly(given, meant):
 
 
 @pytest.mark.parametrize(
-    "given", ["1/0", "", "nan", "1_0", "1,5", True, None, [1], Decimal("1e999999"), "9" * 4001]
+    "given", ["1/0", "", "nan", "1_0", "1,234", True, None, [1], Decimal("1e999999"), "9" * 4001]
 )
 def test_anything_else_is_refused(given):
     with pytest.raises(ValueError, match=r"number|zero"):
         to_fraction(given)
+
+
+@pytest.mark.parametrize("notation", [PARAMETER, ANSWER, CELL])
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("1.234,5", "1234.5"),
+        ("1,234.5", "1234.5"),
+        ("1 234.5", "1234.5"),
+        ("1\u202f234,567", "1234.567"),
+        ("1.234.567", "1234567"),
+        ("12,34,567", "1234567"),
+        ("1.234", "1.234"),
+        ("0,125", "1/8"),
+        ("1,5e3", "1500"),
+        ("−3", "-3"),
+        ("1 / 3", "1/3"),
+        ("-1½", "-3/2"),
+        ("2^16", "65536"),
+        ("1.5 × 10^−3", "0.0015"),
+    ],
+)
+def test_a_number_with_one_meaning_has_it_in_every_setting(text, meant, notation):
+    assert to_fraction(text, notation) == Fraction(meant)
+
+
+@pytest.mark.parametrize(
+    ("text", "parameter", "answer", "cell"),
+    [
+        ("12%", "3/25", "3/25", "12"),
+        ("1,234", None, "1234", None),
+        ("5 kg", None, None, "5"),
+        ("$4", None, None, "4"),
+        ("(3)", None, None, "-3"),
+        ("3-", None, None, "-3"),
+        ("12/05", "12/5", "12/5", None),
+        ("100_200", "100200", "100200", None),
+        ("2²", None, None, None),
+        ("-2^2", None, None, None),
+        ("1 1/2", None, None, None),
+    ],
+)
+def test_the_setting_decides_the_rest(text, parameter, answer, cell):
+    for notation, meant in {PARAMETER: parameter, ANSWER: answer, CELL: cell}.items():
+        if meant:
+            assert to_fraction(text, notation) == Fraction(meant)
+        else:
+            with pytest.raises(ValueError, match="number"):
+                to_fraction(text, notation)
+
+
+def test_an_ambiguous_number_is_refused_with_both_meanings():
+    with pytest.raises(ValueError, match=r"may be 1234 or 1\.234"):
+        to_fraction("1,234")
+    assert to_fraction("1.234", CELL._replace(decimal="comma")) == 1234
 
 
 def test_random_text_is_a_number_that_python_agrees_with_or_a_value_error():
@@ -49,7 +104,7 @@ def test_random_text_is_a_number_that_python_agrees_with_or_a_value_error():
             value = to_fraction(text)
         except ValueError:
             continue
-        top, _, bottom = text.partition("/")
+        top, _, bottom = text.replace(" ", "").partition("/")
         assert value == Fraction(top) / Fraction(bottom or 1)
         accepted += 1
     assert accepted > 1000

@@ -1,19 +1,18 @@
-"""A table as a data set, or as rows for a trained model."""
+"""Which of a table's columns are the features and the target, for training or for a model."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.base.errors import Refusal
-from core.data.cells import quoted
+from core.data.cells import GAPS, quoted, tidy
+from core.data.columns import Column, ColumnType, holds_only_strings
 from core.data.conform import Unseen, cell_reader
 from core.data.dataset import Feature, Values
-from core.data.files import roles
-from core.data.files.columns import Columns, read_columns
-from core.data.files.gatherers import MOST_LONG_CELLS
 from core.data.files.options import (
     MOST_NOTES,
     TYPED_FORMATS,
@@ -23,12 +22,20 @@ from core.data.files.options import (
     locate,
     locate_all,
 )
+from core.data.files.scanning import MOST_LONG_CELLS, Scan, scan
 from core.data.files.table import Table
-from core.data.files.vocabulary import Column, Type
 from core.data.target import Target
 from linsep.limits import Limits
 
 _CODE = re.compile(r"0\d+|\d{16,}")
+_SAMPLE_CELLS = 4000
+_FEW_ROWS = 10
+_ENOUGH_ROWS = 20
+_MOST_CATEGORY_TEXT = 1_000_000
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|#|index|idx|row|rownames?|row[ _]?(num|number)|"
+    r"no\.|nr\.?|unnamed: \d+|example)|.*[a-z]I[dD]"
+)
 _BLOCK_ROWS = 1024
 
 
@@ -59,7 +66,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Parts:
+class Contents:
     """A file's content, before rows without a label are left out."""
 
     features: tuple[Feature, ...]
@@ -71,8 +78,10 @@ class Parts:
     image_shape: tuple[int, ...] | None = None
 
 
-def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled: bool) -> Parts:
-    names, first = table.names, roles.first_cells(table)
+def table_contents(
+    table: Table, options: ReadOptions, limits: Limits, *, labelled: bool
+) -> Contents:
+    names, first = table.names, _first_cells(table)
     text = locate_all(options.categorical, names, "categorical")
     kept = locate_all(options.keep, names, "keep") | text
     target = locate(options.target, names, "target") if labelled and options.target else None
@@ -80,31 +89,35 @@ def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled:
     if target in ignored:
         raise Refusal(f"{names[target]!r} is the target, and cannot be ignored", "ignore")
     for at in set(range(len(names))) - kept - {target} - ignored.keys():
-        if roles.is_named_identifier(names[at], first[at]):
+        if _is_named_identifier(names[at], first[at]):
             ignored[at] = "an identifier"
     wanted = [at for at in range(len(names)) if at not in ignored]
     if labelled and target is None and wanted:
-        target = roles.default_target(table, first, wanted)
-    types: dict[int, Type] = {at: "text" if at in text else _type(table, at) for at in wanted}
-    if target is not None and target not in text:
+        target = _default_target(table, first, wanted)
+    types: dict[int, ColumnType] = {
+        at: "verbatim" if at in text else _type(table, at) for at in wanted
+    }
+    if table.text_labels and target == len(names) - 1 and target not in text:
+        types[len(names) - 1] = "category"
+    elif target is not None and target not in text:
         # Measurements have no spelling to keep, and are read faster as bare numbers.
-        types[target] = "any" if roles.are_measurements(first[target]) else "label"
-    read = read_columns(table, types, options, limits)
+        types[target] = "any" if _are_measurements(first[target]) else "label"
+    read = scan(table, types, options, limits)
     for at in set(wanted) - kept - {target}:
-        if reason := roles.reason_to_ignore(table, at, read.by_position[at]):
+        if reason := _reason_to_ignore(table, at, read.columns[at]):
             ignored[at] = reason
     if target is not None and not options.target:
-        roles.check_default_target(names[target], read.by_position[target])
+        _check_default_target(names[target], read.columns[target])
     inputs = [at for at in wanted if at != target and at not in ignored]
     if not inputs:
         raise _no_features(table, ignored)
     for at in inputs:
         if categories := table.declared.get(at):
-            read.by_position[at] = _recoded(read, at, Feature(names[at], categories), "refuse")
-    columns = [read.by_position[at] for at in inputs]
-    roles.check_categories([names[at] for at in inputs], columns)
-    return Parts(
-        tuple(Feature(names[at], read.by_position[at].categories) for at in inputs),
+            read.columns[at] = _recoded(read, at, Feature(names[at], categories), "refuse")
+    columns = [read.columns[at] for at in inputs]
+    _check_categories([names[at] for at in inputs], columns)
+    return Contents(
+        tuple(Feature(names[at], read.columns[at].categories) for at in inputs),
         _matrix([column.values for column in columns]),
         None if target is None else _labels(table, read, target),
         _reading(table, read, ignored),
@@ -115,20 +128,20 @@ def table_parts(table: Table, options: ReadOptions, limits: Limits, *, labelled:
 
 def table_labels(table: Table, options: ReadOptions, limits: Limits) -> Labels:
     """The last column of a file of labels."""
-    at = roles.default_target(table, roles.first_cells(table), list(range(len(table.names))))
-    return _labels(table, read_columns(table, {at: "label"}, options, limits), at)
+    at = _default_target(table, _first_cells(table), list(range(len(table.names))))
+    return _labels(table, scan(table, {at: "label"}, options, limits), at)
 
 
 def table_values(
     table: Table, features: Sequence[Feature], options: ReadOptions, limits: Limits, unseen: Unseen
 ) -> Values:
     positions = _positions(table, features, options)
-    types: dict[int, Type] = {
-        at: "number" if feature.categories is None else "text"
+    types: dict[int, ColumnType] = {
+        at: "number" if feature.categories is None else "verbatim"
         for at, feature in zip(positions, features, strict=True)
     }
     declared = {at: feature.categories for at, feature in zip(positions, features, strict=True)}
-    read = read_columns(replace(table, declared=declared), types, options, limits)
+    read = scan(replace(table, declared=declared), types, options, limits)
     return _matrix(
         [
             _recoded(read, at, feature, unseen).values
@@ -140,7 +153,7 @@ def table_values(
 def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) -> list[int]:
     """By name if the file has all the names, be they x1, x2, …, and else in order."""
     names, wanted = table.names, [feature.name for feature in features]
-    first = roles.first_cells(table)
+    first = _first_cells(table)
     left_out = locate_all([*options.ignore, *filter(None, [options.target])], names, "ignore")
     given = [at for at in range(len(names)) if at not in left_out]
     named = {names[at].casefold(): at for at in given} | {names[at]: at for at in given}
@@ -152,7 +165,7 @@ def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) 
             at
             for at in given
             if (first[at] or at not in table.unnamed or at < len(wanted))
-            and not roles.is_named_identifier(names[at], first[at])
+            and not _is_named_identifier(names[at], first[at])
         ]
     misplaced = any(
         at not in (-1, place) and at not in table.unnamed
@@ -169,19 +182,20 @@ def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) 
     return given
 
 
-def _type(table: Table, at: int) -> Type:
+def _type(table: Table, at: int) -> ColumnType:
     if at not in table.declared:
         return "any"
-    return "number" if table.declared[at] is None else "text"
+    return "number" if table.declared[at] is None else "verbatim"
 
 
-def _labels(table: Table, read: Columns, at: int) -> Labels:
+def _labels(table: Table, read: Scan, at: int) -> Labels:
     typed = table.reading.format in TYPED_FORMATS
-    return Labels(table.names[at], read.by_position[at], at in table.quoted, typed)
+    is_text = holds_only_strings(table.json_types.get(at, ()))
+    return Labels(table.names[at], read.columns[at], is_text, typed)
 
 
-def _recoded(read: Columns, at: int, feature: Feature, unseen: Unseen) -> Column:
-    column = read.by_position[at]
+def _recoded(read: Scan, at: int, feature: Feature, unseen: Unseen) -> Column:
+    column = read.columns[at]
     if column.categories is None:
         return column
     code, codes = cell_reader(feature, unseen), []
@@ -224,10 +238,10 @@ def _no_features(table: Table, ignored: dict[int, str]) -> Refusal:
     return Refusal(message + "; is `separator` right?" * (table.reading.format == "csv"), "file")
 
 
-def _reading(table: Table, read: Columns, ignored: dict[int, str]) -> Reading:
+def _reading(table: Table, read: Scan, ignored: dict[int, str]) -> Reading:
     remarks = [
         f"in {table.names[at]!r}, {note}"
-        for at, column in read.by_position.items()
+        for at, column in read.columns.items()
         if at not in ignored
         for note in column.notes
     ]
@@ -236,3 +250,83 @@ def _reading(table: Table, read: Columns, ignored: dict[int, str]) -> Reading:
     return table.reading.model_copy(
         update={"decimal": read.decimal or "point", "ignored": left_out, "notes": notes}
     )
+
+
+def _first_cells(table: Table) -> list[list[str]]:
+    """The filled cells at the top of each column."""
+    rows = [
+        cells
+        for _, cells in islice(table.rows(), max(_SAMPLE_CELLS // len(table.names), _ENOUGH_ROWS))
+    ]
+    columns = zip(*rows, strict=True) if rows else [()] * len(table.names)
+    return [[cell for cell in map(tidy, column) if cell] for column in columns]
+
+
+def _is_named_identifier(name: str, cells: list[str]) -> bool:
+    """Told before the column is read, as identifiers mix numbers and text freely."""
+    filled = [cell for cell in cells if cell not in GAPS]
+    measured = any("." in cell.removesuffix(".0") and cell[0].isdigit() for cell in filled)
+    distinct = len(set(filled)) > max(0.9 * len(filled), 1)
+    return distinct and not measured and bool(_IDENTIFIER.fullmatch(name))
+
+
+def _default_target(table: Table, first: list[list[str]], candidates: list[int]) -> int:
+    """The last column, unless that has no name and holds no more than stray remarks."""
+    fullest = max(map(len, first))
+    for at in reversed(candidates):
+        if at not in table.unnamed or 2 * len(first[at]) > fullest:
+            return at
+    return candidates[-1]
+
+
+def _are_measurements(cells: list[str]) -> bool:
+    """Many different numbers, none of them padded with zeros as codes are."""
+    many = len(set(cells)) >= max(0.75 * len(cells), _ENOUGH_ROWS)
+    return many and not any(cell[0] == "0" and cell[1:2].isdigit() for cell in cells)
+
+
+def _check_default_target(name: str, column: Column) -> None:
+    if len(column.categories or ()) == len(column.values) >= _ENOUGH_ROWS:
+        message = f"the last column, {name!r}, differs in every row; name the column to learn"
+        raise Refusal(message, "target")
+
+
+def _check_categories(names: list[str], columns: list[Column]) -> None:
+    """They go into the summary, which every job and every listing reads."""
+    sizes = [sum(map(len, column.categories or ())) for column in columns]
+    if sum(sizes) > _MOST_CATEGORY_TEXT:
+        raise Refusal(
+            f"its categories have over {_MOST_CATEGORY_TEXT:,} characters, most of them in "
+            f"{names[sizes.index(max(sizes))]!r}; leave free text out with `ignore`",
+            "file",
+        )
+
+
+def _reason_to_ignore(table: Table, at: int, column: Column) -> str | None:
+    rows = len(column.values)
+    filled = int(np.count_nonzero(~np.isnan(column.values)))
+    if not filled:
+        return "empty"
+    if at in table.declared:
+        return None
+    has_no_name = at in table.unnamed and bool(table.reading.header)
+    if column.categories is not None:
+        if has_no_name and 2 * filled < rows and len(table.unnamed) < len(table.names) / 2:
+            return "remarks beside the table"
+        distinct = len(column.categories)
+        if (distinct >= _ENOUGH_ROWS and 2 * distinct > filled) or distinct == rows >= _FEW_ROWS:
+            return "text that seldom repeats, as names and identifiers do"
+        return "row names" if has_no_name and at == 0 and distinct == rows else None
+    if at == 0 and at in table.unnamed and table.reading.format in ("csv", "xlsx"):
+        whole = bool((column.values % 1 == 0).all())
+        if (
+            has_no_name
+            and 1 not in table.unnamed
+            and whole
+            and len(np.unique(column.values)) == rows
+        ):
+            return "row numbers"
+        counts = column.values[0] in (0, 1) and (np.diff(column.values) == 1).all()
+        is_only_feature = len(table.names) <= 2
+        return "row numbers" if counts and rows >= _ENOUGH_ROWS and not is_only_feature else None
+    return None

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from core.base.errors import Refusal
 from core.data.cells import quoted, text_of
+from core.data.columns import Column
 from core.data.dataset import Feature, Values, numbered_features
-from core.data.files.columns import blank_out
-from core.data.files.from_table import Labels, Parts
+from core.data.files.features import Contents, Labels
 from core.data.files.options import Format, IgnoredColumn, Reading, ReadOptions, locate, locate_all
+from core.data.files.scanning import blank_out
 from core.data.files.unpacking import check_shape, members, pieces, undamaged
-from core.data.files.vocabulary import Column
 from linsep.limits import Limits
 
 Array = NDArray[Any]
@@ -46,9 +46,9 @@ def _idx(data: bytes) -> Array:
     return np.frombuffer(data, kind, offset=start).reshape(shape)
 
 
-def array_parts(
+def array_contents(
     data: bytes, form: Format, options: ReadOptions, limits: Limits, *, labelled: bool
-) -> Parts:
+) -> Contents:
     reading, labels = Reading(format=form), None
     if form == "npz":
         rows, labels, reading = _npz(data, options, limits, labelled)
@@ -75,7 +75,7 @@ def array_parts(
     if left_out:
         values, image_shape = np.delete(values, list(left_out), axis=1), None
     is_exact = rows.dtype.kind == "f" or rows.itemsize < 8 or np.nanmax(np.abs(values)) < 2**53
-    return Parts(
+    return Contents(
         tuple(feature for at, feature in enumerate(features) if at not in left_out),
         values,
         labels,
