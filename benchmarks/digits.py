@@ -21,10 +21,10 @@ from core.data.files.options import ReadOptions
 from core.data.files.reader import read_dataset
 from core.jobs.local import MemoryContext, run_job
 from core.learning.images.preprocess import Preprocess
+from core.learning.knn.learner import Knn
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.learners.knn import Knn
-from core.learning.learners.svm import Svm
-from core.learning.svm.similarity import moments
+from core.learning.svm.kernel_function import moments
+from core.learning.svm.learner import Svm
 from linsep import Client
 from linsep.limits import Limits
 from tests.harness import ADMIN_KEY

@@ -27,7 +27,7 @@ from core.data.files.reader import read_dataset
 from core.data.target import Target
 from core.jobs.local import MemoryContext, run_job
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.learners.perceptron import Perceptron
+from core.learning.perceptron.learner import Perceptron
 from linsep.limits import Limits
 
 Race = tuple[str, float, float]

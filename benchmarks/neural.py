@@ -28,9 +28,8 @@ from core.jobs.kinds.train import TrainParams
 from core.jobs.local import MemoryContext, run_job
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.model import fit_model
-from core.learning.model_types import learner_from_json
 from core.learning.neural.architecture import Convolution
-from core.learning.plan import load_tables, plan_for
+from core.learning.pipeline import learner_from_json, load_examples, pipeline_for
 from linsep.limits import Limits
 
 CORES = str(os.cpu_count())
@@ -63,7 +62,7 @@ def torch_layers(architecture):
     return nn.Sequential(*layers[:-1])
 
 
-def torch_fit(architecture, recipe, problem):
+def torch_fit(architecture, hyperparameters, problem):
     import torch
 
     network = torch_layers(architecture)
@@ -73,25 +72,28 @@ def torch_fit(architecture, recipe, problem):
         form = torch.channels_last
         inputs, network = inputs.view(-1, 1, *problem.shape.image), network.to(memory_format=form)
     optimizer = torch.optim.AdamW(
-        network.parameters(), recipe.rate / 2, weight_decay=recipe.weight_decay, fused=True
+        network.parameters(),
+        hyperparameters.rate / 2,
+        weight_decay=hyperparameters.weight_decay,
+        fused=True,
     )
-    loss = torch.nn.CrossEntropyLoss(label_smoothing=recipe.label_smoothing)
-    for _ in range(recipe.epochs):
-        for rows in torch.randperm(len(inputs)).split(recipe.batch_size):
+    loss = torch.nn.CrossEntropyLoss(label_smoothing=hyperparameters.label_smoothing)
+    for _ in range(hyperparameters.epochs):
+        for rows in torch.randperm(len(inputs)).split(hyperparameters.batch_size):
             optimizer.zero_grad()
             batch = inputs.index_select(0, rows).to(memory_format=form)
             loss(network(batch), labels[rows]).backward()
             optimizer.step()
 
 
-def scikit_fit(architecture, recipe, problem):
+def scikit_fit(architecture, hyperparameters, problem):
     peer = MLPClassifier(
         [layer.units for layer in architecture.layers[:-1]],
         architecture.activation,
-        batch_size=recipe.batch_size,
-        max_iter=recipe.epochs,
-        n_iter_no_change=recipe.epochs,
-        learning_rate_init=recipe.rate / 2,
+        batch_size=hyperparameters.batch_size,
+        max_iter=hyperparameters.epochs,
+        n_iter_no_change=hyperparameters.epochs,
+        learning_rate_init=hyperparameters.rate / 2,
         random_state=0,
     )
     return peer.fit(problem.train.inputs, problem.train.targets)
@@ -104,12 +106,12 @@ def epoch_row(settings, problem, threads, epochs, repeats=3):
     torch.set_flush_denormal(True)  # Else its optimizer slows down as units die.
     learner = learner_from_json({**settings, "epochs": epochs})
     architecture = learner.architecture(problem.shape)
-    recipe = learner.recipe(problem.shape, architecture)
+    hyperparameters = learner.hyperparameters(problem.shape, architecture)
     few = Examples(*(array[:1000] for array in vars(problem.train).values()))
     fits = [
         lambda problem: learner.fit(problem, Session(threads=threads, record=lambda _: None)),
-        partial(torch_fit, architecture, recipe),
-        *([] if architecture.convolves else [partial(scikit_fit, architecture, recipe)]),
+        partial(torch_fit, architecture, hyperparameters),
+        *([] if architecture.convolves else [partial(scikit_fit, architecture, hyperparameters)]),
     ]
     times = []
     with threadpool_limits(threads):
@@ -120,7 +122,7 @@ def epoch_row(settings, problem, threads, epochs, repeats=3):
         map(str, problem.shape.image if architecture.convolves else [architecture.inputs])
     )
     name = "-".join(map(str, [inputs, *(layer.units for layer in architecture.layers)]))
-    sizes = f"{settings['type']} {name}", f"{problem.shape.rows:,}", recipe.batch_size
+    sizes = f"{settings['type']} {name}", f"{problem.shape.rows:,}", hyperparameters.batch_size
     return [*sizes, *[*times, "–"][:3], min(times[1:]) / times[0]]
 
 
@@ -133,9 +135,9 @@ def trained(dataset, settings, preprocess=None):
     """The model, and the encoded rows that it saw."""
     params = TrainParams(dataset="rows", model=settings, preprocess=preprocess or {})
     context = holding(rows=dataset)
-    plan = plan_for(params.model, "model", params, describe("rows", context, "dataset"))
-    goal, table, *_ = load_tables(params, plan, context)
-    return fit_model(plan.knowing(goal), goal, table, Session())
+    pipeline = pipeline_for(params.model, "model", params, describe("rows", context, "dataset"))
+    target_encoder, table, *_ = load_examples(params, pipeline, context)
+    return fit_model(pipeline.knowing(target_encoder), target_encoder, table, Session())
 
 
 def digits(model, folder, threads=CORES):
@@ -165,10 +167,10 @@ def table_ratio(dataset, settings):
     """A whole job beside scikit-learn's `fit` on rows that are already encoded."""
     model, problem = trained(dataset, settings)
     architecture = model.learner.architecture(problem.shape)
-    recipe = model.learner.recipe(problem.shape, architecture)
+    hyperparameters = model.learner.hyperparameters(problem.shape, architecture)
     job, context = {"dataset": "rows", "model": settings, "test_fraction": 0}, holding(rows=dataset)
     ours = seconds(lambda: run_job("train", job, context), repeats=5)
-    peer = seconds(lambda: scikit_fit(architecture, recipe, problem), warm_up=False)
+    peer = seconds(lambda: scikit_fit(architecture, hyperparameters, problem), warm_up=False)
     return f"{ours * 1000:.0f} / {peer * 1000:.0f}", peer / ours
 
 

@@ -19,8 +19,8 @@ from core.base.errors import Refusal
 from core.data.files.options import ReadOptions
 from core.jobs.kinds import predict
 from core.learning import export
-from core.learning.history import HISTORY, epochs_from_array
 from core.learning.learner import Epoch, Task
+from core.learning.model import HISTORY, epochs_from_array
 from core.learning.scores import RegressionError
 from store import artifacts
 

@@ -10,12 +10,12 @@ from typing import Any, Protocol, TypeVar, cast
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core import caching
+from numba.core import caching, registry
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-_IMPORT = re.compile(r"^from (core[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from|import) (core[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 _ROOT = Path(__file__).parents[2]
 
 
@@ -25,11 +25,11 @@ def _digest(file: Path) -> str:
     sources, unread = {}, [file]
     while unread:
         if (path := unread.pop()) not in sources and path.is_file():
-            sources[path] = path.read_text()
+            sources[path] = path.read_text("utf-8")
             for module, names in _IMPORT.findall(sources[path]):
                 place = _ROOT.joinpath(*module.split("."))
                 unread += [place / f"{name}.py" for name in re.findall(r"\w+", names)]
-                unread.append(place.with_suffix(".py"))
+                unread += [place.with_suffix(".py"), place / "__init__.py"]
     return hashlib.sha256("".join(sources.values()).encode()).hexdigest()
 
 
@@ -37,9 +37,15 @@ class _ImportsStamp:
     """Numba watches a kernel's own file only, and would run old code after a helper changed."""
 
     _py_file: str
+    _lineno: int
 
     def get_source_stamp(self) -> str:
         return _digest(Path(self._py_file))
+
+    def get_disambiguator(self) -> str:
+        # Part of the cache's file names. Numba unpickles an index before it looks at the stamp,
+        # and would fail on an old one that names a class which has since been moved.
+        return f"{self._lineno}-{self.get_source_stamp()[:12]}"
 
 
 class ChosenFolder(_ImportsStamp, caching.UserProvidedCacheLocator): ...
@@ -56,10 +62,18 @@ numba.config.CACHE_LOCATOR_CLASSES = ",".join(
 )
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def preload_compiler() -> None:
+    """Do the set-up that Numba leaves to the first kernel. It runs none, so forking stays safe."""
+    registry.cpu_target.target_context.refresh()
+
+
+def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """Compile, once and for all processes, a function that Python calls.
 
-    It releases the GIL so that the worker's heartbeat runs."""
+    It releases the GIL so that the worker's heartbeat runs. One that never `allocates` an array
+    need not count references to those that it is given."""
+    if not allocates:
+        options["_nrt"] = False
 
     def decorate(function: Function) -> Function:
         compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)

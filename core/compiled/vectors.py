@@ -1,8 +1,8 @@
 """SIMD values for Numba kernels, on LLVM's portable vector types.
 
-A vector adds, multiplies, divides and combines bits lane by lane, with another vector or a scalar.
-A comparison gives an integer that has one bit per lane. `load` and `store` check no bounds: their
-callers guard every size.
+A vector adds, multiplies, divides and combines bits element by element, with another vector or a
+scalar. A comparison gives an integer that has one bit per element. `load` and `store` check no
+bounds: their callers guard every size.
 """
 
 import operator
@@ -11,30 +11,31 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from core.compiled.intrinsics import INT32, address, call
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"Vector({dtype}, {lanes})")
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Vector({dtype}, {width})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        lane = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+        scalar = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(scalar, vector.width))
 
 
 def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Vector) -> Any:
     if isinstance(source, Vector):
         return value
     empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
-    lane = context.cast(builder, value, source, vector.dtype)
-    first = builder.insert_element(empty, lane, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), vector.lanes)(None))
+    scalar = context.cast(builder, value, source, vector.dtype)
+    first = builder.insert_element(empty, scalar, INT32(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(INT32, vector.width)(None))
 
 
 def _all_broadcast(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
@@ -43,33 +44,27 @@ def _all_broadcast(context: Any, builder: Any, signature: Any, args: Any) -> lis
 
 
 def _call(builder: Any, name: str, *args: Any) -> Any:
-    signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    index = context.cast(builder, args[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), context.get_value_type(vector).as_pointer())
+    return call(builder, name, args[0].type, *args)
 
 
 @intrinsic(prefer_literal=True)
-def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    """`array[start : start + lanes]`, for a constant number of lanes."""
-    vector = Vector(array.dtype, lanes.literal_value)
+def load(_: Any, array: Any, start: Any, width: Any) -> Any:
+    """`array[start : start + width]`, for a constant width."""
+    vector = Vector(array.dtype, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args, vector), align=1)
+        place = address(context, builder, signature, args, context.get_value_type(vector))
+        return builder.load(place, align=1)
 
-    return vector(array, start, lanes), generate
+    return vector(array, start, width), generate
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
-    """`array[start : start + lanes] = vector`."""
+    """`array[start : start + width] = vector`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args, vector), align=1)
+        builder.store(args[2], address(context, builder, signature, args, args[2].type), align=1)
 
     return (types.void(array, start, vector), generate) if array.dtype == vector.dtype else None
 
@@ -79,10 +74,7 @@ def element(_: Any, array: Any, index: Any) -> Any:
     """`array[index]`, without Numba's test for indexing from the end."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        place = _address(context, builder, signature, args, Vector(array.dtype, 1))
-        return builder.load(
-            builder.bitcast(place, context.get_value_type(array.dtype).as_pointer())
-        )
+        return builder.load(address(context, builder, signature, args))
 
     return array.dtype(array, index), generate
 
@@ -93,32 +85,80 @@ def load_column(_: Any, array: Any, start: Any, step: Any) -> Any:
     vector = Vector(array.dtype, 8)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lane = context.get_value_type(array.dtype)
-        place = builder.bitcast(
-            _address(context, builder, signature, args, vector), lane.as_pointer()
-        )
+        place = address(context, builder, signature, args)
         stride = context.cast(builder, args[2], step, types.intp)
         column = ir.Constant(context.get_value_type(vector), ir.Undefined)
-        for index in range(vector.lanes):
-            column = builder.insert_element(column, builder.load(place), ir.IntType(32)(index))
+        for index in range(vector.width):
+            column = builder.insert_element(column, builder.load(place), INT32(index))
             place = builder.gep(place, [stride])
         return column
 
     return vector(array, start, step), generate
 
 
+def _as_doubles(array: Any, width: Any) -> Vector | None:
+    fits = array.dtype == types.float32 and array.layout == "C"
+    return Vector(types.float64, width.literal_value) if fits else None
+
+
+@intrinsic(prefer_literal=True)
+def load_doubles(_: Any, array: Any, start: Any, width: Any) -> Any:
+    """`load` from float32, widened to float64."""
+    vector = _as_doubles(array, width)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        singles = ir.VectorType(ir.FloatType(), width.literal_value)
+        loaded = builder.load(address(context, builder, signature, args, singles), align=1)
+        return builder.fpext(loaded, context.get_value_type(vector))
+
+    return vector and (vector(array, start, width), generate)
+
+
+@intrinsic(prefer_literal=True)
+def load_tail(_: Any, array: Any, start: Any, count: Any, width: Any) -> Any:
+    """`load_doubles` of only `count` elements, followed by 1, 0, 0, … It reads no others."""
+    vector = _as_doubles(array, width)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size = width.literal_value
+        singles = ir.VectorType(ir.FloatType(), size)
+        ends = _broadcast(context, builder, args[2], count, Vector(types.int32, size))
+        places = ends.type(list(range(size)))
+        wanted = builder.icmp_signed("<", places, ends)
+        others = builder.uitofp(builder.icmp_signed("==", places, ends), singles)
+        source = address(context, builder, signature, args, singles), INT32(4)
+        loaded = call(builder, f"llvm.masked.load.v{size}f32.p0", singles, *source, wanted, others)
+        return builder.fpext(loaded, context.get_value_type(vector))
+
+    return vector and (vector(array, start, count, width), generate)
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the floats, always in the same order: the halves are added until one is left."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        value = args[0]
+        while (half := value.type.count // 2) >= 1:
+            picks = (ir.VectorType(INT32, half)(list(range(at, at + half))) for at in (0, half))
+            value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
+        return builder.extract_element(value, INT32(0))
+
+    return vector.dtype(vector), generate
+
+
 @intrinsic
 def pick(_: Any, vector: Any, indices: Any) -> Any:
-    """`vector[indices]`, for eight lanes."""
+    """`vector[indices]`, for a width of 8."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         # LLVM does not find AVX2's one-instruction form from the portable loop below.
         if vector.dtype == types.float32 and "+avx2" in context.codegen().magic_tuple()[2]:
             return _call(builder, "llvm.x86.avx2.permps", *args)
         picked = args[0]
-        for lane in map(ir.IntType(32), range(vector.lanes)):
-            value = builder.extract_element(args[0], builder.extract_element(args[1], lane))
-            picked = builder.insert_element(picked, value, lane)
+        for place in map(INT32, range(vector.width)):
+            value = builder.extract_element(args[0], builder.extract_element(args[1], place))
+            picked = builder.insert_element(picked, value, place)
         return picked
 
     return vector(vector, indices), generate
@@ -149,17 +189,17 @@ def where_greater(_: Any, vector: Any, bound: Any, chosen: Any, otherwise: Any) 
 
 @intrinsic
 def power_of_two(_: Any, exponents: Any) -> Any:
-    """`2 ** exponents`, for float32 lanes that hold whole numbers from -126 to 127."""
+    """`2 ** exponents`, for float32 elements that hold whole numbers from -126 to 127."""
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        words = ir.VectorType(ir.IntType(32), exponents.lanes)
+        words = ir.VectorType(INT32, exponents.width)
         biased = builder.add(builder.fptosi(args[0], words), words([127] * words.count))
         return builder.bitcast(builder.shl(biased, words([23] * words.count)), args[0].type)
 
     return (exponents(exponents), generate) if exponents.dtype == types.float32 else None
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any], *, gives_bits: bool = False) -> Any:
+def _elementwise(emit: Callable[[Any, Any, Any], Any], *, gives_bits: bool = False) -> Any:
     """An operation on a vector and a second vector or scalar."""
 
     @intrinsic
@@ -167,7 +207,7 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any], *, gives_bits: bool = False)
         def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
             value = emit(builder, args[0], _broadcast(context, builder, args[1], right, left))
             if gives_bits:
-                return builder.zext(builder.bitcast(value, ir.IntType(left.lanes)), ir.IntType(64))
+                return builder.zext(builder.bitcast(value, ir.IntType(left.width)), ir.IntType(64))
             return value
 
         return (types.int64 if gives_bits else left)(left, right), generate
@@ -189,7 +229,7 @@ def _compare(symbol: str) -> Any:
         is_integer = isinstance(left.type.element, ir.IntType)
         return (builder.icmp_signed if is_integer else builder.fcmp_ordered)(symbol, left, right)
 
-    return _lanewise(emit, gives_bits=True)
+    return _elementwise(emit, gives_bits=True)
 
 
 def _unary(name: str, *flags: Any) -> Any:
@@ -197,9 +237,9 @@ def _unary(name: str, *flags: Any) -> Any:
     def operation(_: Any, value: Any) -> Any:
         def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
             shape = args[0].type
-            lanes = f"v{shape.count}" if isinstance(value, Vector) else ""
-            lane = getattr(shape, "element", shape).intrinsic_name
-            return _call(builder, f"llvm.{name}.{lanes}{lane}", *args, *flags)
+            prefix = f"v{shape.count}" if isinstance(value, Vector) else ""
+            scalar = getattr(shape, "element", shape).intrinsic_name
+            return _call(builder, f"llvm.{name}.{prefix}{scalar}", *args, *flags)
 
         return value(value), generate
 
@@ -208,29 +248,29 @@ def _unary(name: str, *flags: Any) -> Any:
 
 def _blank(sign_test: str) -> Any:
     def emit(builder: Any, value: Any, sign: Any) -> Any:
-        width = 32 if isinstance(value.type.element, ir.FloatType) else 64
-        words = ir.VectorType(ir.IntType(width), value.type.count)
+        bits = 32 if isinstance(value.type.element, ir.FloatType) else 64
+        words = ir.VectorType(ir.IntType(bits), value.type.count)
         chosen = builder.icmp_signed(sign_test, builder.bitcast(sign, words), words(None))
         # A float with every bit set is a NaN.
         blanked = builder.or_(builder.bitcast(value, words), builder.sext(chosen, words))
         return builder.bitcast(blanked, value.type)
 
-    return _lanewise(emit)
+    return _elementwise(emit)
 
 
-_define(operator.add, _lanewise(ir.IRBuilder.fadd))
-_define(operator.sub, _lanewise(ir.IRBuilder.fsub))
-_define(operator.mul, _lanewise(ir.IRBuilder.fmul))
-_define(operator.truediv, _lanewise(ir.IRBuilder.fdiv))
-_define(operator.or_, _lanewise(ir.IRBuilder.or_))
+_define(operator.add, _elementwise(ir.IRBuilder.fadd))
+_define(operator.sub, _elementwise(ir.IRBuilder.fsub))
+_define(operator.mul, _elementwise(ir.IRBuilder.fmul))
+_define(operator.truediv, _elementwise(ir.IRBuilder.fdiv))
+_define(operator.or_, _elementwise(ir.IRBuilder.or_))
 _define(operator.eq, _compare("=="))
 _define(operator.gt, _compare(">"))
 _define(operator.lt, _compare("<"))
 
-fill = _lanewise(lambda _, __, scalar: scalar)
-"""`fill(like, scalar)`: the scalar in every lane."""
-larger = _lanewise(lambda b, old, new: b.select(b.fcmp_ordered(">", new, old), new, old))
-smaller = _lanewise(lambda b, old, new: b.select(b.fcmp_ordered("<", new, old), new, old))
+fill = _elementwise(lambda _, __, scalar: scalar)
+"""`fill(like, scalar)`: the scalar in every element."""
+larger = _elementwise(lambda b, old, new: b.select(b.fcmp_ordered(">", new, old), new, old))
+smaller = _elementwise(lambda b, old, new: b.select(b.fcmp_ordered("<", new, old), new, old))
 """`larger(old, new)` and `smaller(old, new)` keep `old` where `new` is NaN."""
 unless_negative = _blank("<")
 if_negative = _blank(">=")

@@ -1,1 +1,4 @@
-"""Learners, the data that they learn from, and learning curves."""
+"""A package for each family of models, and what they share: encoding, splits, scores and curves.
+
+Each family's `learner.py` loads no Numba, since the API reads it for settings and estimates.
+"""

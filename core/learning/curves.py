@@ -9,12 +9,11 @@ from core.data.builtin import BuiltIn
 from core.data.dataset import Dataset
 from core.learning import scores
 from core.learning.encoding import Encoder
-from core.learning.goal import Goal, Table
-from core.learning.learner import Examples, Matrix, Problem, Session, Targets
+from core.learning.learner import Examples, Matrix, Problem, Session, Targets, settings_at
 from core.learning.model import fit_model
-from core.learning.model_types import settings_at
-from core.learning.plan import Plan
-from core.learning.splits import Indices, balanced_order
+from core.learning.pipeline import Pipeline
+from core.learning.splits import Indices, RawExamples, balanced_order
+from core.learning.targets import TargetEncoder
 
 _MOST_LISTED_INPUTS = 16_384
 _MOST_CELLS_KEPT = 1_000_000
@@ -24,16 +23,16 @@ _MOST_CELLS_KEPT = 1_000_000
 class Trial:
     """Every learner and size sees the same trial; a size takes the first rows of `train`."""
 
-    pool: Table
+    pool: RawExamples
     train: Indices
-    test_pool: Table
+    test_pool: RawExamples
     test: Indices
 
 
 Draw = Callable[[np.random.Generator], Trial]
 
 
-def table_trials(table: Table, test: Table | None, most: int, test_rows: int) -> Draw:
+def table_trials(table: RawExamples, test: RawExamples | None, most: int, test_rows: int) -> Draw:
     """However the table is sorted, each size gets the classes in the proportions of the whole."""
 
     def draw(random: np.random.Generator) -> Trial:
@@ -44,7 +43,7 @@ def table_trials(table: Table, test: Table | None, most: int, test_rows: int) ->
     return draw
 
 
-def fresh_trials(problem: BuiltIn, test: Table | None, most: int, test_rows: int) -> Draw:
+def fresh_trials(problem: BuiltIn, test: RawExamples | None, most: int, test_rows: int) -> Draw:
     """Independent uniform rows. A small problem is listed once, and rows are picked from that."""
     drawn = most + (0 if test else test_rows)
     listed = _table(problem.everything()) if problem.population <= _MOST_LISTED_INPUTS else None
@@ -57,22 +56,26 @@ def fresh_trials(problem: BuiltIn, test: Table | None, most: int, test_rows: int
     return draw
 
 
-def _table(dataset: Dataset) -> Table:
-    return Table(dataset.values, dataset.target.codes)
+def _table(dataset: Dataset) -> RawExamples:
+    return RawExamples(dataset.values, dataset.target.codes)
 
 
 class Curve:
     """One learner's scores at each size, a trial at a time: accuracy, or for regression RMSE."""
 
     def __init__(
-        self, plan: Plan, goal: Goal, sizes: Sequence[int], kinds: Sequence[Table]
+        self,
+        pipeline: Pipeline,
+        target_encoder: TargetEncoder,
+        sizes: Sequence[int],
+        kinds: Sequence[RawExamples],
     ) -> None:
         """`kinds` hold every value that a row can have, with those to train on first."""
-        self.plan, self.goal = plan, goal
-        self._shapes = [plan.shape_for(size) for size in sizes]
+        self.pipeline, self.target_encoder = pipeline, target_encoder
+        self._shapes = [pipeline.shape_for(size) for size in sizes]
         self._encoder = self._encoder_for_any_rows(kinds)
         self._columns = self._encoder.columns() if self._encoder else ()
-        self._encoded: tuple[Table, Matrix] | None = None
+        self._encoded: tuple[RawExamples, Matrix] | None = None
 
     def scores(self, trial: Trial, session: Session) -> Iterator[float]:
         wanted = trial.test_pool.targets[trial.test]
@@ -81,7 +84,7 @@ class Curve:
         else:
             answers = self._answers_encoding_anew(trial, session)
         for answer in answers:
-            if self.goal.task == "regression":
+            if self.target_encoder.task == "regression":
                 yield scores.regression_error(answer, wanted).rmse
             else:
                 yield scores.accuracy(answer, wanted)
@@ -89,36 +92,38 @@ class Curve:
     def _answers_encoding_anew(self, trial: Trial, session: Session) -> Iterator[Targets]:
         train, tested = trial.pool.take(trial.train), trial.test_pool.values[trial.test]
         for shape in self._shapes:
-            model = fit_model(self.plan, self.goal, train.take(slice(shape.rows)), session)[0]
+            model = fit_model(
+                self.pipeline, self.target_encoder, train.take(slice(shape.rows)), session
+            )[0]
             yield model.predict(tested, session, "test")
             del model  # Or it would stay in memory through the next fit.
 
     def _answers_encoding_once(
         self, encoder: Encoder, trial: Trial, session: Session
     ) -> Iterator[Targets]:
-        learner, classes = self.plan.learner, self.goal.classes[0]
+        learner, classes = self.pipeline.learner, self.target_encoder.classes[0]
         inputs = self._inputs(encoder, trial.pool, trial.train)
         tested = self._inputs(encoder, trial.test_pool, trial.test)
         targets = trial.pool.targets[trial.train]
-        with settings_at(self.plan.field):
+        with settings_at(self.pipeline.field):
             for shape in self._shapes:
                 examples = Examples(inputs[: shape.rows], targets[: shape.rows])
                 problem = Problem(shape, examples, None, self._columns, classes)
                 yield learner.predict(learner.fit(problem, session), tested, session)
 
-    def _inputs(self, encoder: Encoder, pool: Table, rows: Indices) -> Matrix:
+    def _inputs(self, encoder: Encoder, pool: RawExamples, rows: Indices) -> Matrix:
         """A small pool is encoded whole and kept, since the next trial mostly has the same."""
-        if len(pool) * self.plan.layout.width > _MOST_CELLS_KEPT:
+        if len(pool) * self.pipeline.layout.width > _MOST_CELLS_KEPT:
             return encoder.encode(pool.values[rows], "dataset")
         if self._encoded is None or self._encoded[0] is not pool:
             self._encoded = pool, encoder.encode(pool.values, "dataset")
         return self._encoded[1].take(rows, axis=0)
 
-    def _encoder_for_any_rows(self, kinds: Sequence[Table]) -> Encoder | None:
+    def _encoder_for_any_rows(self, kinds: Sequence[RawExamples]) -> Encoder | None:
         """The encoder, if no choice of training rows could change what it does."""
-        layout, values = self.plan.layout, kinds[0].values
-        validates = any(self.plan.learner.held_out(shape) for shape in self._shapes)
-        if validates or layout.pixels or self.goal.task != "classification":
+        layout, values = self.pipeline.layout, kinds[0].values
+        validates = any(self.pipeline.learner.held_out(shape) for shape in self._shapes)
+        if validates or layout.pixels or self.target_encoder.task != "classification":
             return None
         fills = layout.form == "vectors" and any(np.isnan(table.values).any() for table in kinds)
         return None if fills or not layout.leaves_unscaled(values) else Encoder.fit(layout, values)

@@ -13,7 +13,7 @@ from core.base.errors import Refusal
 from core.base.values import Strict
 from core.data.dataset import Feature, Values
 from core.learning.images.preprocess import Preprocess
-from core.learning.learner import Column, Form, Matrix
+from core.learning.learner import EncodedFeature, Form, Matrix
 
 _BLOCK_CELLS = 1 << 18
 _LARGEST_INPUT = 1e18
@@ -36,7 +36,7 @@ class Encoding(Strict):
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputLayout:
     """Which inputs a learner gets: all of an encoding that is known before any row is seen."""
 
     features: tuple[Feature, ...]
@@ -106,13 +106,13 @@ class Layout:
 class Encoder:
     """input = (value, or `fill` for a gap, − `centre`) / `scale`, with one of each per input."""
 
-    layout: Layout
+    layout: InputLayout
     fill: Doubles
     centre: Doubles
     scale: Doubles
 
     @classmethod
-    def fit(cls, layout: Layout, values: Values) -> "Encoder":
+    def fit(cls, layout: InputLayout, values: Values) -> "Encoder":
         zeros, ones, how = np.zeros(layout.width), np.ones(layout.width), layout.encoding.scale
         if layout.pixels:
             ends = (np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
@@ -132,12 +132,14 @@ class Encoder:
     def arrays(self) -> Arrays:
         return {"fill": self.fill, "centre": self.centre, "scale": self.scale}
 
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[EncodedFeature, ...]:
         layout, names = self.layout, self.layout.names()
         if layout.form == "attributes" and not layout.pixels:
-            return tuple(Column(feature.name, feature.categories) for feature in layout.features)
+            return tuple(
+                EncodedFeature(feature.name, feature.categories) for feature in layout.features
+            )
         scalings = zip(names, self.centre.tolist(), self.scale.tolist(), strict=True)
-        return tuple(Column(name, None, centre, scale) for name, centre, scale in scalings)
+        return tuple(EncodedFeature(name, None, centre, scale) for name, centre, scale in scalings)
 
     def encode(self, values: Values, field: str) -> Matrix:
         layout = self.layout
@@ -146,7 +148,7 @@ class Encoder:
         if layout.form == "attributes":
             return np.ascontiguousarray(values, np.float64)
 
-        from core.learning.scaling.columns import standardise
+        from core.learning.scaling import standardise
 
         inputs = np.empty((len(values), layout.width), np.float32)
         for rows in layout.blocks(len(values)):
@@ -187,10 +189,10 @@ def _common(extremes: Values) -> float:
 
 
 def _statistics(
-    layout: Layout, values: Values
+    layout: InputLayout, values: Values
 ) -> tuple[Doubles, Doubles, Doubles, NDArray[np.bool_]]:
     """Each input's mean, deviation and largest magnitude, and whether it is 0/1 or ±1."""
-    from core.learning.scaling.columns import add_up, widen
+    from core.learning.scaling import add_up, widen
 
     blocks, width = layout.blocks(len(values)), layout.width
     low, high, sums = np.full(width, np.inf), np.full(width, -np.inf), np.zeros((4, width))

@@ -5,8 +5,7 @@ import io
 import numpy as np
 
 from core.base.artifacts import Arrays, Artifact
-from core.learning.history import HISTORY
-from core.learning.model import stored_plan
+from core.learning.model import HISTORY, stored_pipeline
 
 
 def weights(model: Artifact) -> Arrays:
@@ -15,7 +14,7 @@ def weights(model: Artifact) -> Arrays:
 
 
 def input_names(model: Artifact) -> list[str]:
-    return stored_plan(model.summary).layout.names()
+    return stored_pipeline(model.summary).layout.names()
 
 
 def weights_file(model: Artifact) -> bytes:

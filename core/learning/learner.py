@@ -1,7 +1,8 @@
 """The one interface of every model type: its settings, what it costs, `fit` and `predict`."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays
+from core.base.context import Report, unreported
+from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from linsep.codec import Json
 
@@ -65,7 +68,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Column:
+class EncodedFeature:
     """An input of the learner."""
 
     name: str
@@ -82,7 +85,7 @@ class Problem:
     train: Examples
     validation: Examples | None = None
     """Rows held out of `train`, if the learner asked for some and there were enough."""
-    columns: tuple[Column, ...] = ()
+    columns: tuple[EncodedFeature, ...] = ()
     classes: tuple[Json, ...] = ()
     """The labels that class numbers stand for."""
     augment: Callable[[np.random.Generator], Matrix] | None = None
@@ -114,7 +117,7 @@ class Session:
     threads: int = 1
     memory_bytes: int = 2**30
     """What it may allocate. It is at least its estimate."""
-    report: Callable[[float], None] = lambda _: None
+    report: Report = unreported
     """Call it at least once a second, from the calling thread, with the share of this call that
     is done. It is cheap, and raises if the job is cancelled."""
     record: Callable[[Epoch], None] | None = None
@@ -128,7 +131,7 @@ class Fitted:
     arrays: Arrays
     """The weights, by names that users see in the exported files."""
     details: dict[str, Json] = field(default_factory=dict)
-    """Small, with no NaN; shown in the result. Its floats come back from the store as Decimal."""
+    """Small, with no NaN; `explain` shows it. Its floats come back from the store as Decimal."""
 
 
 class Learner(Strict):
@@ -162,6 +165,16 @@ class Learner(Strict):
         """(rows, outputs), if the model gives them."""
         return None
 
-    def explain(self, fitted: Fitted, problem: Problem) -> dict[str, Json]:
+    @abstractmethod
+    def explain(self, fitted: Fitted, problem: Problem) -> Output:
         """The `details` of a training job's result. Learning curves never ask for them."""
-        return fitted.details
+
+
+@contextmanager
+def settings_at(field: str) -> Iterator[None]:
+    """A learner's refusals name its own settings; this gives them their path within the job."""
+    try:
+        yield
+    except Refusal as refusal:
+        path = f"{field}.{refusal.field}" if refusal.field else field
+        raise Refusal(refusal.message, path) from None

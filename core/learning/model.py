@@ -1,18 +1,18 @@
 """A trained model with its encoding: fitting one, using it, and its stored form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays, Artifact
 from core.data.dataset import Values, features_from_json, features_to_json
 from core.data.target import labels_from_json
-from core.learning.encoding import Encoder, Encoding, Layout
-from core.learning.goal import Goal, Table
-from core.learning.history import HISTORY
+from core.learning.encoding import Encoder, Encoding, InputLayout
 from core.learning.images.preprocess import Preprocess
 from core.learning.learner import (
+    Epoch,
     Examples,
     Fitted,
     Learner,
@@ -21,10 +21,11 @@ from core.learning.learner import (
     Session,
     Shape,
     Targets,
+    settings_at,
 )
-from core.learning.model_types import learner_from_json, settings_at
-from core.learning.plan import Plan, hold_out
-from core.learning.splits import part_size
+from core.learning.pipeline import Pipeline, learner_from_json
+from core.learning.splits import RawExamples, hold_out, part_size
+from core.learning.targets import TargetEncoder
 from linsep.codec import Json
 
 ENCODING = "encoding."
@@ -38,27 +39,29 @@ class Model:
     learner: Learner
     shape: Shape
     encoder: Encoder
-    goal: Goal
+    target_encoder: TargetEncoder
     fitted: Fitted
     pixels: Arrays = field(default_factory=dict)
     """For an array that is the training inputs, their raw bytes: a quarter of the size."""
 
     def answers(self, inputs: Matrix, session: Session) -> Targets:
         """Class numbers, or numbers in the targets' own units, for encoded rows."""
-        return self.goal.decode(self.learner.predict(self.fitted, inputs, session))
+        return self.target_encoder.decode(self.learner.predict(self.fitted, inputs, session))
 
     def predict(self, values: Values, session: Session, field: str) -> Targets:
         return self.answers(self.encoder.encode(values, field), session)
 
     def to_artifact(self, notes: Mapping[str, Json], more: Arrays) -> Artifact:
-        layout, goal = self.encoder.layout, self.goal
+        layout, target_encoder = self.encoder.layout, self.target_encoder
         summary = {
             "type": self.learner.type,
-            "task": goal.task,
+            "task": target_encoder.task,
             "settings": self.learner.model_dump(),
             **features_to_json(layout.features),
-            "classes": list(goal.classes[0]) if goal.task == "classification" else [],
-            "targets": _targets_to_json(goal),
+            "classes": list(target_encoder.classes[0])
+            if target_encoder.task == "classification"
+            else [],
+            "targets": _targets_to_json(target_encoder),
             "encoding": layout.encoding.model_dump(),
             "preprocess": layout.preprocess and layout.preprocess.model_dump(),
             "pixels": layout.pixels,
@@ -76,11 +79,13 @@ class Model:
     def from_artifact(cls, artifact: Artifact) -> "Model":
         summary, arrays = artifact.summary, dict(artifact.arrays)
         arrays.pop(HISTORY, None)
-        plan, pixels = stored_plan(summary), _taken(arrays, PIXELS)
-        encoder = Encoder(plan.layout, **_taken(arrays, ENCODING))
+        pipeline, pixels = stored_pipeline(summary), _taken(arrays, PIXELS)
+        encoder = Encoder(pipeline.layout, **_taken(arrays, ENCODING))
         arrays |= {name: encoder.encode(images, "model") for name, images in pixels.items()}
         fitted = Fitted(arrays, summary["details"])
-        return cls(plan.learner, plan.shape, encoder, _goal_from_json(summary), fitted, pixels)
+        return cls(
+            pipeline.learner, pipeline.shape, encoder, _targets_from_json(summary), fitted, pixels
+        )
 
 
 def _taken(arrays: dict[str, Values], prefix: str) -> Arrays:
@@ -88,35 +93,40 @@ def _taken(arrays: dict[str, Values], prefix: str) -> Arrays:
     return {name.removeprefix(prefix): arrays.pop(name) for name in names}
 
 
-def fit_model(plan: Plan, goal: Goal, table: Table, session: Session) -> tuple[Model, Problem]:
+def fit_model(
+    pipeline: Pipeline, target_encoder: TargetEncoder, table: RawExamples, session: Session
+) -> tuple[Model, Problem]:
     """Hold out what the learner wants for validation, fit the encoding to the rest, and train."""
-    held = part_size(len(table), plan.learner.held_out(plan.shape_for(len(table))))
+    held = part_size(len(table), pipeline.learner.held_out(pipeline.shape_for(len(table))))
     table, aside = hold_out(table, None, held, [session.seed, 1])
-    encoder, goal = Encoder.fit(plan.layout, table.values), goal.fitted(table.targets)
+    encoder, target_encoder = (
+        Encoder.fit(pipeline.layout, table.values),
+        target_encoder.fitted(table.targets),
+    )
 
-    def examples(rows: Table) -> Examples:
+    def examples(rows: RawExamples) -> Examples:
         session.report(0)
-        return Examples(encoder.encode(rows.values, "dataset"), goal.encode(rows.targets))
+        return Examples(encoder.encode(rows.values, "dataset"), target_encoder.encode(rows.targets))
 
     problem = Problem(
-        plan.shape_for(len(table)),
+        pipeline.shape_for(len(table)),
         examples(table),
         examples(aside) if aside else None,
         encoder.columns(),
-        goal.classes[0] if goal.task == "classification" else (),
+        target_encoder.classes[0] if target_encoder.task == "classification" else (),
         encoder.shifter(table.values, "dataset"),
     )
-    with settings_at(plan.field):
-        fitted = plan.learner.fit(problem, session)
+    with settings_at(pipeline.field):
+        fitted = pipeline.learner.fit(problem, session)
     kept_whole = [name for name, array in fitted.arrays.items() if array is problem.train.inputs]
     pixels = dict.fromkeys(kept_whole if table.values.dtype == np.uint8 else (), table.values)
-    return Model(plan.learner, problem.shape, encoder, goal, fitted, pixels), problem
+    return Model(pipeline.learner, problem.shape, encoder, target_encoder, fitted, pixels), problem
 
 
-def stored_plan(summary: Mapping[str, Json]) -> Plan:
-    """The plan that a stored model was fitted by."""
+def stored_pipeline(summary: Mapping[str, Json]) -> Pipeline:
+    """The pipeline that a stored model was fitted by."""
     learner, shape = learner_from_json(summary["settings"]), summary["shape"]
-    layout = Layout(
+    layout = InputLayout(
         features_from_json(summary),
         learner.form,
         Encoding.model_validate(summary["encoding"]),
@@ -125,21 +135,43 @@ def stored_plan(summary: Mapping[str, Json]) -> Plan:
         summary["preprocess"] and Preprocess.model_validate(summary["preprocess"]),
     )
     image = shape["image"] and tuple(shape["image"])
-    return Plan(learner, "model", layout, Shape(**{**shape, "image": image}))
+    return Pipeline(learner, "model", layout, Shape(**{**shape, "image": image}))
 
 
-def _targets_to_json(goal: Goal) -> list[dict[str, Json]]:
-    if goal.task == "regression":
-        scalings = zip(goal.names, goal.centre, goal.scale, strict=True)
+def _targets_to_json(target_encoder: TargetEncoder) -> list[dict[str, Json]]:
+    if target_encoder.task == "regression":
+        scalings = zip(
+            target_encoder.names, target_encoder.centre, target_encoder.scale, strict=True
+        )
         return [{"name": name, "centre": mean, "scale": scale} for name, mean, scale in scalings]
-    pairs = zip(goal.names, goal.classes, strict=True)
+    pairs = zip(target_encoder.names, target_encoder.classes, strict=True)
     return [{"name": name, "classes": list(classes)} for name, classes in pairs]
 
 
-def _goal_from_json(summary: Mapping[str, Json]) -> Goal:
+def _targets_from_json(summary: Mapping[str, Json]) -> TargetEncoder:
     task, targets = summary["task"], summary["targets"]
     names = tuple(target["name"] for target in targets)
     if task == "regression":
         centre, scale = (tuple(float(t[key]) for t in targets) for key in ("centre", "scale"))
-        return Goal(task, names, (), centre, scale)
-    return Goal(task, names, tuple(labels_from_json(target["classes"]) for target in targets))
+        return TargetEncoder(task, names, (), centre, scale)
+    return TargetEncoder(
+        task, names, tuple(labels_from_json(target["classes"]) for target in targets)
+    )
+
+
+HISTORY = "history"
+"""The name of its array in a stored model."""
+_RECORD = np.dtype([(name, np.float64) for name in Epoch.model_fields])
+
+
+def epochs_to_array(epochs: Sequence[Epoch]) -> NDArray[np.void]:
+    """NaN stands for null."""
+    return np.array([tuple(vars(epoch).values()) for epoch in epochs], _RECORD)
+
+
+def epochs_from_array(array: NDArray[np.void]) -> list[Epoch]:
+    names = array.dtype.names or ()
+    return [
+        Epoch(**{name: value for name, value in zip(names, row, strict=True) if value == value})
+        for row in array.tolist()
+    ]

@@ -1,8 +1,12 @@
 """Dividing rows at random, so that each part has the classes in the proportions of the whole."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
+from core.data.dataset import Values
+from core.data.target import Rows
 from core.learning.learner import Targets
 
 Indices = NDArray[np.intp]
@@ -35,3 +39,27 @@ def split(targets: Targets, held: int, random: np.random.Generator) -> tuple[Ind
     """
     order, staying = balanced_order(targets, random), len(targets) - held
     return np.sort(order[:staying]), np.sort(order[staying:])
+
+
+@dataclass(frozen=True)
+class RawExamples:
+    """Raw values, and targets as a learner takes them, except that numbers are not yet scaled."""
+
+    values: Values
+    targets: Targets
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Rows) -> "RawExamples":
+        return RawExamples(self.values[rows], self.targets[rows])
+
+
+def hold_out(
+    table: RawExamples, test: RawExamples | None, rows: int, seed: int | list[int]
+) -> tuple[RawExamples, RawExamples | None]:
+    """The rows to train and to test on. With no test set, the seed picks `rows` of the table."""
+    if test is not None or not rows:
+        return table, test
+    kept, held = split(table.targets, rows, np.random.default_rng(seed))
+    return table.take(kept), table.take(held)

@@ -7,17 +7,25 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from core.base.context import Report
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Report = Callable[[float], None]
-"""Takes the share of the work that is done, and raises if the work must stop."""
 
 REPORT_SECONDS = 0.1
 
 
 def stage(report: Report, start: float, end: float) -> Report:
     """The report of a part of the work."""
-    return lambda share: report(start + share * (end - start))
+    reached = start
+
+    def part(progress: float | None = None, /) -> None:
+        nonlocal reached
+        if progress is not None:
+            reached = start + progress * (end - start)
+        report(reached)
+
+    return part
 
 
 def run_tasks(
@@ -32,10 +40,11 @@ def run_tasks(
     shares, stopped = [0.0] * count, threading.Event()
 
     def run(index: int) -> Result:
-        def note(share: float) -> None:
+        def note(progress: float | None = None, /) -> None:
             if stopped.is_set():
                 raise CancelledError
-            shares[index] = share
+            if progress is not None:
+                shares[index] = progress
 
         result = task(items[index], note)
         shares[index] = 1.0

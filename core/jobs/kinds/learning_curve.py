@@ -14,18 +14,18 @@ from core.data import source
 from core.data.builtin import BuiltIn
 from core.jobs.kind import Kind
 from core.learning.curves import Curve, Draw, fresh_trials, table_trials
-from core.learning.goal import Goal, Table
 from core.learning.learner import Session, Task
-from core.learning.model_types import AnyLearner
-from core.learning.plan import (
+from core.learning.pipeline import (
     USUAL_TEST_FRACTION,
+    AnyLearner,
     LearningParams,
-    Plan,
-    load_tables,
+    Pipeline,
+    load_examples,
     load_test,
-    plan_for,
+    pipeline_for,
 )
-from core.learning.splits import part_size
+from core.learning.splits import RawExamples, part_size
+from core.learning.targets import TargetEncoder
 
 MAX_POINTS = 1_000_000
 _SLIDE_SIZES = list(range(10, 101, 10))
@@ -77,22 +77,22 @@ class LearningCurveResult(Output):
 
 @dataclass(frozen=True)
 class _Study:
-    plans: list[Plan]
+    pipelines: list[Pipeline]
     sizes: list[int]
     test_rows: int
     loaded_rows: int
     problem: BuiltIn | None
     """Where fresh rows come from, if they are not taken from a table."""
 
-    def spare_memory(self, plan: Plan, inputs: Inputs) -> int:
+    def spare_memory(self, pipeline: Pipeline, inputs: Inputs) -> int:
         rows = {"loaded": self.loaded_rows, "train": max(self.sizes), "test": self.test_rows}
-        return plan.spare_memory(inputs.limits, **rows)
+        return pipeline.spare_memory(inputs.limits, **rows)
 
-    def seconds(self, plan: Plan) -> list[float]:
+    def seconds(self, pipeline: Pipeline) -> list[float]:
         """Of one trial, at each size."""
         return [
             _FIT_OVERHEAD_SECONDS + one.fit_seconds + one.predict_seconds * self.test_rows
-            for one in map(plan.estimate, self.sizes)
+            for one in map(pipeline.estimate, self.sizes)
         ]
 
 
@@ -110,21 +110,24 @@ class LearningCurve(Kind[LearningCurveParams]):
 
     def cost(self, params: LearningCurveParams, inputs: Inputs) -> float:
         study = _study(params, inputs)
-        for plan in study.plans:
-            study.spare_memory(plan, inputs)
-        return params.trials * sum(sum(study.seconds(plan)) for plan in study.plans)
+        for pipeline in study.pipelines:
+            study.spare_memory(pipeline, inputs)
+        return params.trials * sum(sum(study.seconds(pipeline)) for pipeline in study.pipelines)
 
     def run(self, params: LearningCurveParams, context: Context) -> LearningCurveResult:
         study = _study(params, context)
-        goal, kinds, draw = _rows(params, study, context)
-        curves = [Curve(plan.knowing(goal), goal, study.sizes, kinds) for plan in study.plans]
-        memory = [study.spare_memory(curve.plan, context) for curve in curves]
-        seconds = [study.seconds(curve.plan) for curve in curves]
+        target_encoder, kinds, draw = _rows(params, study, context)
+        curves = [
+            Curve(pipeline.knowing(target_encoder), target_encoder, study.sizes, kinds)
+            for pipeline in study.pipelines
+        ]
+        memory = [study.spare_memory(curve.pipeline, context) for curve in curves]
+        seconds = [study.seconds(curve.pipeline) for curve in curves]
         total, done, current = params.trials * sum(map(sum, seconds)), 0.0, 0.0
 
-        def report(share: float) -> None:
+        def report(progress: float | None = None, /) -> None:
             nonlocal current
-            current = max(current, share * weight)
+            current = max(current, (progress or 0) * weight)
             context.report(min((done + current) / total, 1))
 
         scores = np.empty((len(curves), params.trials, len(study.sizes)))
@@ -138,7 +141,7 @@ class LearningCurve(Kind[LearningCurveParams]):
                     done, current = done + weight, 0.0
                     context.report()
         return LearningCurveResult(
-            task=goal.task,
+            task=target_encoder.task,
             trials=params.trials,
             test_rows=study.test_rows,
             curves=[_summary(*pair, study.sizes) for pair in zip(curves, scores, strict=True)],
@@ -150,7 +153,7 @@ def _study(params: LearningCurveParams, inputs: Inputs) -> _Study:
     if params.extra_targets or params.task == "regression":
         problem = None
     data = source.describe(params.dataset, inputs, "dataset", sampled=problem is not None)
-    plans = [plan_for(m, f"models[{i}]", params, data) for i, m in enumerate(params.models)]
+    pipelines = [pipeline_for(m, f"models[{i}]", params, data) for i, m in enumerate(params.models)]
     given = params.given_test_rows(data, inputs)
     if params.test_size and (given or params.test_fraction):
         raise Refusal("give one of `test`, `test_fraction` and `test_size`", "test_size")
@@ -168,10 +171,10 @@ def _study(params: LearningCurveParams, inputs: Inputs) -> _Study:
             message = f"a curve needs some of the {data.rows} rows to test on, and some to train on"
             raise Refusal(message, "test_size" if params.test_size else "test_fraction")
         sizes = _sizes_within(params.sizes, data.rows, 0 if given else test_rows)
-    if (points := len(plans) * len(sizes) * params.trials) > MAX_POINTS:
+    if (points := len(pipelines) * len(sizes) * params.trials) > MAX_POINTS:
         message = f"this is {points:,} fits, and a job may have {MAX_POINTS:,}; ask for fewer"
         raise Refusal(message, "trials")
-    return _Study(plans, sizes, test_rows, loaded, problem)
+    return _Study(pipelines, sizes, test_rows, loaded, problem)
 
 
 def _sizes_within(sizes: list[int] | None, rows: int, held: int) -> list[int]:
@@ -185,27 +188,27 @@ def _sizes_within(sizes: list[int] | None, rows: int, held: int) -> list[int]:
 
 def _rows(
     params: LearningCurveParams, study: _Study, context: Context
-) -> tuple[Goal, list[Table], Draw]:
-    """The goal, tables that show every value that a feature takes, and how to draw a trial."""
+) -> tuple[TargetEncoder, list[RawExamples], Draw]:
+    """The targets' encoder, tables that show every value of a feature, and how to draw a trial."""
     most, problem = max(study.sizes), study.problem
     if problem is None:
-        goal, table, test, _ = load_tables(params, study.plans[0], context)
+        target_encoder, table, test, _ = load_examples(params, study.pipelines[0], context)
         draw = table_trials(table, test, most, study.test_rows)
     else:
         levels = np.array(problem.levels)
         variety = problem.labelled(np.arange(levels.max())[:, None] % levels)
-        goal = Goal("classification", (problem.target,), (problem.classes,))
-        table = Table(variety.values, variety.target.codes)
-        test, _ = load_test(params, variety, goal, context)
+        target_encoder = TargetEncoder("classification", (problem.target,), (problem.classes,))
+        table = RawExamples(variety.values, variety.target.codes)
+        test, _ = load_test(params, variety, target_encoder, context)
         draw = fresh_trials(problem, test, most, study.test_rows)
-    return goal, [table, test] if test else [table], draw
+    return target_encoder, [table, test] if test else [table], draw
 
 
 def _summary(curve: Curve, scores: NDArray[np.float64], sizes: list[int]) -> ModelCurve:
-    learner = curve.plan.learner
+    learner = curve.pipeline.learner
     mean, spread = scores.mean(axis=0), scores.std(axis=0, ddof=min(1, len(scores) - 1))
     figures = {"mean_rmse": mean, "std_rmse": spread}
-    if curve.goal.task != "regression":
+    if curve.target_encoder.task != "regression":
         ends = {"min_accuracy": scores.min(axis=0), "max_accuracy": scores.max(axis=0)}
         figures = {"mean_accuracy": mean, "std_accuracy": spread, **ends}
     lists = {name: figure.tolist() for name, figure in figures.items()}

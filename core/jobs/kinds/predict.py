@@ -15,7 +15,7 @@ from core.data.inline import RawRows
 from core.jobs.kind import Kind
 from core.learning.images.framing import Framing
 from core.learning.learner import Session
-from core.learning.model import Model, stored_plan
+from core.learning.model import Model, stored_pipeline
 from linsep.codec import Json
 from linsep.limits import Limits
 
@@ -79,21 +79,27 @@ class Predict(Kind[PredictParams]):
             if chances is None:
                 message = f"this {model.learner.type} model gives no probabilities; leave it out"
                 raise Refusal(message, "probabilities")
-        goal = model.goal
-        columns = goal.classes[0] if goal.task == "classification" else goal.names
+        target_encoder = model.target_encoder
+        columns = (
+            target_encoder.classes[0]
+            if target_encoder.task == "classification"
+            else target_encoder.names
+        )
         return Predictions(
-            predictions=goal.labels(model.answers(inputs, session)),
+            predictions=target_encoder.labels(model.answers(inputs, session)),
             classes=None if chances is None else list(columns),
             probabilities=None if chances is None else chances.tolist(),
         )
 
 
 def _seconds(summary: Mapping[str, Json], rows: int, field: str, inputs: Inputs) -> float:
-    plan = stored_plan(summary)
-    row_seconds = plan.estimate(plan.shape.rows).predict_seconds
+    pipeline = stored_pipeline(summary)
+    row_seconds = pipeline.estimate(pipeline.shape.rows).predict_seconds
     most = min(
         int(MAX_SECONDS / row_seconds),
-        inputs.limits.max_memory_mb * 2**20 // (8 * plan.layout.width + 64 * plan.shape.outputs),
+        inputs.limits.max_memory_mb
+        * 2**20
+        // (8 * pipeline.layout.width + 64 * pipeline.shape.outputs),
     )
     if rows > most:
         raise Refusal(f"this model predicts at most {most:,} rows a request; send fewer", field)

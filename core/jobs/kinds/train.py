@@ -1,8 +1,9 @@
 """The `train` job."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -15,28 +16,59 @@ from core.data.dataset import Values
 from core.data.target import Label
 from core.jobs.kind import Kind
 from core.learning import scores
-from core.learning.goal import Goal, Table
-from core.learning.history import HISTORY, History
 from core.learning.images.framing import SAMPLE, framing_of
+from core.learning.knn.learner import KnnDetails
 from core.learning.learner import Epoch, Estimate, Examples, Session, Targets, Task
-from core.learning.model import Model, fit_model
-from core.learning.model_types import AnyLearner
-from core.learning.plan import (
+from core.learning.model import HISTORY, Model, epochs_to_array, fit_model
+from core.learning.neural.learner import NetworkDetails
+from core.learning.perceptron.learner import PerceptronDetails, PerceptronWeights
+from core.learning.pipeline import (
     USUAL_TEST_FRACTION,
+    AnyLearner,
     LearningParams,
-    Plan,
-    hold_out,
-    load_tables,
-    plan_for,
+    Pipeline,
+    load_examples,
+    pipeline_for,
 )
-from core.learning.splits import part_size
+from core.learning.splits import RawExamples, hold_out, part_size
+from core.learning.svm.learner import SvmDetails
+from core.learning.targets import TargetEncoder
+from core.learning.threads import stage
+from core.learning.tree.learner import TreeDetails
 from linsep.codec import Json
+
+_PAUSE_SECONDS = 0.25
+
+
+class History:
+    """Each `emit` is a transaction, so epochs that come faster than the pause go out together."""
+
+    def __init__(self, emit: Callable[[Sequence[dict[str, Json]]], None]) -> None:
+        self.epochs: list[Epoch] = []
+        self._emit, self._sent, self._sent_at = emit, 0, time.monotonic()
+
+    def record(self, epoch: Epoch) -> None:
+        self.epochs.append(epoch)
+        self.send_if_due()
+
+    def send_if_due(self) -> None:
+        if time.monotonic() - self._sent_at >= _PAUSE_SECONDS:
+            self.send()
+
+    def send(self) -> None:
+        if waiting := self.epochs[self._sent :]:
+            self._emit([epoch.model_dump() for epoch in waiting])
+            self._sent, self._sent_at = len(self.epochs), time.monotonic()
+
 
 _FEWEST_ROWS_TO_SPLIT = 30
 _FEWEST_SCORED_ROWS = 500
 _SCORING_SHARE, _SCORING_SECONDS = 0.03, 0.5
 """Scoring the training rows may take this share of the fit and test, or these seconds."""
 
+Details = (
+    PerceptronWeights | PerceptronDetails | NetworkDetails | SvmDetails | KnnDetails | TreeDetails
+)
 Outcome = tuple[Targets, Targets]
 """Answers, and what they should have been."""
 
@@ -77,7 +109,7 @@ class TrainResult(Output):
     scored_on: Literal["test", "train"]
     """The rows behind `confusion_matrix` and `output_accuracies`."""
     history: list[Epoch]
-    details: dict[str, Any]
+    details: Details
     """The model type's own: why it stopped, a perceptron's weights, a tree's nodes."""
     seconds: TrainingSeconds
 
@@ -105,31 +137,30 @@ class Train(Kind[TrainParams]):
     }
 
     def cost(self, params: TrainParams, inputs: Inputs) -> float:
-        plan, train, test = _plan(params, inputs)
-        plan.spare_memory(inputs.limits, loaded=plan.shape.rows, train=train, test=test)
-        estimate = plan.estimate(train)
+        pipeline, train, test = _pipeline(params, inputs)
+        pipeline.spare_memory(inputs.limits, loaded=pipeline.shape.rows, train=train, test=test)
+        estimate = pipeline.estimate(train)
         scored = test + _rows_to_score(estimate, train, test)
         return estimate.fit_seconds + estimate.predict_seconds * scored
 
     def run(self, params: TrainParams, context: Context) -> TrainResult:
-        plan, train_rows, test_rows = _plan(params, context)
-        goal, train, test, seen = load_tables(params, plan, context)
-        plan = plan.knowing(goal)
-        memory = plan.spare_memory(
-            context.limits, loaded=len(train), train=train_rows, test=test_rows
+        pipeline, train_rows, test_rows = _pipeline(params, context)
+        target_encoder, train, test, seen = split_examples(params, context)
+        pipeline = pipeline.knowing(target_encoder)
+        memory = pipeline.spare_memory(
+            context.limits, loaded=pipeline.shape.rows, train=train_rows, test=test_rows
         )
-        train, test = hold_out(train, test, test_rows, params.seed)
-        estimate, history = plan.estimate(train_rows), History(context.emit)
+        estimate, history = pipeline.estimate(train_rows), History(context.emit)
         fit_share = 1 / (1 + estimate.predict_seconds * test_rows / estimate.fit_seconds)
 
-        def report_fit(done: float) -> None:
-            context.report(fit_share * done)
+        def report(progress: float | None = None, /) -> None:
+            context.report(progress and fit_share * progress)
             history.send_if_due()
 
-        session = Session(params.seed, context.threads, memory, report_fit, history.record)
+        session = Session(params.seed, context.threads, memory, report, history.record)
         began = time.perf_counter()
         try:
-            model, problem = fit_model(plan, goal, train, session)
+            model, problem = fit_model(pipeline, target_encoder, train, session)
         except Refusal:
             history.send()
             raise
@@ -137,45 +168,56 @@ class Train(Kind[TrainParams]):
         context.report(fit_share)
         history.send()
 
-        session = replace(
-            session, report=lambda done: context.report(fit_share + (1 - fit_share) * done)
-        )
+        session = replace(session, report=stage(context.report, fit_share, 1))
         sample = _rows_to_score(estimate, problem.shape.rows, test_rows)
         on_train, on_test = _outcomes(model, problem.train, sample, test, session)
         seconds = TrainingSeconds(fit=fitted_at - began, test=time.perf_counter() - fitted_at)
-        figures = _figures("train", goal, on_train) | _figures("test", goal, on_test)
+        figures = _figures("train", target_encoder, on_train) | _figures(
+            "test", target_encoder, on_test
+        )
         notes = {
             **figures,
             "epochs": len(history.epochs),
-            "framing": _framing(train.values, plan.layout.image),
+            "framing": _framing(train.values, pipeline.layout.image),
         }
         return TrainResult(
-            model_id=context.save_model(model.to_artifact(notes, {HISTORY: history.to_array()})),
-            task=goal.task,
+            model_id=context.save_model(
+                model.to_artifact(notes, {HISTORY: epochs_to_array(history.epochs)})
+            ),
+            task=target_encoder.task,
             train_rows=problem.shape.rows,
             validation_rows=len(train) - problem.shape.rows,
             test_rows=test_rows,
             train_sample=sample if sample < problem.shape.rows else None,
             scored_on="test" if on_test else "train",
             history=history.epochs,
-            details=model.learner.explain(model.fitted, problem),
+            details=params.model.explain(model.fitted, problem),
             seconds=seconds,
             **figures,
             **_breakdown(seen, on_test or on_train),
         )
 
 
-def _plan(params: TrainParams, inputs: Inputs) -> tuple[Plan, int, int]:
-    """The plan, and the numbers of rows to train and to test on."""
+def _pipeline(params: TrainParams, inputs: Inputs) -> tuple[Pipeline, int, int]:
+    """The pipeline, and the numbers of rows to train and to test on."""
     data = source.describe(params.dataset, inputs, "dataset")
-    plan = plan_for(params.model, "model", params, data)
+    pipeline = pipeline_for(params.model, "model", params, data)
     if params.test is not None:
-        return plan, data.rows, params.given_test_rows(data, inputs)
+        return pipeline, data.rows, params.given_test_rows(data, inputs)
     fraction = params.test_fraction
     if fraction is None:
         fraction = USUAL_TEST_FRACTION if data.rows >= _FEWEST_ROWS_TO_SPLIT else 0
     held = part_size(data.rows, fraction)
-    return plan, data.rows - held, held
+    return pipeline, data.rows - held, held
+
+
+def split_examples(
+    params: TrainParams, context: Context
+) -> tuple[TargetEncoder, RawExamples, RawExamples | None, TargetEncoder]:
+    """As `load_examples`, with the rows divided for training and testing as the seed says."""
+    pipeline, _, test_rows = _pipeline(params, context)
+    target_encoder, table, test, seen = load_examples(params, pipeline, context)
+    return target_encoder, *hold_out(table, test, test_rows, params.seed), seen
 
 
 def _rows_to_score(estimate: Estimate, train: int, test: int) -> int:
@@ -185,9 +227,9 @@ def _rows_to_score(estimate: Estimate, train: int, test: int) -> int:
 
 
 def _outcomes(
-    model: Model, train: Examples, sample: int, test: Table | None, session: Session
+    model: Model, train: Examples, sample: int, test: RawExamples | None, session: Session
 ) -> tuple[Outcome, Outcome | None]:
-    inputs, targets = train.inputs, model.goal.decode(train.targets)
+    inputs, targets = train.inputs, model.target_encoder.decode(train.targets)
     sampled = sample < len(inputs)
     if sampled:
         rows = np.random.default_rng(session.seed).choice(len(inputs), sample, replace=False)
@@ -198,7 +240,7 @@ def _outcomes(
     if sampled:  # A model that is slow to predict may prepare much for each call.
         answers = model.answers(np.concatenate([inputs, tested]), session)
         return (answers[:sample], targets), (answers[sample:], test.targets)
-    on_train = model.answers(inputs, replace(session, report=lambda _: session.report(0)))
+    on_train = model.answers(inputs, replace(session, report=stage(session.report, 0, 0)))
     return (on_train, targets), (model.answers(tested, session), test.targets)
 
 
@@ -208,19 +250,19 @@ def _framing(values: Values, image: tuple[int, int] | None) -> Json:
     return image and framing_of(np.nan_to_num(sample), image).model_dump()
 
 
-def _figures(rows: str, goal: Goal, outcome: Outcome | None) -> dict[str, Json]:
+def _figures(rows: str, target_encoder: TargetEncoder, outcome: Outcome | None) -> dict[str, Json]:
     accuracy, error = None, None
-    if outcome and goal.task == "regression":
+    if outcome and target_encoder.task == "regression":
         error = scores.regression_error(*outcome).model_dump()
     elif outcome:
         accuracy = scores.accuracy(*outcome)
     return {f"{rows}_accuracy": accuracy, f"{rows}_error": error}
 
 
-def _breakdown(goal: Goal, outcome: Outcome) -> dict[str, Json]:
+def _breakdown(target_encoder: TargetEncoder, outcome: Outcome) -> dict[str, Json]:
     answers, targets = outcome
-    classes = list(goal.classes[0]) if goal.task == "classification" else []
-    several = goal.task == "multilabel"
+    classes = list(target_encoder.classes[0]) if target_encoder.task == "classification" else []
+    several = target_encoder.task == "multilabel"
     return {
         "classes": classes,
         "confusion_matrix": scores.confusion_matrix(*outcome, len(classes)) if classes else None,

@@ -13,10 +13,10 @@ from core.figures.space import Space, extent
 from core.figures.text import Floats, counted, drawable, label, labels, short
 from core.jobs.kinds.train import TrainParams
 from core.jobs.views import Finished
-from core.learning.goal import Table
 from core.learning.learner import Session, Targets
-from core.learning.model import Model, stored_plan
-from core.learning.plan import hold_out, load_tables
+from core.learning.model import Model, stored_pipeline
+from core.learning.pipeline import load_examples
+from core.learning.splits import RawExamples, hold_out
 
 _MOST_POINTS = 600
 _PREDICTION_SECONDS = 0.2
@@ -33,17 +33,17 @@ class Trained:
 
     def __post_init__(self) -> None:
         artifact = self.sheet.context.load("model", self.job.result["model_id"])
-        self.model, self.plan = Model.from_artifact(artifact), stored_plan(artifact.summary)
+        self.model, self.plan = Model.from_artifact(artifact), stored_pipeline(artifact.summary)
 
     @cached_property
-    def tables(self) -> tuple[Table, Table | None]:
+    def tables(self) -> tuple[RawExamples, RawExamples | None]:
         """The rows to train and to test on, divided as the job divided them."""
         params, held = TrainParams.model_validate(self.job.params), self.job.result["test_rows"]
-        _, train, test, _ = load_tables(params, self.plan, self.sheet.context)
+        _, train, test, _ = load_examples(params, self.plan, self.sheet.context)
         return hold_out(train, test, held, params.seed)
 
     @property
-    def scored(self) -> Table:
+    def scored(self) -> RawExamples:
         """The rows that `scored_on` names."""
         return self.tables[1] or self.tables[0]
 
@@ -65,17 +65,17 @@ class Trained:
                 column[:] = column.round().clip(0, len(feature.categories) - 1)
         return self.predict(values)
 
-    def points(self) -> tuple[Table, str]:
+    def points(self) -> tuple[RawExamples, str]:
         """Rows with no gap, from both tables, and a note if they are not all."""
         parts = [table for table in self.tables if table]
         values = np.concatenate([part.values for part in parts]).astype(np.float64)
-        whole = Table(values, np.concatenate([part.targets for part in parts]))
+        whole = RawExamples(values, np.concatenate([part.targets for part in parts]))
         table = _sample(whole.take(np.flatnonzero(~np.isnan(values).any(axis=1))), _MOST_POINTS)
         drawable(table.values)
         return table, _some_of(len(table), len(whole))
 
 
-def _sample(table: Table, most: int) -> Table:
+def _sample(table: RawExamples, most: int) -> RawExamples:
     return table.take(np.sort(np.random.default_rng(0).permutation(len(table))[:most]))
 
 
@@ -92,7 +92,7 @@ def score(job: Finished) -> str:
     return f"{start} accuracy {short(100 * job.result[f'{rows}_accuracy'], 4)}%"
 
 
-def _space(trained: Trained, table: Table) -> Space:
+def _space(trained: Trained, table: RawExamples) -> Space:
     features = trained.plan.layout.features
     corners = table.values if len(table) else np.zeros((1, len(features)))
     space = Space(trained.sheet, corners, [feature.name for feature in features])
@@ -121,7 +121,7 @@ def decision_boundary(sheet: Sheet, job: Finished) -> None:
 def fitted_function(sheet: Sheet, job: Finished) -> None:
     """A regression's first output over its one or two features."""
     trained = Trained(sheet, job)
-    (table, note), target = trained.points(), trained.model.goal.names[0]
+    (table, note), target = trained.points(), trained.model.target_encoder.names[0]
     space, actual = _space(trained, table), table.targets[:, 0]
     x, y, points = boundary.grid(space, min(isqrt(trained.affordable_rows), 200))
     heights, axes = trained.predict_between(points)[:, 0].reshape(len(y), len(x)), space.axes
@@ -147,7 +147,10 @@ def predictions(sheet: Sheet, job: Finished) -> None:
     trained = Trained(sheet, job)
     table = _sample(trained.scored, min(_MOST_POINTS, trained.affordable_rows))
     pairs = drawable(np.array([table.targets[:, 0], trained.predict(table.values)[:, 0]]))
-    target, ends = label(trained.model.goal.names[0]), np.ravel(extent(pairs.reshape(-1, 1), 0.05))
+    target, ends = (
+        label(trained.model.target_encoder.names[0]),
+        np.ravel(extent(pairs.reshape(-1, 1), 0.05)),
+    )
     axes = sheet.axes(f"actual {target}", f"predicted {target}", xlim=ends, ylim=ends)
     sheet.key(axes.plot(*pairs, "o", ms=4, color=palette.BLUE, alpha=0.7)[0], "a row")
     sheet.key(axes.plot(ends, ends, "--", color=palette.INK, linewidth=1.2)[0], "no error")
@@ -187,7 +190,7 @@ def _stored_shape(sheet: Sheet, job: Finished) -> list[int]:
 def weighted_network(sheet: Sheet, job: Finished) -> None:
     """A perceptron or a multilayer perceptron."""
     model, details = Trained(sheet, job).model, job.result["details"]
-    arrays, goal, is_raw = model.fitted.arrays, model.goal, "weights" in details
+    arrays, goal, is_raw = model.fitted.arrays, model.target_encoder, "weights" in details
     if "weights" in arrays:
         holder = details if is_raw else arrays
         layers = [(np.array(holder["weights"], float).T, np.array(holder["bias"], float))]

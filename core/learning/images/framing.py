@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.values import Output
-from core.learning.images.preprocess import Shape
+from core.learning.images.preprocess import ImageShape
 
 SAMPLE = 200
 PLAIN_BORDER = 0.6
@@ -72,7 +72,7 @@ def leeway(side: float) -> float:
     return max(1.5, side / 8)
 
 
-def framing_of(rows: NDArray[Any], shape: Shape) -> Framing:
+def framing_of(rows: NDArray[Any], shape: ImageShape) -> Framing:
     """Measure raw flat images, before any preprocessing."""
     images = rows[:: -(-len(rows) // SAMPLE)].reshape(-1, *shape).astype(np.float64)
     low, high = float(images.min()), float(images.max())

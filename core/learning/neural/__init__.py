@@ -1,5 +1,5 @@
-"""The engine of the `mlp` and `lenet` model types.
+"""Neural networks: the `mlp` and `lenet` model types.
 
-`settings.NetworkLearner` is what both extend. It describes an `architecture.Architecture`, which
-`network.Network` lays out for the kernels and `training.train` fits.
+A `learner` describes an `architecture`, which `training` fits by running a `network`. Only `layers`
+and `passes` are compiled, and `layout` describes their memory.
 """

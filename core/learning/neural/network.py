@@ -1,6 +1,6 @@
 """A network in the kernels' memory, and the threads that run it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays
+from core.base.context import Report
 from core.learning.learner import Examples, Matrix
-from core.learning.neural.architecture import Architecture, Weights, padded
-from core.learning.neural.floorplan import Floorplan
-from core.learning.neural.kernels.layout import LANES, SPACING, Floats, Integers, Rule, Work
-from core.learning.neural.kernels.passes import mean_marks, reflect_all, run_batches
+from core.learning.neural.architecture import Architecture, MemoryLayout, Weights, padded
+from core.learning.neural.layout import SIMD_WIDTH, SPACING, Floats, Integers, UpdateRule, Work
+from core.learning.neural.passes import mean_marks, reflect_all, run_batches
 
 THREAD_PRODUCTS = 200_000
 """A batch's forward multiplications for each thread. With fewer, threads mostly wait."""
 CALL_PRODUCTS = 3_000_000_000
 """Forward multiplications between two returns to Python: a quarter of a second's training."""
 
-Report = Callable[[float], None]
 _NOTHING: Floats = np.zeros((0, 0), np.float32)
 _NO_RATES = np.zeros(0)
 
@@ -39,14 +38,14 @@ class Network:
         weights: Arrays,
         batch: int,
         threads: int = 1,
-        rule: Rule | None = None,
+        rule: UpdateRule | None = None,
     ) -> None:
         threads = max(1, min(threads, architecture.products * batch // THREAD_PRODUCTS))
-        plan = Floorplan(architecture, batch, threads)
+        layout = MemoryLayout(architecture, batch, threads)
         self.architecture, self.steps = architecture, 0
-        self._memory, self._rule = plan.allocate(learning=rule is not None), rule or Rule()
-        self._scratches = [plan.scratch() for _ in range(threads)]
-        self._board_size = (max(plan.slices, len(self._memory.blocks)) + 1) * SPACING
+        self._memory, self._rule = layout.allocate(learning=rule is not None), rule or UpdateRule()
+        self._scratches = [layout.scratch() for _ in range(threads)]
+        self._board_size = (max(layout.slices, len(self._memory.blocks)) + 1) * SPACING
         # A step costs about as much as eight more examples would.
         step_products = (architecture.products + 1000) * (batch + 8)
         self._steps_in_a_call = max(1, CALL_PRODUCTS // step_products)
@@ -67,11 +66,11 @@ class Network:
         self._pool.shutdown()
 
     def _panels(self) -> Iterator[tuple[int, Floats]]:
-        """Each layer's number, and a view of its weights by row, panel and lane."""
+        """Each layer's number, and a view of its weights by row, panel and column."""
         for index, layer in enumerate(self.architecture.layers):
             start, rows = self._memory.layers["weights"][index], layer.fan_in + 1
             panels = self._memory.weights[start : start + rows * padded(layer.units)]
-            yield index + 1, panels.reshape(-1, rows, LANES).transpose(1, 0, 2)
+            yield index + 1, panels.reshape(-1, rows, SIMD_WIDTH).transpose(1, 0, 2)
 
     def weights(self) -> Weights:
         """A copy."""

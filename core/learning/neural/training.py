@@ -1,16 +1,73 @@
-"""The loop over epochs: shuffling, the history, early stopping and the watch for divergence."""
+"""The loop over epochs, and its settings: shuffling, early stopping and divergence."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
+from core.base.context import Report
 from core.base.errors import Refusal
 from core.learning.learner import Epoch, Examples, Problem, Session
 from core.learning.neural.architecture import Architecture, Weights
-from core.learning.neural.network import Network
-from core.learning.neural.recipe import Numbers, Recipe
+from core.learning.neural.layout import ADAM, NESTEROV, SGD, UpdateRule
+from core.learning.threads import stage
+
+if TYPE_CHECKING:
+    from core.learning.neural.network import Network
+
+Optimizer = Literal["adam", "sgd", "nesterov"]
+Schedule = Literal["linear", "cosine", "exponential", "constant"]
+Numbers = NDArray[np.float64]
+
+_OPTIMIZERS = {"adam": ADAM, "sgd": SGD, "nesterov": NESTEROV}
+_SCHEDULES: dict[Schedule, Callable[[Numbers], Numbers]] = {
+    "linear": lambda done: 1 - done,
+    "cosine": lambda done: (1 + np.cos(np.pi * done)) / 2,
+    "exponential": lambda done: 0.01**done,
+    "constant": np.ones_like,
+}
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """How a network is trained, with every default settled."""
+
+    epochs: int
+    batch_size: int
+    optimizer: Optimizer
+    rate: float
+    momentum: float
+    schedule: Schedule
+    warmup: float
+    weight_decay: float
+    label_smoothing: float
+    shuffle: bool
+    patience: int | None
+    """None: no early stopping."""
+
+    @property
+    def rule(self) -> UpdateRule:
+        numbers = self.momentum, self.weight_decay, self.label_smoothing
+        return UpdateRule(_OPTIMIZERS[self.optimizer], *map(float, numbers))
+
+    def steps(self, rows: int) -> int:
+        """In one epoch."""
+        return -(-rows // self.batch_size)
+
+    def rates(self, rows: int, first_epoch: int, epochs: int) -> Numbers:
+        """A row for each of some epochs, counted from 0, with the rate of each of its steps."""
+        steps = self.steps(rows)
+        total = self.epochs * steps
+        warm = int(self.warmup * total)
+        step = np.arange(first_epoch * steps, (first_epoch + epochs) * steps)
+        decayed = _SCHEDULES[self.schedule](np.maximum(step - warm, 0) / (total - warm))
+        return self.rate * np.where(step < warm, (step + 1) / (warm + 1), decayed).reshape(
+            -1, steps
+        )
+
 
 DIVERGED = 100
 """An epoch's loss this many times the untrained network's will not come down again."""
@@ -31,30 +88,34 @@ class Trained:
 
 
 def train(
-    architecture: Architecture, recipe: Recipe, problem: Problem, session: Session
+    architecture: Architecture, hyperparameters: Hyperparameters, problem: Problem, session: Session
 ) -> Trained:
+    from core.learning.neural.network import Network
+
     generator = np.random.default_rng(session.seed)
     weights = architecture.initial_weights(generator)
     best, best_loss = Trained(weights, 0, 0), math.inf
-    with Network(architecture, weights, recipe.batch_size, session.threads, recipe.rule) as network:
-        for epoch in _epochs(network, recipe, problem, session, generator):
+    with Network(
+        architecture, weights, hyperparameters.batch_size, session.threads, hyperparameters.rule
+    ) as network:
+        for epoch in _epochs(network, hyperparameters, problem, session, generator):
             if session.record:
                 session.record(epoch)
-            if recipe.patience is None:
+            if hyperparameters.patience is None:
                 continue
             loss = epoch.loss if epoch.validation_loss is None else epoch.validation_loss
             if loss is not None and loss < best_loss * (1 - IMPROVEMENT):
                 best, best_loss = Trained(network.weights(), epoch.epoch, epoch.epoch), loss
-            elif epoch.epoch - best.kept_epoch >= recipe.patience:
+            elif epoch.epoch - best.kept_epoch >= hyperparameters.patience:
                 break
-        if recipe.patience is None:
-            return Trained(network.weights(), recipe.epochs, recipe.epochs)
+        if hyperparameters.patience is None:
+            return Trained(network.weights(), hyperparameters.epochs, hyperparameters.epochs)
         return Trained(best.weights, epoch.epoch, best.kept_epoch)
 
 
 def _epochs(
-    network: Network,
-    recipe: Recipe,
+    network: "Network",
+    hyperparameters: Hyperparameters,
     problem: Problem,
     session: Session,
     generator: np.random.Generator,
@@ -65,32 +126,31 @@ def _epochs(
     every = -(-rows // SAMPLE)
     sample = Examples(examples.inputs[::every], examples.targets[::every])
 
-    def report(share: float) -> None:
-        session.report((done + share) / recipe.epochs)
+    def report(share: int) -> Report:
+        """For work that takes this much of the coming epoch: 1 for learning, and 0 for scoring."""
+        epochs = hyperparameters.epochs
+        return stage(session.report, done / epochs, (done + share) / epochs)
 
-    def stay(_: float) -> None:
-        report(0)
-
-    untrained, _ = network.evaluate(sample, stay)
+    untrained, _ = network.evaluate(sample, report(0))
     if not math.isfinite(untrained):
         raise Refusal("the inputs are too large for a network to add up; set `encoding.scale`")
-    for rates in _rates(recipe, rows):
+    for rates in _rates(hyperparameters, rows):
         if problem.augment:
             examples = Examples(problem.augment(generator), examples.targets)
-        if recipe.shuffle:
+        if hyperparameters.shuffle:
             generator.shuffle(order)
-        loss, accuracy = network.learn(examples, order, rates, report)
+        loss, accuracy = network.learn(examples, order, rates, report(1))
         done += 1
         # An epoch's loss is taken before its steps, so the very last one needs a look of its own.
-        last = network.evaluate(sample, stay)[0] if done == recipe.epochs else loss
+        last = network.evaluate(sample, report(0))[0] if done == hyperparameters.epochs else loss
         if not (math.isfinite(loss + last) and network.is_finite()):
-            raise _divergence(recipe, sample, done, "the numbers overflowed")
+            raise _divergence(hyperparameters, sample, done, "the numbers overflowed")
         if max(loss, last) > DIVERGED * max(untrained, 1):
             rise = f"the loss rose from {untrained:.3g} to {max(loss, last):.3g}"
-            raise _divergence(recipe, sample, done, rise)
+            raise _divergence(hyperparameters, sample, done, rise)
         held_loss = held_accuracy = None
         if problem.validation:
-            held_loss, held_accuracy = network.evaluate(problem.validation, stay)
+            held_loss, held_accuracy = network.evaluate(problem.validation, report(0))
             if not math.isfinite(held_loss):
                 raise Refusal("a validation row is too large for the network to add up; mend it")
         yield Epoch(
@@ -103,19 +163,21 @@ def _epochs(
         )
 
 
-def _rates(recipe: Recipe, rows: int) -> Iterator[Numbers]:
+def _rates(hyperparameters: Hyperparameters, rows: int) -> Iterator[Numbers]:
     """Short epochs have theirs worked out together, which takes no longer than for one."""
-    together = max(1, 4096 // recipe.steps(rows))
-    for first in range(0, recipe.epochs, together):
-        yield from recipe.rates(rows, first, min(together, recipe.epochs - first))
+    together = max(1, 4096 // hyperparameters.steps(rows))
+    for first in range(0, hyperparameters.epochs, together):
+        yield from hyperparameters.rates(rows, first, min(together, hyperparameters.epochs - first))
 
 
-def _divergence(recipe: Recipe, sample: Examples, epoch: int, sign: str) -> Refusal:
-    other = "" if recipe.optimizer == "adam" else ', or the optimizer "adam"'
+def _divergence(
+    hyperparameters: Hyperparameters, sample: Examples, epoch: int, sign: str
+) -> Refusal:
+    other = "" if hyperparameters.optimizer == "adam" else ', or the optimizer "adam"'
     if np.abs(sample.inputs).max() > UNSCALED:
         other += ', or let `encoding.scale` be "auto"'
     return Refusal(
         f"training diverged in epoch {epoch}: {sign}. The steps are too long at a rate of "
-        f"{recipe.rate:g}; try {recipe.rate / 10:g} or less{other}",
+        f"{hyperparameters.rate:g}; try {hyperparameters.rate / 10:g} or less{other}",
         "rate",
     )

@@ -1,1 +1,1 @@
-"""The compiled loops of the `perceptron` model."""
+"""The perceptron: a fast learner in floats, and the exact rule with its step-by-step trace."""

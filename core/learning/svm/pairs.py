@@ -1,4 +1,4 @@
-"""One machine for each pair of classes."""
+"""One machine for each pair of classes: fitting them, and classifying by their vote."""
 
 import itertools
 import queue
@@ -9,20 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays
+from core.base.context import Report
 from core.learning.learner import Examples, Matrix, Session
-from core.learning.svm.grams import CachedGram, LinearGram
-from core.learning.svm.similarity import Similarity
+from core.learning.svm.kernel_function import KernelFunction, placed
+from core.learning.svm.kernels import take
 from core.learning.svm.sizes import (
     LEAST_CACHED_ROWS,
     LITTLE_WORK,
     SHIFTED_COPIES,
+    TILE_VALUES,
+    query_bytes,
+    query_rows,
     solver_bytes,
     standing_bytes,
     with_shifted,
 )
-from core.learning.svm.solver import Machine, solve
-from core.learning.svm.voting import by_pair
-from core.learning.threads import Report, run_tasks, stage
+from core.learning.svm.solver import CachedGram, LinearGram, Machine, solve
+from core.learning.threads import run_tasks, stage
 
 
 @dataclass(frozen=True)
@@ -41,54 +44,62 @@ class Machines:
     steps: int
     converged: bool
 
-    def arrays(self, similarity: Similarity) -> Arrays:
+    def arrays(self, kernel_function: KernelFunction) -> Arrays:
         """What a model keeps. Linear machines fold their support vectors into weights."""
-        if similarity.name != "linear":
+        if kernel_function.name != "linear":
             names = ("class_numbers", "support_vectors", "support_counts", "coefficients", "biases")
-            return {name: getattr(self, name) for name in names} | {"origin": similarity.origin}
+            return {name: getattr(self, name) for name in names} | {
+                "origin": kernel_function.origin
+            }
         ends = np.cumsum(self.support_counts)[:-1]
         shares = [
-            similarity.lift(vectors, np.float64)[:, :-2].T @ coefficients
+            kernel_function.lift(vectors, np.float64)[:, :-2].T @ coefficients
             for vectors, coefficients in zip(
                 np.split(self.support_vectors, ends), np.split(self.coefficients, ends), strict=True
             )
         ]
         weights = np.ascontiguousarray(by_pair(np.array(shares)).T)
-        biases = self.biases - weights @ similarity.origin
+        biases = self.biases - weights @ kernel_function.origin
         return {"class_numbers": self.class_numbers, "weights": weights, "biases": biases}
 
 
 @dataclass(frozen=True)
-class Goal:
+class SolverSettings:
     penalty: float
     balanced: bool
     tolerance: float
     max_steps: int | None
 
 
-def fit_pairs(examples: Examples, similarity: Similarity, goal: Goal, session: Session) -> Machines:
+def fit_pairs(
+    examples: Examples, kernel_function: KernelFunction, settings: SolverSettings, session: Session
+) -> Machines:
     order = np.argsort(examples.targets, kind="stable")
     classes, starts, counts = np.unique(
         examples.targets[order], return_index=True, return_counts=True
     )
-    penalties = goal.penalty * (counts.mean() / counts if goal.balanced else np.ones(len(counts)))
-    dtype = similarity.precision(penalties.max(), goal.tolerance, examples.inputs)
-    lifted = similarity.lift(examples.inputs, dtype, order)
+    penalties = settings.penalty * (
+        counts.mean() / counts if settings.balanced else np.ones(len(counts))
+    )
+    dtype = kernel_function.precision(penalties.max(), settings.tolerance, examples.inputs)
+    lifted = kernel_function.lift(examples.inputs, dtype, order)
     members = np.split(lifted, starts[1:])
     pairs = list(itertools.combinations(range(len(classes)), 2))
     spare = session.memory_bytes - standing_bytes(len(lifted), lifted.shape[1], len(classes))
     threads = session.threads if len(order) * lifted.size > LITTLE_WORK else 1
     largest = int(np.sort(counts)[-2:].sum())
-    rooms = _caches(lifted, largest, spare, min(threads, len(pairs)), similarity.name != "linear")
+    rooms = _caches(
+        lifted, largest, spare, min(threads, len(pairs)), kernel_function.name != "linear"
+    )
 
     def fit_pair(pair: tuple[int, int], report: Report) -> Machine:
         both = members[pair[0]], members[pair[1]]
         limits = np.repeat([-penalties[pair[0]], penalties[pair[1]]], counts[list(pair)])
-        max_steps = goal.max_steps or max(10_000_000, 100 * len(limits))
+        max_steps = settings.max_steps or max(10_000_000, 100 * len(limits))
         room = rooms.get()
         try:
-            gram = CachedGram(*both, similarity, room) if len(room) else LinearGram(*both)
-            return solve(gram, limits, goal.tolerance, max_steps, report)
+            gram = CachedGram(*both, kernel_function, room) if len(room) else LinearGram(*both)
+            return solve(gram, limits, settings.tolerance, max_steps, report)
         finally:
             rooms.put(room)
 
@@ -114,13 +125,13 @@ def fit_pairs(examples: Examples, similarity: Similarity, goal: Goal, session: S
 def fit_shifted(
     examples: Examples,
     augment: Callable[[np.random.Generator], Matrix],
-    similarity: Similarity,
-    goal: Goal,
+    kernel_function: KernelFunction,
+    settings: SolverSettings,
     session: Session,
 ) -> Machines:
     """Fit again on the support vectors and shifted copies of them: other rows' seldom matter."""
     first = replace(session, report=stage(session.report, 0, 0.3))
-    support = fit_pairs(examples, similarity, goal, first).support
+    support = fit_pairs(examples, kernel_function, settings, first).support
     if not len(support):
         support = np.arange(len(examples.targets))
     rng = np.random.default_rng(session.seed)
@@ -133,7 +144,7 @@ def fit_shifted(
         copies[part] = augment(rng)[sources[part]]
     spare = session.memory_bytes - copies.nbytes
     second = replace(session, memory_bytes=spare, report=stage(session.report, 0.3, 1))
-    return fit_pairs(Examples(copies, examples.targets[sources]), similarity, goal, second)
+    return fit_pairs(Examples(copies, examples.targets[sources]), kernel_function, settings, second)
 
 
 def _caches(
@@ -148,3 +159,76 @@ def _caches(
     for _ in range(workers):
         rooms.put(np.empty(size, lifted.dtype))
     return rooms
+
+
+Decisions = NDArray[np.float64]
+"""(rows, pairs). At 0 and above, a pair's machine votes for its later class."""
+Decide = Callable[[Matrix, Report], Decisions]
+
+
+def by_pair(shares: NDArray[np.float64]) -> Decisions:
+    """Add class i's share of its machine against j, `shares[i, :, j]`, to j's against i."""
+    earlier, later = np.triu_indices(len(shares), 1)
+    sums: Decisions = (shares[earlier, :, later] + shares[later, :, earlier]).T
+    return sums
+
+
+def linear_decider(arrays: Arrays, normalize: bool) -> Decide:
+    return lambda rows, _: placed(rows, normalize) @ arrays["weights"].T + arrays["biases"]
+
+
+def kernel_decider(
+    arrays: Arrays, kernel_function: KernelFunction, inputs: Matrix, tolerance: float
+) -> Decide:
+    weight = np.abs(arrays["coefficients"]).max(initial=0)
+    dtype = kernel_function.precision(weight, tolerance, inputs, arrays["support_vectors"])
+    ends = np.cumsum(arrays["support_counts"])
+    lifted = kernel_function.lift(arrays["support_vectors"], dtype)
+    coefficients = arrays["coefficients"].astype(dtype)
+
+    def decide(rows: Matrix, report: Report) -> Decisions:
+        slots, left = np.arange(len(rows)), kernel_function.lift(rows, dtype)
+        mirrored = take(left, left, slots, True)
+        shares, step = np.zeros((len(ends), len(rows), len(ends))), TILE_VALUES // len(rows)
+        values = np.empty((len(rows), min(step, len(lifted))), dtype)
+        for share, first, end in zip(shares, [0, *ends[:-1]], ends, strict=True):
+            for start in range(first, end, step):
+                report(start / len(lifted))
+                tile = slice(start, min(start + step, end))
+                kernel_function.fill(mirrored, lifted[tile], values, slots, 0)
+                share += values[:, : tile.stop - start] @ coefficients[tile]
+        decisions: Decisions = by_pair(shares) + arrays["biases"]
+        return decisions
+
+    return decide
+
+
+def classify(decide: Decide, arrays: Arrays, rows: Matrix, session: Session) -> NDArray[np.int32]:
+    classes: NDArray[np.int32] = arrays["class_numbers"]
+    size = query_rows(rows.shape[1], len(classes))
+    spare = session.memory_bytes // 4 // query_bytes(rows.shape[1], len(classes))
+    work = len(rows) * arrays.get("support_vectors", arrays["biases"]).size
+    winners = run_tasks(
+        lambda block, report: _winners(decide(block, report), len(classes)),
+        [rows[start : start + size] for start in range(0, len(rows), size)],
+        min(session.threads, spare) if work > LITTLE_WORK else 1,
+        session.report,
+    )
+    return classes[np.concatenate(winners)]
+
+
+def _winners(decisions: Decisions, classes: int) -> NDArray[np.intp]:
+    """The class with the most votes; of several, the one with the greatest sum of decisions."""
+    earlier, later = np.triu_indices(classes, 1)
+    offsets = classes * np.arange(len(decisions))[:, None]
+
+    def tally(for_later: NDArray[np.generic], for_earlier: NDArray[np.generic]) -> Decisions:
+        sums = np.zeros(classes * len(decisions))
+        for side, amounts in ((later, for_later), (earlier, for_earlier)):
+            sums += np.bincount((offsets + side).ravel(), amounts.ravel(), len(sums))
+        return sums.reshape(-1, classes)
+
+    votes, margins = tally(decisions >= 0, decisions < 0), tally(decisions, -decisions)
+    leading = votes == votes.max(axis=1, keepdims=True)
+    winners: NDArray[np.intp] = np.where(leading, margins, -np.inf).argmax(axis=1)
+    return winners

@@ -1,36 +1,35 @@
 """Decision trees as arrays: growing one, and classifying with it."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays
+from core.base.context import Report, unreported
 from core.base.errors import Refusal
 from core.learning.learner import Matrix
-from core.learning.tree import growth
-from core.learning.tree.cells import GAP, MAX_CLASSES, Integers, pack
-from core.learning.tree.gain import NO_SPLIT, bit_for, tabulate
+from core.learning.tree import kernels
+from core.learning.tree.kernels import GAP, MAX_CLASSES, NO_SPLIT, Integers, bit_for, pack, tabulate
 
 _CELLS_IN_A_CALL = 4_000_000
 _MOST_NODES_NOTED = 2000
 _MOST_SCORES_NOTED = 50_000
 _NAMED_FIELDS = {
-    "depth": growth.DEPTH,
-    "parent": growth.PARENT,
-    "branch": growth.BRANCH,
-    "label": growth.LABEL,
-    "attribute": growth.ATTRIBUTE,
-    "first_child": growth.FIRST_CHILD,
-    "children": growth.CHILDREN,
-    "gaps": growth.GAPS,
+    "depth": kernels.DEPTH,
+    "parent": kernels.PARENT,
+    "branch": kernels.BRANCH,
+    "label": kernels.LABEL,
+    "attribute": kernels.ATTRIBUTE,
+    "first_child": kernels.FIRST_CHILD,
+    "children": kernels.CHILDREN,
+    "gaps": kernels.GAPS,
 }
 
 
 @dataclass(frozen=True)
-class Rule:
+class SplitRule:
     max_depth: int | None = None
     min_rows: int = 2
     """A node with fewer rows is a leaf."""
@@ -45,8 +44,8 @@ def grow(
     categorical: NDArray[np.bool_],
     targets: NDArray[np.int32],
     classes: int,
-    rule: Rule,
-    report: Callable[[float], None] = lambda _: None,
+    rule: SplitRule,
+    report: Report = unreported,
 ) -> Arrays:
     """A tree as arrays with an entry for each node, the root first and then level by level.
 
@@ -61,8 +60,8 @@ def grow(
             report(0)
         orders = np.ascontiguousarray(inputs[:, first : first + step].T).argsort()
         pack(inputs, categorical, targets, first, orders, cells)
-    nodes, doubles = np.zeros((2 * rows, growth.FIELDS), np.int32), np.zeros((2 * rows, 2))
-    nodes[0, growth.STOP] = rows
+    nodes, doubles = np.zeros((2 * rows, kernels.FIELDS), np.int32), np.zeros((2 * rows, 2))
+    nodes[0, kernels.STOP] = rows
     noted = min(2 * rows, _MOST_NODES_NOTED, 1 + _MOST_SCORES_NOTED // (width + classes))
     scores = np.empty((noted, width + classes), np.int64)
     counts, room = np.empty((3, classes), np.int64), np.empty((3, rows), np.int64)
@@ -72,16 +71,16 @@ def grow(
     node, made = 0, 1
     while node < made:
         if node:
-            depth = int(nodes[node, growth.DEPTH])
+            depth = int(nodes[node, kernels.DEPTH])
             report(depth / (depth + 10))
-        node, made = growth.grow(*arrays, counts, room, limits, node, made, _CELLS_IN_A_CALL)
+        node, made = kernels.grow(*arrays, counts, room, limits, node, made, _CELLS_IN_A_CALL)
     fields = nodes[:made].T.copy()
     measures = doubles[:made].T.copy()
     return {
         **{name: fields[field] for name, field in _NAMED_FIELDS.items()},
-        "rows": fields[growth.STOP] - fields[growth.START],
-        "threshold": measures[growth.THRESHOLD],
-        "gain": measures[growth.GAIN],
+        "rows": fields[kernels.STOP] - fields[kernels.START],
+        "threshold": measures[kernels.THRESHOLD],
+        "gain": measures[kernels.GAIN],
         "categorical": categorical,
         "scores": scores[:made],
     }
@@ -103,7 +102,7 @@ def information_gains(
     inputs: Matrix, categorical: NDArray[np.bool_], targets: NDArray[np.int32]
 ) -> dict[int, float]:
     """The gain of each attribute that divides these rows. Empty if they are of one class."""
-    stump = grow(inputs, categorical, targets, int(targets.max()) + 1, Rule(max_depth=1))
+    stump = grow(inputs, categorical, targets, int(targets.max()) + 1, SplitRule(max_depth=1))
     return gains_at(stump, 0)
 
 
@@ -113,7 +112,7 @@ def classify(tree: Arrays, inputs: Matrix) -> NDArray[np.int32]:
     tests = (tree["categorical"], tree["attribute"], tree["threshold"])
     links = (tree["first_child"], tree["children"], tree["branch"], tree["gaps"])
     answers = np.empty(len(inputs), np.int32)
-    growth.walk(inputs, *tests, *links, tree["label"], answers)
+    kernels.walk(inputs, *tests, *links, tree["label"], answers)
     return answers
 
 

@@ -4,13 +4,10 @@
 the same vectors dependent, so residues need no conversion.
 """
 
-from typing import Any, NamedTuple
-
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from typing import NamedTuple
 
 from core.compiled.decorators import inlined
+from core.compiled.intrinsics import montgomery_product
 
 
 class Field(NamedTuple):
@@ -23,29 +20,10 @@ class Field(NamedTuple):
         return cls(prime, (pow(prime, -1, 1 << 64) + (1 << 63)) % (1 << 64) - (1 << 63))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _reduced_product(_: Any, left: Any, right: Any, prime: Any, inverse: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        word, double = ir.IntType(64), ir.IntType(128)
-
-        def wide_product(one: Any, other: Any) -> Any:
-            return builder.mul(builder.sext(one, double), builder.sext(other, double))
-
-        def high(value: Any) -> Any:
-            return builder.trunc(builder.ashr(value, double(64)), word)
-
-        product = wide_product(args[0], args[1])
-        # This multiple of the prime has the product's low word, so their difference has none.
-        multiple = wide_product(builder.mul(builder.trunc(product, word), args[3]), args[2])
-        return builder.sub(high(product), high(multiple))
-
-    return types.int64(types.int64, types.int64, types.int64, types.int64), generate
-
-
 @inlined
 def times(left: int, right: int, field: Field) -> int:
     """Factors between -p and p give at most p/4 + p/2 in size, so a zero residue is always 0."""
-    product: int = _reduced_product(left, right, field.prime, field.inverse)
+    product: int = montgomery_product(left, right, field.prime, field.inverse)
     return product
 
 

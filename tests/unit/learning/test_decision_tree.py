@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from core.jobs.local import MemoryContext, run_job
 from core.learning.tree import tree as trees
-from core.learning.tree.tree import Rule, classify, grow, information_gains
+from core.learning.tree.tree import SplitRule, classify, grow, information_gains
 
 
 def train(dataset, context=None, **settings):
@@ -67,7 +67,7 @@ def test_trees_equal_those_of_a_learner_in_exact_fractions(seed, monkeypatch):
         random.random(5) < 0.5,
         random.integers(classes, size=rows, dtype=np.int32),
     )
-    tree = grow(inputs[:rows], categorical, labels, classes, Rule())
+    tree = grow(inputs[:rows], categorical, labels, classes, SplitRule())
     oracle = exact_tree(inputs[:rows], categorical, labels)
     assert classify(tree, inputs).tolist() == list(map(oracle, inputs))
 
@@ -76,7 +76,7 @@ def test_a_shallow_tree_predicts_as_scikit_learns():
     random = np.random.default_rng(0)
     inputs = random.normal(size=(3000, 6)).astype(np.float32).astype(float)
     labels = (inputs[:, :3] + random.normal(size=(3000, 3))).argmax(axis=1).astype(np.int32)
-    tree = grow(inputs[:2000], np.zeros(6, bool), labels[:2000], 3, Rule(max_depth=4))
+    tree = grow(inputs[:2000], np.zeros(6, bool), labels[:2000], 3, SplitRule(max_depth=4))
     peer = DecisionTreeClassifier(criterion="entropy", max_depth=4).fit(
         inputs[:2000], labels[:2000]
     )

@@ -8,9 +8,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from core.base.errors import Refusal
 from core.learning.knn import search
-from core.learning.knn.sketch import Projection, SketchIndex, principal_axes
+from core.learning.knn.learner import Knn
+from core.learning.knn.search import Projection, SketchIndex, principal_axes
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.learners.knn import Knn
 
 
 def quiet(_):

@@ -8,7 +8,7 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 from core.learning.learner import Examples
 from core.learning.neural import network as network_module
 from core.learning.neural.architecture import Architecture
-from core.learning.neural.kernels.layout import ADAM, NESTEROV, SGD, Rule
+from core.learning.neural.layout import ADAM, NESTEROV, SGD, UpdateRule
 from core.learning.neural.network import Network
 
 ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "sigmoid": expit, "tanh": np.tanh}
@@ -80,7 +80,7 @@ def stepped(architecture, weights, examples, rule, rates, batch=None, threads=1)
 
 def kernel_gradient(architecture, weights, examples, smoothing=0.0):
     """One long step, which leaves rounding far behind."""
-    after = stepped(architecture, weights, examples, Rule(smoothing=smoothing), [[1024]])
+    after = stepped(architecture, weights, examples, UpdateRule(smoothing=smoothing), [[1024]])
     return {name: (weights[name].astype(float) - after[name]) / 1024 for name in weights}
 
 
@@ -185,14 +185,14 @@ def test_optimizers_follow_their_formulas(name, optimizer):
                 move = slope + 0.8 * first[key] if optimizer == NESTEROV else first[key]
             decay = 0.5 * weights[key] if key.startswith("weights") else 0
             weights[key] = (weights[key] - rate * (move + decay)).astype(np.float32)
-    found = stepped(architecture, start, examples, Rule(optimizer, 0.8, 0.5), rates, batch=8)
+    found = stepped(architecture, start, examples, UpdateRule(optimizer, 0.8, 0.5), rates, batch=8)
     for key in weights:
         assert found[key] == pytest.approx(weights[key], abs=2e-5)
 
 
 @pytest.mark.parametrize("shape", [([200], [], [100, 40, 5]), ([12, 12], [6, 16], [30, 5])])
 def test_weights_do_not_depend_on_threads_or_on_returns_to_python(shape, monkeypatch):
-    problem, rule, rates = case(*shape, rows=500), Rule(ADAM, 0.9), [[0.01] * 8] * 2
+    problem, rule, rates = case(*shape, rows=500), UpdateRule(ADAM, 0.9), [[0.01] * 8] * 2
     alone = stepped(*problem, rule, rates, batch=64)
     for threads in (2, 5):
         shared = stepped(*problem, rule, rates, batch=64, threads=threads)
@@ -203,7 +203,7 @@ def test_weights_do_not_depend_on_threads_or_on_returns_to_python(shape, monkeyp
 def test_what_the_kernel_would_read_out_of_bounds_is_refused():
     architecture, weights, examples = case([3], [], [2], rows=4)
     order, rates = np.arange(4), np.ones(1)
-    with Network(architecture, weights, 4, rule=Rule()) as network:
+    with Network(architecture, weights, 4, rule=UpdateRule()) as network:
         for arguments in [
             (Examples(examples.inputs[:, :2], examples.targets), order, rates),
             (Examples(examples.inputs, examples.targets + 2), order, rates),

@@ -14,8 +14,7 @@ from sklearn.preprocessing import scale
 from core.base.context import Interrupted
 from core.base.errors import Refusal
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.learners.lenet import LeNet
-from core.learning.learners.mlp import MultilayerPerceptron
+from core.learning.neural.learner import LeNet, MultilayerPerceptron
 
 
 def mlp(**settings):
@@ -248,8 +247,8 @@ def test_refusals_come_before_any_work(model, shape, field, words):
 def test_estimates_load_no_numba():
     script = (
         "import sys; from core.learning.learner import Shape\n"
-        "from core.learning.learners import lenet, mlp\n"
-        "lenet.LEARNER(type='lenet').estimate(Shape('classification', 9, 64, 2, (8, 8)))\n"
+        "from core.learning.neural.learner import LeNet\n"
+        "LeNet(type='lenet').estimate(Shape('classification', 9, 64, 2, (8, 8)))\n"
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -7,8 +7,8 @@ from sklearn.linear_model import Perceptron as PeerPerceptron
 from core.base.errors import Refusal
 from core.jobs.local import run_job
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.learners import perceptron
-from core.learning.learners.perceptron import Perceptron
+from core.learning.perceptron import learner as perceptron
+from core.learning.perceptron.learner import Perceptron
 
 
 def fit(inputs, targets, *, seed=0, **settings):

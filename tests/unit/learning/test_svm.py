@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 from core.base.context import Interrupted
 from core.base.errors import Refusal
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.learners.svm import Svm
-from core.learning.svm.kernels.values import exponentials
+from core.learning.svm.kernels import exponentials
+from core.learning.svm.learner import Svm
 
 
 def svm(**settings):

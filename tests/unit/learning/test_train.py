@@ -12,8 +12,8 @@ from core.data.dataset import Dataset, Feature, numbered_features
 from core.data.target import Target
 from core.jobs.kinds import train as train_kind
 from core.jobs.local import MemoryContext, run_job
-from core.learning import export, history
-from core.learning.encoding import Encoder, Encoding, Layout
+from core.learning import export
+from core.learning.encoding import Encoder, Encoding, InputLayout
 from core.learning.splits import split
 from linsep import codec
 from linsep.limits import Limits
@@ -92,7 +92,9 @@ def test_the_encoder_matches_numpy_and_survives_extremes():
     ]
     values = np.column_stack([*columns, np.arange(50) % 2, np.arange(50) % 3])
     features = (*numbered_features(5), Feature("kind", ("a", "b", "c")))
-    inputs = Encoder.fit(Layout(features, "vectors", Encoding()), values).encode(values, "rows")
+    inputs = Encoder.fit(InputLayout(features, "vectors", Encoding()), values).encode(
+        values, "rows"
+    )
     np.testing.assert_allclose(inputs[:, 0], (plain - plain.mean()) / plain.std(), atol=1e-5)
     assert inputs[:, 1].std() == pytest.approx(1)
     assert not inputs[:, 2:4].any()
@@ -195,7 +197,7 @@ def test_a_model_that_is_slow_to_predict_is_scored_on_a_sample_and_says_so(monke
 
 @pytest.mark.parametrize(("pause", "batches"), [(0, 100), (1e9, 1)])
 def test_epochs_are_emitted_in_batches_by_time(pause, batches, monkeypatch):
-    monkeypatch.setattr(history, "_PAUSE_SECONDS", pause)
+    monkeypatch.setattr(train_kind, "_PAUSE_SECONDS", pause)
     context, sent = MemoryContext(), []
     context.emit = sent.append
     result = run_job("train", {"dataset": "xor", "model": PERCEPTRON}, context)

@@ -1,0 +1,127 @@
+"""The `knn` model: k nearest neighbours."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from core.base.errors import Refusal
+from core.base.values import Output
+from core.learning.knn.sizes import least_bytes
+from core.learning.learner import (
+    Estimate,
+    Fitted,
+    Learner,
+    Matrix,
+    Problem,
+    Session,
+    Shape,
+    Targets,
+)
+
+if TYPE_CHECKING:
+    from core.learning.knn.kernels import Nearest
+
+DEFAULT_K = 3
+SHIFTED_COPIES = 2
+
+
+class KnnDetails(Output):
+    k: int
+    outputs: int
+    stored_rows: int
+
+
+class Knn(Learner):
+    """The vote, or the mean, of the k training rows nearest by Euclidean distance."""
+
+    type: Literal["knn"]
+    k: int = Field(DEFAULT_K, ge=1, le=100_000)
+    """Of rows equally far, the earlier is nearer. A tied vote goes to the nearest tied class."""
+    weights: Literal["uniform", "distance"] = "uniform"
+    """With `distance`, a neighbour counts by 1 / distance, and exact matches alone if any."""
+
+    tasks = ("classification", "multilabel", "regression")
+
+    def estimate(self, shape: Shape) -> Estimate:
+        if self.k > max(shape.rows, DEFAULT_K):
+            raise Refusal(f"there are only {shape.rows} training rows; lower k to that", "k")
+        rows = shape.rows * (1 + SHIFTED_COPIES * shape.augmented)
+        kept = 4 * rows * shape.inputs * shape.augmented
+        return Estimate(
+            fit_seconds=1e-9 * rows * shape.inputs,
+            predict_seconds=rows * (3e-10 + 2e-11 * min(shape.inputs, 150)) + 1e-6 * self.k,
+            memory_bytes=kept + least_bytes(rows, self.k, shape.inputs),
+        )
+
+    def fit(self, problem: Problem, session: Session) -> Fitted:
+        rows, targets = problem.train.inputs, problem.train.targets
+        if problem.augment:
+            rng = np.random.default_rng(session.seed)
+            copies = np.empty((1 + SHIFTED_COPIES, *rows.shape), np.float32)
+            for number, copy in enumerate(copies):
+                session.report(number / len(copies))
+                copy[:] = problem.augment(rng) if number else rows
+            rows = copies.reshape(-1, rows.shape[1])
+            targets = np.concatenate([targets] * len(copies))
+        details = {"k": min(self.k, len(rows)), "outputs": problem.shape.outputs}
+        return Fitted({"rows": rows, "targets": targets}, {**details, "stored_rows": len(rows)})
+
+    def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
+        targets = fitted.arrays["targets"]
+        if targets.ndim == 1:
+            return self._ask(self._winners, fitted, inputs, session)
+        means = self._ask(self._means, fitted, inputs, session)
+        return means if targets.dtype.kind == "f" else (means >= 0.5).astype(np.int32)
+
+    def probabilities(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix | None:
+        targets = fitted.arrays["targets"]
+        if targets.dtype.kind == "f":
+            return None
+        return self._ask(self._votes if targets.ndim == 1 else self._means, fitted, inputs, session)
+
+    def explain(self, fitted: Fitted, problem: Problem) -> KnnDetails:
+        return KnnDetails(**fitted.details)
+
+    def _ask(
+        self,
+        answer: "Callable[[Fitted, Nearest], NDArray[Any]]",
+        fitted: Fitted,
+        inputs: Matrix,
+        session: Session,
+    ) -> NDArray[Any]:
+        from core.learning.knn.search import answer_each
+
+        rows = fitted.arrays["rows"]
+        return answer_each(rows, inputs, min(self.k, len(rows)), partial(answer, fitted), session)
+
+    def _weights(self, nearest: "Nearest") -> NDArray[np.float64]:
+        """They are relative to the nearest row's, which is 1."""
+        squares = nearest.squares
+        weights = np.ones_like(squares)
+        if self.weights == "distance":
+            np.sqrt(np.divide(squares[:, :1], squares, out=weights, where=squares > 0), out=weights)
+        return weights
+
+    def _means(self, fitted: Fitted, nearest: "Nearest") -> NDArray[np.float64]:
+        weights = self._weights(nearest)
+        sums = [(target[nearest.rows] * weights).sum(1) for target in fitted.arrays["targets"].T]
+        means: NDArray[np.float64] = np.stack(sums, axis=1) / weights.sum(axis=1, keepdims=True)
+        return means
+
+    def _votes(self, fitted: Fitted, nearest: "Nearest") -> NDArray[np.float64]:
+        count, classes = len(nearest.rows), cast(int, fitted.details["outputs"])
+        cells = np.arange(count)[:, None] * classes + fitted.arrays["targets"][nearest.rows]
+        weights = self._weights(nearest)
+        votes = np.bincount(cells.ravel(), weights.ravel(), count * classes).reshape(count, classes)
+        shares: NDArray[np.float64] = votes / weights.sum(axis=1, keepdims=True)
+        return shares
+
+    def _winners(self, fitted: Fitted, nearest: "Nearest") -> Targets:
+        labels, query = fitted.arrays["targets"][nearest.rows], np.arange(len(nearest.rows))
+        support = self._votes(fitted, nearest)[query[:, None], labels]
+        winners: Targets = labels[query, support.argmax(axis=1)]
+        return winners
