@@ -10,7 +10,7 @@ from pydantic_core import core_schema
 
 from core.base.errors import Refusal
 from core.exact.reader import MAX_DIGITS
-from linsep.codec import exact_text
+from linsep.codec import exact_integer, exact_text
 
 Rational = int | Fraction
 Number = int | Fraction | float
@@ -50,6 +50,12 @@ def to_float(number: Number, field: str = "") -> float:
 
 def to_wire(number: Number) -> str | float:
     return number if isinstance(number, float) else exact_text(number)
+
+
+def from_wire(text: str) -> Rational:
+    """The exact number that `to_wire` wrote, however long."""
+    top, _, bottom = text.partition("/")
+    return Fraction(exact_integer(top), exact_integer(bottom)) if bottom else exact_integer(top)
 
 
 Value = Annotated[

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from core.base.errors import Refusal
 from core.figures import palette
-from core.figures.polygons import Point, Polygon, cut, rectangle
-from core.figures.sheet import SMALL, Sheet
+from core.figures.canvas import SMALL, Canvas
 from core.figures.text import Floats, floats, label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Point = tuple[Any, Any]
+Polygon = list[Point]
 MOST_LINES = 30
 _LETTERS = "ABCDEFGH"
 _MOST_NUMBERED = 60
@@ -24,10 +25,34 @@ _CLOSE_UP_GAIN = 6
 """A close-up is offered if it enlarges areas this many times."""
 _THINNEST_NUMBERED = 0.011
 """A region's area over its perimeter, in a picture whose sides are 1."""
-
 Line = Sequence[int]
 """(a, b, c) for ax + by = c."""
 Signs = tuple[bool, ...]
+
+
+def rectangle(low: Sequence[Any], high: Sequence[Any]) -> Polygon:
+    return [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
+
+
+def cut(polygon: Polygon, line: Sequence[Any]) -> tuple[Polygon, Polygon, Polygon]:
+    """For (a, b, c): the parts where ax + by is above c and below it, and the points on the line.
+
+    A part with no area is empty.
+    """
+    a, b, c = line
+    sides = [a * x + b * y - c for x, y in polygon]
+    corners = []
+    for index, ((x, y), side) in enumerate(zip(polygon, sides, strict=True)):
+        (last_x, last_y), last = polygon[index - 1], sides[index - 1]
+        if last < 0 < side or side < 0 < last:
+            share = last / (last - side)
+            corners.append(((last_x + share * (x - last_x), last_y + share * (y - last_y)), 0))
+        corners.append(((x, y), side))
+    return (
+        [point for point, side in corners if side >= 0] if max(sides) > 0 else [],
+        [point for point, side in corners if side <= 0] if min(sides) < 0 else [],
+        [point for point, side in corners if side == 0],
+    )
 
 
 @dataclass(frozen=True)
@@ -62,7 +87,7 @@ class Plane:
 
 
 def draw(
-    sheet: Sheet,
+    canvas: Canvas,
     rows: Sequence[Line],
     variables: Sequence[str],
     names: Sequence[str],
@@ -76,12 +101,12 @@ def draw(
     """
     is_lettered = 0 < len(names) <= len(_LETTERS)
     for letter, name in zip(_LETTERS, names if is_lettered else (), strict=False):
-        sheet.key(None, f"{letter}:  {name}")
+        canvas.legend(None, f"{letter}:  {name}")
     if len(variables) == 3:
-        return _slices(sheet, rows, variables, is_lettered=is_lettered)
+        return _slices(canvas, rows, variables, is_lettered=is_lettered)
     is_line = len(variables) == 1
-    axes = sheet.axes(variables[0], "" if is_line else variables[1], grid=False)
-    sheet.resize(height=130 if is_line else 330)
+    axes = canvas.axes(variables[0], "" if is_line else variables[1], grid=False)
+    canvas.resize(height=130 if is_line else 330)
     axes.yaxis.set_visible(not is_line)
     whole = Plane.of([(row[0], 0, row[1]) for row in rows] if is_line else rows)
     numbers = {signs: number for number, signs in enumerate(whole.regions, 1)}
@@ -110,16 +135,18 @@ def _area(window: Polygon) -> Fraction:
 
 
 def _slices(
-    sheet: Sheet, rows: Sequence[Line], variables: Sequence[str], *, is_lettered: bool
+    canvas: Canvas, rows: Sequence[Line], variables: Sequence[str], *, is_lettered: bool
 ) -> str:
     """Each region is a cone, so it meets one of the planes z = 1 and z = −1, or both."""
     planes = {z: Plane.of([(a, b, -c * z) for a, b, c, _ in rows]) for z in (1, -1)}
     found = dict.fromkeys(signs for plane in planes.values() for signs in plane.regions)
     numbers = {signs: number for number, signs in enumerate(found, 1)}
-    sheet.resize(480, 270)
+    canvas.resize(480, 270)
     numbered: set[Signs] = set()
     for place, (z, plane) in enumerate(planes.items(), 1):
-        axes = sheet.axes(variables[0], variables[1] if place == 1 else "", 1, 2, place, grid=False)
+        axes = canvas.axes(
+            variables[0], variables[1] if place == 1 else "", 1, 2, place, grid=False
+        )
         level = "1" if z > 0 else "−1"
         axes.set_title(f"the slice {label(variables[2], 12)} = {level}", pad=14)
         numbered |= _paint(axes, plane, numbers, set())

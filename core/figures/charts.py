@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from core.figures import palette
-from core.figures.sheet import SMALL, Sheet
-from core.figures.text import Floats, counted, floats, labels, log10, power, short
-from linsep.codec import Json
+from core.figures.canvas import SMALL, Canvas
+from core.figures.text import Floats, Numeric, counted, floats, labels, log10, power, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +22,7 @@ _WIDEST_LINEAR_LOSS = 100
 
 
 def curve(
-    sheet: Sheet, axes: "Axes", x: ArrayLike, y: Floats, index: int, name: str = "", **style: Any
+    canvas: Canvas, axes: "Axes", x: ArrayLike, y: Floats, index: int, name: str = "", **style: Any
 ) -> None:
     """The `index`th curve of a chart, with its own colour, dashes and markers."""
     marks = palette.dot(index) | {"markersize": 5} if len(y) <= _MOST_MARKED else {}
@@ -31,15 +30,15 @@ def curve(
     kept = extremes(y)
     [line] = axes.plot(np.asarray(x)[kept], y[kept], **look)
     if name:
-        sheet.key(line, name)
+        canvas.legend(line, name)
 
 
-def losses(sheet: Sheet, axes: "Axes", x: ArrayLike, curves: Mapping[str, Floats]) -> None:
+def losses(canvas: Canvas, axes: "Axes", x: ArrayLike, curves: Mapping[str, Floats]) -> None:
     """Upwards from zero, or on a scale of powers if they fall far."""
     values = np.concatenate(list(curves.values()))
     is_wide = 0 < _WIDEST_LINEAR_LOSS * values.min() < values.max()
     for index, (name, own) in enumerate(curves.items()):
-        curve(sheet, axes, x, np.log10(own) if is_wide else own, index, name)
+        curve(canvas, axes, x, np.log10(own) if is_wide else own, index, name)
     if is_wide:
         power_ticks(axes)
     else:
@@ -78,12 +77,14 @@ def power_ticks(axes: "Axes") -> None:
     )
 
 
-def named_bars(sheet: Sheet, names: Sequence[str], values: Sequence[Json], x: str, y: str) -> str:
+def named_bars(
+    canvas: Canvas, names: Sequence[str], values: Sequence[Numeric], x: str, y: str
+) -> str:
     """A bar for each name, or for those of largest size. Returns a note if some are left out."""
     sizes = floats(values)
     shown = np.sort(np.argsort(-np.abs(sizes), kind="stable")[:MOST_BARS])
-    sheet.resize(height=90 + 19 * len(shown))
-    axes = sheet.axes(x, y, grid=False)
+    canvas.resize(height=90 + 19 * len(shown))
+    axes = canvas.axes(x, y, grid=False)
     colours = [palette.RED if size < 0 else palette.BLUE for size in sizes[shown]]
     bars = axes.barh(range(len(shown)), sizes[shown], 0.7, color=colours)
     axes.bar_label(bars, [short(values[at]) for at in shown], padding=3, fontsize=SMALL)
@@ -94,10 +95,10 @@ def named_bars(sheet: Sheet, names: Sequence[str], values: Sequence[Json], x: st
     return f"the {len(shown)} largest of {len(names):,}" if len(shown) < len(names) else ""
 
 
-def count_bars(sheet: Sheet, first: int, counts: Sequence[Json], x: str, y: str) -> None:
+def count_bars(canvas: Canvas, first: int, counts: Sequence[Numeric], x: str, y: str) -> None:
     """Counts of any size at `first`, `first` + 1, …; on a scale of powers if they differ widely."""
     places = np.arange(first, first + len(counts))
-    axes, powers = sheet.axes(x, y), log10(counts)
+    axes, powers = canvas.axes(x, y), log10(counts)
     axes.grid(False, axis="x")
     is_wide = powers.max() > _WIDEST_LINEAR_RANGE
     base = -0.3 if is_wide else 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from core.figures import palette
-from core.figures.sheet import SMALL
+from core.figures.canvas import SMALL
 from core.figures.text import Floats
 
 if TYPE_CHECKING:

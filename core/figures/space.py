@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from core.figures import palette
-from core.figures.lettering import fitted
-from core.figures.polygons import cut, rectangle
-from core.figures.sheet import NORMAL, SMALL, Sheet
-from core.figures.text import LARGEST, Floats, decimal, short
+from core.figures.arrangement import cut, rectangle
+from core.figures.canvas import NORMAL, SMALL, Canvas
+from core.figures.text import LARGEST, Floats, Numeric, decimal, fitted, short
 from core.threshold.truth_tables import DONT_CARE, input_matrix
-from linsep.codec import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,9 +39,9 @@ class Space:
     """A number line, a plane, or a box seen from the front, above and right."""
 
     def __init__(
-        self, sheet: Sheet, points: Floats, names: Sequence[str], *, has_scale: bool = True
+        self, canvas: Canvas, points: Floats, names: Sequence[str], *, has_scale: bool = True
     ) -> None:
-        self.sheet, self.dimension = sheet, len(names)
+        self.canvas, self.dimension = canvas, len(names)
         is_corners = bool(np.isin(points, (-1, 0, 1)).all())
         self.dot_size = (
             13 if is_corners else 9 if len(points) <= 40 else 6 if len(points) <= 300 else 4.5
@@ -53,10 +51,10 @@ class Space:
         if self.dimension == 3:
             self.axes = self._box(names, has_scale=has_scale)
             return
-        self.axes = sheet.axes(names[0], names[1] if names[1:] else "", grid=False)
+        self.axes = canvas.axes(names[0], names[1] if names[1:] else "", grid=False)
         if self.dimension == 1:
             self.low, self.high = np.append(self.low, -1), np.append(self.high, 1)
-            sheet.resize(height=130)
+            canvas.resize(height=130)
             self.axes.yaxis.set_visible(False)
             self.axes.spines["left"].set_visible(False)
         elif is_corners:
@@ -77,10 +75,15 @@ class Space:
             size = self.dot_size * scale
             look = {"ms": size, "mew": min(size / 6, 2), "zorder": 4, **style}
             [marks] = self.axes.plot(*self.place(points).T, linestyle="", **look)
-            self.sheet.key(marks, name)
+            self.canvas.legend(marks, name)
 
     def plane(
-        self, weights: Sequence[Json], threshold: Json, name: str, side: str = "", **style: Any
+        self,
+        weights: Sequence[Numeric],
+        threshold: Numeric,
+        name: str,
+        side: str = "",
+        **style: Any,
     ) -> None:
         """w·x = threshold. Given `side`, a name for where w·x is greater, that is shaded."""
         largest = max(abs(decimal(weight)) for weight in weights) or 1
@@ -97,19 +100,19 @@ class Space:
             above, _, on = cut(rectangle(self.low.tolist(), self.high.tolist()), line)
             if above and side:
                 [shade] = self.axes.fill(*np.array(above).T, color=palette.tint(palette.BLUE, 0.15))
-                self.sheet.key(shade, side)
+                self.canvas.legend(shade, side)
             trace = np.array(on if normal.any() else [])
         if len(trace):
-            self.sheet.key(self.axes.plot(*trace.T, **style)[0], name)
+            self.canvas.legend(self.axes.plot(*trace.T, **style)[0], name)
 
     def span(self, points: Floats, name: str, style: palette.Style) -> None:
         """Join each two of a few points, which outlines their convex hull."""
         for pair in combinations(self.place(points), 2):
             [line] = self.axes.plot(*np.array(pair).T, linewidth=2.5, zorder=3, **style)
-            self.sheet.key(line, name)
+            self.canvas.legend(line, name)
 
     def _box(self, names: Sequence[str], *, has_scale: bool) -> "Axes":
-        axes = self.sheet.blank(410, 320)
+        axes = self.canvas.blank(410, 320)
         for start, end in _EDGES:
             dashes = ":" if _HIDDEN_CORNER in (tuple(start), tuple(end)) else "-"
             ends = _on_page(np.array([start, end])).T
@@ -142,11 +145,11 @@ def _on_page(points: Floats) -> Floats:
     return np.asarray(points @ _PROJECTION + _ORIGIN, np.float64)
 
 
-def boolean_function(sheet: Sheet, table: str, names: Sequence[str], low: int = 0) -> Space:
+def boolean_function(canvas: Canvas, table: str, names: Sequence[str], low: int = 0) -> Space:
     """A truth table on its line, square or cube. `low` is the input that stands for false."""
     bits = input_matrix(len(names))
     corners = np.where(bits, 1.0, float(low))
-    space, outputs = Space(sheet, corners, names, has_scale=False), np.array(list(table))
+    space, outputs = Space(canvas, corners, names, has_scale=False), np.array(list(table))
     if len(names) < 3:
         outline = space.place(corners[[0, 1, 3, 2, 0] if len(names) == 2 else [0, 1]])
         space.axes.plot(*outline.T, color=palette.GREY, linewidth=1, zorder=1.5)

@@ -1,5 +1,6 @@
 """Users' names and exact numbers, as short text and as coordinates."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -9,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.errors import Refusal
-from linsep.codec import Json, dumps, exact_integer, exact_text
+from linsep.codec import dumps, exact_text
 
 Floats = NDArray[np.float64]
+Numeric = int | Fraction | float | Decimal
 
 LARGEST = 1e150
 """The product of two coordinates still fits a double."""
@@ -20,7 +22,7 @@ _LONGEST_SUM = 36
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def label(value: Json, most: int = 24) -> str:
+def label(value: object, most: int = 24) -> str:
     """One line of at most `most` characters, with none that XML forbids.
 
     The middle goes, since names in a series differ at their ends.
@@ -32,32 +34,24 @@ def label(value: Json, most: int = 24) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def labels(values: Iterable[Json], most: int = 24) -> list[str]:
+def labels(values: Iterable[object], most: int = 24) -> list[str]:
     """Those that would read alike get their number in front."""
     texts = [label(value, most) for value in values]
     uses = Counter(texts)
     return [text if uses[text] == 1 else f"{at}: {text}" for at, text in enumerate(texts, 1)]
 
 
-def decimal(value: Json) -> Decimal:
-    """A number of any size, however JSON or Python holds it, to 28 digits."""
-    if isinstance(value, Fraction):
+def decimal(value: Numeric) -> Decimal:
+    """A number of any size, to 28 digits. A float counts as it is written."""
+    if isinstance(value, int | Fraction):
         return Decimal(value.numerator) / value.denominator
-    top, _, bottom = value.partition("/") if isinstance(value, str) else (value, "", "")
-    return Decimal(top) / Decimal(bottom or 1)
+    return +Decimal(str(value))
 
 
-def fraction(value: str | int | Fraction) -> Fraction:
-    """Exactly, even beyond the digits that `int` reads."""
-    if not isinstance(value, str):
-        return Fraction(value)
-    return Fraction(*map(exact_integer, value.split("/")))
-
-
-def floats(values: Json) -> Floats:
-    """Nested lists of JSON numbers and exact strings, as an array."""
+def floats(values: object) -> Floats:
+    """A number, or nested sequences of them, as an array."""
     cells = np.array(values, object)
-    flat = [float(decimal(v) if isinstance(v, str | Fraction) else v) for v in cells.flat]
+    flat = [v if isinstance(v, float) else float(decimal(v)) for v in cells.flat]
     return drawable(np.array(flat).reshape(cells.shape))
 
 
@@ -67,7 +61,7 @@ def drawable(numbers: Floats) -> Floats:
     return numbers
 
 
-def short(value: Json, digits: int = 3) -> str:
+def short(value: Numeric, digits: int = 3) -> str:
     """An exact number as it is, if that is short. Anything else is rounded to `digits`."""
     number = decimal(value)
     if is_short(value):
@@ -83,16 +77,16 @@ def short(value: Json, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
-def is_short(value: Json) -> bool:
+def is_short(value: Numeric) -> bool:
     """Whether the number is exact, and `short` loses nothing of it."""
-    if not isinstance(value, str | int | Fraction):
+    if not isinstance(value, int | Fraction):
         return False
-    text = value if isinstance(value, str) else exact_text(value)
+    text = exact_text(value)
     digits = len(decimal(value).normalize().as_tuple().digits)
     return len(text) <= _MOST_DIGITS + 1 or (len(text) < 20 and digits <= _MOST_DIGITS)
 
 
-def whole(count: int | str) -> str:
+def whole(count: int) -> str:
     """A count in full, or if that is too long, rounded and said to be."""
     number = decimal(count)
     return f"{number:,f}" if number < 10**18 else f"about {short(number)}"
@@ -102,15 +96,15 @@ def power(exponent: int, base: int = 10) -> str:
     return f"{base}{str(exponent).translate(_RAISED)}"
 
 
-def log10(values: Iterable[Json]) -> Floats:
+def log10(values: Iterable[Numeric]) -> Floats:
     return np.array([float(decimal(value).log10()) for value in values])
 
 
-def counted(count: int | str, noun: str, plural: str = "") -> str:
-    return f"{whole(count)} {noun if decimal(count) == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{whole(count)} {noun if count == 1 else plural or noun + 's'}"
 
 
-def linear(weights: Sequence[Json], names: Sequence[str]) -> str:
+def linear(weights: Sequence[Numeric], names: Sequence[str]) -> str:
     """Such as `2 x1 − x2`."""
     text = ""
     for weight, name in zip(weights, names, strict=True):
@@ -120,9 +114,32 @@ def linear(weights: Sequence[Json], names: Sequence[str]) -> str:
     return ("−" if text.startswith(" −") else "") + text[3:] or "0"
 
 
-def equation(weights: Sequence[Json], level: Json, names: Sequence[str]) -> str:
+def equation(weights: Sequence[Numeric], level: Numeric, names: Sequence[str]) -> str:
     """For a legend. A sum that is too long for it is not cut, which would change its terms."""
     net, sign = linear(weights, names), "=" if all(map(is_short, [*weights, level])) else "≈"
     if len(net) > _LONGEST_SUM:
         net = f"({', '.join(map(short, weights))})·x"
     return f"{net} {sign} {short(level)}"
+
+
+def width_of(text: str, size: float) -> float:
+    """Of its widest line, in points. Letters differ too much in width to be counted."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(size=size)
+    lines = text.splitlines() or [""]
+    return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines)
+
+
+def fitted(name: str, room: float, size: float, lines: int = 1) -> str:
+    """The name within this width and these lines. If it is still too long, it loses its middle."""
+    letters = int(2.5 * room / size)
+    while letters > 4:
+        parts = textwrap.wrap(label(name, letters * lines), letters)
+        if len(parts) > lines:
+            parts[lines - 1 :] = [label(" ".join(parts[lines - 1 :]), letters)]
+        if (excess := width_of(text := "\n".join(parts), size) / room) <= 1:
+            return text
+        letters = int(max(map(len, parts)) / excess)
+    return label(name, 4)

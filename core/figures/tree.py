@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from core.figures import palette
-from core.figures.lettering import width_of
-from core.figures.sheet import SMALL, Sheet
-from core.figures.text import counted, label, labels, short
-from linsep.codec import Json
+from core.figures.canvas import SMALL, Canvas
+from core.figures.text import counted, label, labels, short, width_of
+from core.learning.tree.learner import TreeNode, TreeSplit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,27 +27,28 @@ class _Box:
     children: Sequence["_Box"] = ()
 
 
-def draw(sheet: Sheet, nodes: Sequence[Json], classes: Sequence[Json]) -> bool:
-    """`nodes` are a tree's details. Returns whether some subtrees had to be folded."""
+def draw(canvas: Canvas, nodes: Sequence[TreeNode], classes: Sequence[object]) -> bool:
+    """Returns whether some subtrees had to be folded."""
     opened, boxes, class_names = _opened(nodes), [], labels(classes, _LONGEST_NAME)
-    tested = list(dict.fromkeys(nodes[at]["attribute"] for at in sorted(opened)))
+    tested = list(dict.fromkeys(opened[at].attribute for at in sorted(opened)))
     questions = dict(zip(tested, labels(tested, _LONGEST_NAME), strict=True))
 
     def box(at: int, answer: str) -> _Box:
         node = nodes[at]
         if at in opened:
-            text = f"{questions[node['attribute']]}?\ngain {float(node['gain']):.2f}"
-            made = _Box(text, answer, node["depth"], {"boxstyle": "square,pad=0.25", "fc": "white"})
-            branches = list(node["branches"].items())[:_MOST_TIPS]
+            node = opened[at]
+            text = f"{questions[node.attribute]}?\ngain {node.gain:.2f}"
+            made = _Box(text, answer, node.depth, {"boxstyle": "square,pad=0.25", "fc": "white"})
+            branches = list(node.branches.items())[:_MOST_TIPS]
             made.children = [box(to, _answer(node, name)) for name, to in branches]
         else:
-            code, rows = classes.index(node["label"]), counted(node["rows"], "row")
-            if (right := node["counts"][code]) < node["rows"]:
-                rows = f"{right:,} of {node['rows']:,}"
+            code, rows = classes.index(node.label), counted(node.rows, "row")
+            if (right := node.counts[code]) < node.rows:
+                rows = f"{right:,} of {node.rows:,}"
             look = {"boxstyle": "round,pad=0.25", "fc": palette.tint(palette.colour(code), 0.3)}
-            if "attribute" in node:
+            if isinstance(node, TreeSplit):
                 rows, look = f"{rows} …", look | {"ls": ":"}
-            made = _Box(f"{class_names[code]}\n{rows}", answer, node["depth"], look)
+            made = _Box(f"{class_names[code]}\n{rows}", answer, node.depth, look)
         boxes.append(made)
         return made
 
@@ -58,31 +58,32 @@ def draw(sheet: Sheet, nodes: Sequence[Json], classes: Sequence[Json]) -> bool:
         lines = [f"{each.answer}\n{each.text}" for each in boxes if each.depth == depth]
         lefts.append(lefts[-1] + max(width_of(text, SMALL) for text in lines) + 2 * _FORK)
     height = _ROW * sum(not each.children for each in boxes)
-    _place(sheet.blank(lefts[-1] - _FORK, height), root, lefts, height - 7)
-    return len(boxes) < len(nodes) or any(
-        max(node["branches"].values()) >= len(nodes) for node in nodes if "branches" in node
-    )
+    _place(canvas.blank(lefts[-1] - _FORK, height), root, lefts, height - 7)
+    splits = (node for node in nodes if isinstance(node, TreeSplit))
+    return len(boxes) < len(nodes) or any(max(s.branches.values()) >= len(nodes) for s in splits)
 
 
-def _opened(nodes: Sequence[Json]) -> set[int]:
+def _opened(nodes: Sequence[TreeNode]) -> dict[int, TreeSplit]:
     """The tests whose branches are drawn: those with the most rows first, while there is room."""
-    opened: set[int] = set()
+    opened: dict[int, TreeSplit] = {}
     tips, waiting = 1, [0]
     while waiting:
-        waiting.remove(at := max(waiting, key=lambda index: nodes[index]["rows"]))
-        children = list(nodes[at].get("branches", {}).values())[:_MOST_TIPS]
-        has_room = tips + len(children) - 1 <= _MOST_TIPS and nodes[at]["depth"] < _MOST_LEVELS
-        if children and has_room and max(children) < len(nodes):
-            opened.add(at)
+        waiting.remove(at := max(waiting, key=lambda index: nodes[index].rows))
+        if not isinstance(node := nodes[at], TreeSplit):
+            continue
+        children = list(node.branches.values())[:_MOST_TIPS]
+        has_room = tips + len(children) - 1 <= _MOST_TIPS and node.depth < _MOST_LEVELS
+        if has_room and max(children) < len(nodes):
+            opened[at] = node
             tips += len(children) - 1
             waiting += children
     return opened
 
 
-def _answer(node: Json, branch: str) -> str:
-    if node["threshold"] is None:
+def _answer(node: TreeSplit, branch: str) -> str:
+    if node.threshold is None:
         return label(branch, _LONGEST_NAME)
-    return f"{'≤' if branch == '<=' else '>'} {short(node['threshold'], 7)}"
+    return f"{'≤' if branch == '<=' else '>'} {short(node.threshold, 7)}"
 
 
 def _place(axes: "Axes", box: _Box, lefts: Sequence[float], top: float) -> tuple[float, float]:

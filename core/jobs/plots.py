@@ -1,17 +1,43 @@
 """Which views a job has, which the API may ask, and drawing one, which loads matplotlib."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
 from pydantic import BaseModel
 
 from core.base.context import Context, Inputs
-from core.base.discovery import modules_in
 from core.base.errors import Refusal
-from core.jobs import kinds
+from core.figures.canvas import render
+from core.jobs.catalogue import KINDS
+from core.jobs.kinds import (
+    network_plots,
+    network_simulate_plots,
+    perceptron_trace_plots,
+    regions_plots,
+    threshold_check_plots,
+    threshold_count_plots,
+    train_plots,
+)
 from core.jobs.local import MemoryContext
-from core.jobs.views import Finished, View
+from core.jobs.stored import read
+from core.jobs.views import Finished, Job, View
 from linsep import codec
 from linsep.codec import Json
 
-_MODULES = {name: module for module in modules_in(kinds) for name in getattr(module, "KINDS", ())}
+_VIEWS: dict[str, Callable[[Job[Any, Any], Inputs], Iterator[View]]] = {
+    "learning_curve": train_plots.curve_views,
+    "network.construct": network_plots.construct_views,
+    "network.run": network_plots.run_views,
+    "network.simulate": network_simulate_plots.views,
+    "perceptron.trace": perceptron_trace_plots.views,
+    "regions.bound": regions_plots.bound_views,
+    "regions.count": regions_plots.arrangement_views,
+    "regions.list": regions_plots.arrangement_views,
+    "threshold.check": threshold_check_plots.views,
+    "threshold.count": threshold_count_plots.count_views,
+    "threshold.list": threshold_count_plots.list_views,
+    "train": train_plots.train_views,
+}
 
 
 class NoPlot(Refusal):
@@ -20,27 +46,25 @@ class NoPlot(Refusal):
 
 def available(job: Finished, inputs: Inputs) -> list[View]:
     """The default is the first."""
-    return [view for view in _declared(job, inputs) if not view.lack]
+    return [view for view in _declared(job, inputs) if not view.why_not]
 
 
 def choose(job: Finished, inputs: Inputs, name: str | None) -> View:
     """The named view, or else the default. Raises `NoPlot` with the reason."""
     declared = _declared(job, inputs)
-    drawable = [view for view in declared if not view.lack]
+    drawable = [view for view in declared if not view.why_not]
     for view in drawable:
         if name in (None, view.name):
             return view
     missing = "no plot" if name is None else f"no view {name!r}"
-    reasons = [f": {view.lack}" for view in declared if name in (None, view.name)]
+    reasons = [f": {view.why_not}" for view in declared if name in (None, view.name)]
     others = f"; it has {', '.join(view.name for view in drawable)}" if drawable else ""
     raise NoPlot(f"this {job.kind} job has {missing}{''.join(reasons[:1])}{others}")
 
 
 def draw(job: Finished, context: Context, name: str | None, file_type: str) -> bytes:
-    from core.figures.render import render
-
     view = choose(job, context, name)
-    return render(lambda sheet: view.draw(sheet, job), view.title, context, file_type)
+    return render(view.draw, view.title, context, file_type)
 
 
 def draw_locally(
@@ -57,5 +81,8 @@ def draw_locally(
 
 
 def _declared(job: Finished, inputs: Inputs) -> list[View]:
-    module = _MODULES.get(job.kind)
-    return list(module.views(job, inputs)) if module else []
+    if job.kind not in _VIEWS:
+        return []
+    kind = KINDS[job.kind]
+    typed = Job(read(job.params, kind.params), read(job.result, *kind.results), job.rows)
+    return list(_VIEWS[job.kind](typed, inputs))

@@ -1,1 +1,1 @@
-"""One module for each kind of job, and beside it one for its plots, ending in `_plots`."""
+"""One module for each kind of job. Their plots lie beside them, in modules ending in `_plots`."""

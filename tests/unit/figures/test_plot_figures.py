@@ -35,16 +35,16 @@ def test_a_thinned_curve_keeps_its_ends_and_its_spikes():
 @pytest.mark.parametrize(
     ("value", "text"),
     [
-        ("0", "0"),
-        ("-1/3", "−1/3"),
-        ("3/10", "0.3"),
-        ("-729/500", "−1.458"),
+        (0, "0"),
+        (Fraction(-1, 3), "−1/3"),
+        (Fraction(3, 10), "0.3"),
+        (Fraction(-729, 500), "−1.458"),
         (Fraction(22, 7), "22/7"),
-        ("100000/300001", "0.333"),
+        (Fraction(100000, 300001), "0.333"),
         (94572, "94,572"),
         (Decimal("999.96"), "1,000"),
         (0.000012345, "1.23×10⁻⁵"),
-        pytest.param("1" + "0" * 5000, "10⁵⁰⁰⁰", id="long"),
+        pytest.param(10**5000, "10⁵⁰⁰⁰", id="long"),
     ],
 )
 def test_numbers_are_exact_if_short_and_otherwise_rounded(value, text):
@@ -52,12 +52,12 @@ def test_numbers_are_exact_if_short_and_otherwise_rounded(value, text):
 
 
 def test_a_count_is_whole_or_said_to_be_rounded():
-    assert whole("17561539552946") == "17,561,539,552,946"
+    assert whole(17561539552946) == "17,561,539,552,946"
     assert whole(2**100) == "about 1.27×10³⁰"
 
 
 def test_sums_and_names():
-    assert linear(["-1", "0", "1/3", "-2"], "abcd") == "−a + 1/3 c − 2 d"
+    assert linear([-1, 0, Fraction(1, 3), -2], "abcd") == "−a + 1/3 c − 2 d"
     assert linear([0], "a") == "0"
     assert label("measurement number 12", 10) == "measur… 12"
 

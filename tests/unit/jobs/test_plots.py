@@ -13,7 +13,7 @@ from PIL import Image
 
 from core.base.errors import Refusal
 from core.data.inline import InlineDataset
-from core.figures.sheet import Sheet
+from core.figures.canvas import Canvas
 from core.jobs import plots
 from core.jobs.catalogue import KINDS
 from core.jobs.local import MemoryContext, run_job
@@ -45,20 +45,20 @@ class Job:
         svg = ElementTree.fromstring(self.file(view))
         return [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
 
-    def sheet(self, name=None):
+    def canvas(self, name=None):
         """Drawn, but not laid out or written, which is most of the time."""
         view = plots.choose(self.finished, self.context, name)
-        sheet = Sheet(Figure(), self.context, view.title)
-        view.draw(sheet, self.finished)
-        sheet.finish()
-        return sheet
+        canvas = Canvas(Figure(), self.context, view.title)
+        view.draw(canvas)
+        canvas.finish()
+        return canvas
 
     def marks(self, view=None):
         """What the legend names, by its text."""
-        return self.sheet(view).keys
+        return self.canvas(view).legend_entries
 
     def words(self, view=None):
-        figure = self.sheet(view).figure
+        figure = self.canvas(view).figure
         return [*figure.get_suptitle().splitlines(), *(t.get_text() for t in figure.axes[0].texts)]
 
 
@@ -78,7 +78,7 @@ def test_every_view_of_every_example_is_drawn_with_a_heading_and_labelled_axes(k
     for params in KINDS[kind].examples.values():
         job = Job(kind, params)
         for view in job.views:
-            figure = job.sheet(view).figure
+            figure = job.canvas(view).figure
             axes = figure.axes[0]
             assert figure.get_suptitle() and axes.has_data(), view
             assert axes.get_xlabel() or not axes.axison, view
@@ -154,13 +154,13 @@ def test_beyond_three_inputs_rows_are_counted_by_net_input():
     ],
 )
 def test_each_region_gets_its_number(params, regions):
-    figure = Job("regions.count", params).sheet("regions").figure
+    figure = Job("regions.count", params).canvas("regions").figure
     texts = [text.get_text() for axes in figure.axes for text in axes.texts]
     assert {int(text) for text in texts if text.isdigit()} == set(range(1, regions + 1))
 
 
 def test_the_share_of_threshold_functions():
-    [bars] = Job("threshold.count", {"n": 3}).sheet().figure.axes[0].containers
+    [bars] = Job("threshold.count", {"n": 3}).canvas().figure.axes[0].containers
     assert [bar.get_height() for bar in bars] == [100, 100, 87.5, 40.625]
     no_line = [word for word in Job("threshold.list", {"n": 2}).words() if "no line" in word]
     assert no_line == ["0110: no line", "1001: no line"]
@@ -242,7 +242,7 @@ def test_a_wide_layer_is_abridged_and_a_large_loop_is_refused():
     wide = Job("network.run", {"network": {"layers": [{"weights": [[1, -1]] * 500}]}})
     assert {"⋮", "y1", "y500", "500 step\nunits"} <= set(wide.words("network"))
     loop = Job("network.simulate", {"network": {"layers": [{"recurrent": [[1] * 13] * 13}]}})
-    assert loop.sheet("state").figure.axes[0].images[0].get_array().shape[0] == 13
+    assert loop.canvas("state").figure.axes[0].images[0].get_array().shape[0] == 13
     with pytest.raises(Refusal, match="12 units"):
         loop.file("network")
 
@@ -253,7 +253,7 @@ def test_a_map_puts_the_first_axis_across():
         for name, top in (("x2", 2), ("x1", 1))
     ]
     network = {"layers": [{"weights": [[10, 1]], "activation": "linear"}]}
-    drawn = Job("network.run", {"network": network, "grid": {"axes": axes}}).sheet("map")
+    drawn = Job("network.run", {"network": network, "grid": {"axes": axes}}).canvas("map")
     assert drawn.figure.axes[0].get_xlabel() == "x2"
     assert drawn.figure.axes[0].collections[0].get_array().tolist() == [[0, 1, 2], [10, 11, 12]]
 
@@ -316,21 +316,23 @@ def test_extreme_and_degenerate_results_are_drawn(kind, params, heading):
 )
 def test_a_loss_of_zero_has_no_negative_tick(kind, params):
     job = Job(kind, params)
-    assert not job.sheet("loss").figure.axes[0].lines[0].get_ydata().any()
+    assert not job.canvas("loss").figure.axes[0].lines[0].get_ydata().any()
     assert not [text for text in job.texts("loss") if text.startswith("−")]
 
 
 def test_classes_whose_short_names_agree_are_still_told_apart():
     names = [f"a very long name, number {at}, of one of the classes" for at in range(3)]
     data = {"rows": [[0], [1], [2]], "labels": names}
-    axes = Job("train", {"dataset": data, "model": {"type": "tree"}}).sheet("confusion").figure.axes
+    axes = (
+        Job("train", {"dataset": data, "model": {"type": "tree"}}).canvas("confusion").figure.axes
+    )
     assert len({tick.get_text() for tick in axes[0].get_yticklabels()}) == 3
     assert len(Job("perceptron.trace", {"dataset": data}).marks("weights")) == 3
 
 
 def test_a_traces_weights_have_a_panel_each():
     job = Job("perceptron.trace", {"dataset": AND})
-    panels = job.sheet("weights").figure.axes
+    panels = job.canvas("weights").figure.axes
     last = {axes.get_title("left"): axes.lines[0].get_ydata()[-1] for axes in panels}
     assert last == {"weight of x1": 2, "weight of x2": 1, "bias": 3}
 
@@ -338,7 +340,7 @@ def test_a_traces_weights_have_a_panel_each():
 def test_long_names_stay_on_the_sheet_and_long_numbers_apart():
     rows = [[10**6 + at / 4, at % 2] for at in range(8)]
     data = {"rows": rows, "labels": [0] * 4 + [1] * 4, "features": ["M" * 90, "WIDE " * 18 + "W"]}
-    figure = Job("threshold.check", {"dataset": codec.loads(codec.dumps(data))}).sheet().figure
+    figure = Job("threshold.check", {"dataset": codec.loads(codec.dumps(data))}).canvas().figure
     [axes] = figure.axes
     assert axes.xaxis.label.get_window_extent().width < axes.bbox.width
     assert axes.yaxis.label.get_window_extent().height < axes.bbox.height
@@ -369,7 +371,7 @@ def test_a_close_up_numbers_regions_that_a_far_crossing_squeezes():
 @pytest.mark.parametrize("normal", [[1, 0], [0, 1], [1, 2]])
 def test_a_strip_between_parallel_lines_is_coloured_as_the_result_counts_it(normal):
     job = Job("regions.count", {"hyperplanes": [[*normal, 0], [*normal, 1]]})
-    shades = job.sheet("regions").figure.axes[0].collections[0].get_facecolors()
+    shades = job.canvas("regions").figure.axes[0].collections[0].get_facecolors()
     assert [red > blue for red, _, blue, _ in shades] == [False, True, False]
     assert "2 lines, 3 regions, 1 relatively bounded (orange)" in job.words()
 
@@ -380,8 +382,8 @@ def test_a_plane_that_meets_neither_slice_is_accounted_for():
 
 def test_a_dense_symmetric_network_has_one_line_for_each_pair():
     weights = (1 - np.eye(6, dtype=int)).tolist()
-    sheet = Job("network.simulate", {"network": {"layers": [{"recurrent": weights}]}}).sheet(
+    canvas = Job("network.simulate", {"network": {"layers": [{"recurrent": weights}]}}).canvas(
         "network"
     )
-    assert len(sheet.figure.axes[0].collections[0].get_segments()) == 15
-    assert "each link goes both ways" in sheet.keys
+    assert len(canvas.figure.axes[0].collections[0].get_segments()) == 15
+    assert "each link goes both ways" in canvas.legend_entries
