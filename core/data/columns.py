@@ -6,9 +6,9 @@ Files, inline rows and rows to predict are all typed here, so that equal cells m
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,7 @@ A `label` is like `any`, but keeps the spelling of its numbers."""
 
 TOO_LARGE = "is too large; a number must lie within ±1.8e308"
 TINY = re.compile(r"[eE]-\d{3}")
+_Read = TypeVar("_Read")
 _FEW_NUMBERS = 20
 _MOST_NOTES = 3
 _WORDS_AMONG_CODES = 0.1
@@ -66,10 +67,6 @@ class BadCellError(Exception):
     mend: str = ""
     """How the options of an upload settle it."""
     option: str = "file"
-
-    def in_rows(self, field: str, position: int) -> Refusal:
-        mend = "; mend it" if self.mend else ""
-        return Refusal(self.message + mend, f"{field}[{self.row}][{position}]")
 
 
 class DistinctCells:
@@ -215,8 +212,25 @@ def only_mark(proven: Collection[Mark], default: Mark | None = None) -> Mark | N
     return None if len(proven) > 1 else next(iter(proven), default)
 
 
-def json_notation(columns: Iterable[DistinctCells]) -> Notation:
-    return CELL._replace(decimal=only_mark({m for cells in columns for m in cells.marks}, "point"))
+def read_json_columns(
+    columns: Iterable[tuple[int, Sequence[Cell]]],
+    kind: ColumnType,
+    field: str,
+    read: Callable[[DistinctCells, Notation], _Read],
+) -> dict[int, _Read]:
+    """By position, what `read` makes of each column that holds strings. The rest are numbers."""
+    typed = {
+        at: DistinctCells.of_json(cells, kind) for at, cells in columns if str in map(type, cells)
+    }
+    marks = {mark for cells in typed.values() for mark in cells.marks}
+    notation, results = CELL._replace(decimal=only_mark(marks, "point")), {}
+    for at, cells in typed.items():
+        try:
+            results[at] = read(cells, notation)
+        except BadCellError as bad:
+            message = bad.message + "; mend it" * bool(bad.mend)
+            raise Refusal(message, f"{field}[{bad.row}][{at}]") from None
+    return results
 
 
 def holds_only_strings(json_types: Collection[type]) -> bool:

@@ -21,7 +21,7 @@ from core.data.cells import (
     text_of,
     tidy,
 )
-from core.data.columns import TOO_LARGE, BadCellError, DistinctCells, json_notation
+from core.data.columns import TOO_LARGE, DistinctCells, read_json_columns
 from core.data.dataset import Dataset, Feature, Values
 from core.data.target import Target
 
@@ -41,25 +41,19 @@ def values_for(
             names = quoted([feature.name for feature in features])
             message = f"has {len(row)} values, but there are {len(features)} features: {names}"
             raise Refusal(message, f"{field}[{index}]")
-    values = np.empty((len(rows), len(features)))
-    written: dict[int, DistinctCells] = {}
-    for position, column in enumerate(zip(*rows, strict=True)):
-        feature = features[position]
-        if feature.categories is None and str in set(map(type, column)):
-            written[position] = DistinctCells.of_json(column, "number")
-        elif feature.categories is not None or not _copy_numbers(column, values[:, position]):
-            read = cell_reader(feature, unseen)
-            for index, cell in enumerate(column):
+    values, columns = np.empty((len(rows), len(features))), list(enumerate(zip(*rows, strict=True)))
+    numeric = ((at, cells) for at, cells in columns if features[at].categories is None)
+    written = read_json_columns(numeric, "number", field, DistinctCells.column)
+    for at, cells in columns:
+        if at in written:
+            values[:, at] = written[at].values
+        elif features[at].categories is not None or not _copy_numbers(cells, values[:, at]):
+            read = cell_reader(features[at], unseen)
+            for index, cell in enumerate(cells):
                 try:
-                    values[index, position] = read(cell)
+                    values[index, at] = read(cell)
                 except ValueError as error:
-                    raise Refusal(str(error), f"{field}[{index}][{position}]") from None
-    notation = json_notation(written.values())
-    for position, cells in written.items():
-        try:
-            values[:, position] = cells.column(notation).values
-        except BadCellError as bad:
-            raise bad.in_rows(field, position) from None
+                    raise Refusal(str(error), f"{field}[{index}][{at}]") from None
     return values
 
 

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -23,12 +24,12 @@ from pydantic_core import core_schema
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data.cells import Cell, number_in
-from core.data.columns import BadCellError, ColumnType, DistinctCells, json_notation
+from core.data.columns import DistinctCells, read_json_columns
 from core.data.conform import values_for
 from core.data.dataset import Dataset, Feature, numbered_features
 from core.data.target import Target
 from core.exact.rational_rows import SAFE_DIGITS, Number, RationalRows
-from core.exact.reader import CELL, MAX_DIGITS, to_fraction
+from core.exact.reader import CELL, MAX_DIGITS, Notation, to_fraction
 
 _LONGEST_CELL = 10_000
 _LARGE = 10**300
@@ -103,7 +104,12 @@ class InlineDataset(Strict):
         )
 
     def exact_rows(self, field: str) -> RationalRows:
-        def exact(cell: Cell, row: int, column: int) -> Number:
+        if plain := _plain_rows(self.rows, self._types):
+            return plain
+        written = read_json_columns(self._columns(), "number", f"{field}.rows", _plain_texts)
+
+        def exact(row: int, column: int) -> Number:
+            cell = written[column][row] if column in written else self.rows[row][column]
             try:
                 if cell is None:
                     raise ValueError("is missing, and exact arithmetic needs every cell")
@@ -111,47 +117,19 @@ class InlineDataset(Strict):
             except ValueError as error:
                 raise Refusal(str(error), f"{field}.rows[{row}][{column}]") from None
 
-        return _plain_rows(self.rows, self._types) or RationalRows.of(
-            [
-                [exact(cell, row, column) for column, cell in enumerate(cells)]
-                for row, cells in enumerate(self._in_plain_notation(field))
-            ]
+        columns = range(len(self.rows[0]))
+        return RationalRows.of(
+            [[exact(row, at) for at in columns] for row in range(len(self.rows))]
         )
 
     def typed_features(self, field: str) -> tuple[Feature, ...]:
-        written = self._written("any")
-        notation, categories = json_notation(written.values()), {}
-        for at, cells in written.items():
-            try:
-                if cells.is_text:
-                    categories[at] = cells.column(notation).categories
-                else:
-                    cells.plain_numbers(notation)
-            except BadCellError as bad:
-                raise bad.in_rows(f"{field}.rows", at) from None
+        categories = read_json_columns(self._columns(), "any", f"{field}.rows", _categories)
         names = self.features or [f.name for f in numbered_features(len(self.rows[0]))]
         return tuple(Feature(name, categories.get(at)) for at, name in enumerate(names))
 
-    def _written(self, kind: ColumnType) -> dict[int, DistinctCells]:
-        """The columns that hold strings. The others can only be numbers."""
-        columns = zip(*self.rows, strict=True) if str in self._types else ()
-        return {
-            at: DistinctCells.of_json(column, kind)
-            for at, column in enumerate(columns)
-            if str in set(map(type, column))
-        }
-
-    def _in_plain_notation(self, field: str) -> list[list[Cell]]:
-        rows, written = list(map(list, self.rows)), self._written("number")
-        notation = json_notation(written.values())
-        for at, cells in written.items():
-            try:
-                texts = cells.plain_numbers(notation)
-            except BadCellError as bad:
-                raise bad.in_rows(f"{field}.rows", at) from None
-            for row, code in zip(rows, cells.codes.tolist(), strict=True):
-                row[at] = texts.get(code)
-        return rows
+    def _columns(self) -> Iterable[tuple[int, Sequence[Cell]]]:
+        """Only strings need typing, and most tables have none."""
+        return enumerate(zip(*self.rows, strict=True) if str in self._types else ())
 
     def target(self, field: str) -> Target:
         kind = "a number" if set(map(type, self.labels)) <= _NUMBERS else self._label_kind(field)
@@ -208,6 +186,17 @@ def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
         return None
     faithful = lengths.reshape(shape).max(axis=1) <= SAFE_DIGITS
     return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)
+
+
+def _categories(cells: DistinctCells, notation: Notation) -> tuple[str, ...] | None:
+    if cells.is_text:
+        return cells.column(notation).categories
+    cells.plain_numbers(notation)  # refuses a bad cell, but not one that only a double cannot hold
+    return None
+
+
+def _plain_texts(cells: DistinctCells, notation: Notation) -> list[str | None]:
+    return list(map(cells.plain_numbers(notation).get, cells.codes.tolist()))
 
 
 def _classes(labels: list[Cell]) -> list[str]:

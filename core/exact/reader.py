@@ -37,7 +37,7 @@ _NUMERAL = re.compile(
       | (?P<top>{_UNSIGNED}) \s*+/\s*+ (?P<bottom>[+-]?{_UNSIGNED})
       | (?P<whole>\d{{0,20}}) \ ? (?P<vulgar>[¼-¾⅐-⅞])
       | (?<!-) (?P<base>\d{{1,3}}) \ ?(?:\^|\*\*)\ ? (?P<power>\d{{1,3}})
-    ) (?P<last_sign>-?) \ ? (?P<unit>{_UNITS})? (?(open)\))""",
+    ) (?P<last_sign>-?) \s{{0,9}} (?P<unit>{_UNITS})? (?(open)\))""",
     re.ASCII | re.VERBOSE,
 )
 _GROUPED = (

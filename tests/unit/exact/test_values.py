@@ -69,6 +69,7 @@ def test_a_number_with_one_meaning_has_it_in_every_setting(text, meant, notation
     ("text", "parameter", "answer", "cell"),
     [
         ("12%", "3/25", "3/25", "12"),
+        ("12  %", "3/25", "3/25", "12"),
         ("1,234", None, "1234", None),
         ("5 kg", None, None, "5"),
         ("$4", None, None, "4"),
