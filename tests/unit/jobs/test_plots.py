@@ -85,7 +85,7 @@ def test_every_view_of_every_example_is_drawn_with_a_heading_and_labelled_axes(k
 
 
 def test_listing_views_loads_no_matplotlib_or_numba():
-    code = "import sys, api.routes.plots; assert not {'matplotlib', 'numba'} & set(sys.modules)"
+    code = "import sys, api.routes.outputs; assert not {'matplotlib', 'numba'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
