@@ -5,14 +5,14 @@ pass 2^53 they are kept in doubles, whose arithmetic is then exact; otherwise in
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.base.context import unreported
+from core.base.context import Report, unreported
 from core.base.errors import Refusal
 from core.exact.rationals import OVERFLOW, Number, Rational, bounded, common_denominator, plain
 from core.networks.activations import LOW, activate
@@ -122,7 +122,7 @@ class GridPlan:
         )
         return max(1, min(_BLOCK_POINTS, _BLOCK_BYTES // (held + widest)))
 
-    def run(self, report: Callable[[float], object] = unreported) -> list[GridValues]:
+    def run(self, report: Report = unreported) -> list[GridValues]:
         """The outputs, in their order."""
         parts: dict[int, list[NDArray[Any]]] = {node: [] for node in self.circuit.outputs}
         size = self._block_size

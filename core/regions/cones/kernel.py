@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from core.compiled.decorators import at, called, inlined, kernel
 from core.compiled.vectors import bit_count
-from core.regions.cones.layout import BATCH, DRAWERS, LANES, LEVEL_CONES, MAX_DIMENSION, Record
+from core.regions.cones.layout import BATCH, DRAWERS, LEVEL_CONES, MAX_DIMENSION, SIMD_WIDTH, Record
 from core.regions.cones.sections import (
     SPREAD,
     blocks_before,
     cut,
-    first_lanes,
+    first_bits,
     scan,
     sort_cutters,
     width_of,
@@ -37,7 +37,7 @@ def _meet(cone: Record, cutter: int) -> tuple[int, int]:
     """
     repeats = met = 0
     for block in range(blocks_before(cone, cutter)):
-        earlier = cone.distinct[block >> 3] >> 8 * (block & 7) & first_lanes(cutter - 8 * block)
+        earlier = cone.distinct[block >> 3] >> 8 * (block & 7) & first_bits(cutter - 8 * block)
         cuts, vanishes = scan(cone, cutter, block)
         cone.meets[at(cutter * (width_of(cone) >> 3) + block)] = cuts & earlier
         repeats |= vanishes & earlier
@@ -59,8 +59,8 @@ def _add_narrow(
     section.distinct[0], section.pairs = -1, 0
     drawer = at(min(section.rays, DRAWERS - 1))
     filed = scratch.filed[drawer]
-    for lane in range(LANES):
-        scratch.scans[drawer, at(filed + lane)] = index * LANES + lane + 1
+    for place in range(SIMD_WIDTH):
+        scratch.scans[drawer, at(filed + place)] = index * SIMD_WIDTH + place + 1
     scratch.filed[drawer] = filed + cutters - 1
 
 
@@ -118,7 +118,7 @@ def _open(cone: Record, levels: Record, scratch: Record) -> int:
     cone.branches = 0
     for cutter in range(2, cone.cutters):
         met = cone.met[cutter]
-        if met > LANES:
+        if met > SIMD_WIDTH:
             cone.branch[at(cone.branches)] = cutter
             cone.branches += 1
         elif met >= 2:
@@ -138,7 +138,7 @@ def _at_stop(scratch: Record, depth: int) -> bool:
     return bool(scratch.stop[depth + 1] < 0)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def walk(
     stack: NDArray[np.void],
     levels: NDArray[np.void],

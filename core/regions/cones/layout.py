@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-LANES = 8
+SIMD_WIDTH = 8
 """Columns in one vector, or *block*. A cone of one block is *narrow*, any other *wide*."""
 MAX_CUTTERS = 2048
 MAX_DIMENSION = 12
@@ -58,7 +58,7 @@ def _cone(real: type[np.floating], cutters: int) -> np.dtype[np.void]:
             ("distinct", "i8", max(4, cutters // 64)),  # a bit per cutter that repeats none
             ("meets", "u1", max(32, cutters * cutters // 8)),  # per cutter, a bit per earlier one
             ("support", "i2", MAX_RAYS + 16),  # per ray, a bit per ray of the face that it mixes
-            ("rows", real, (MAX_RAYS + LANES) * cutters),
+            ("rows", real, (MAX_RAYS + SIMD_WIDTH) * cutters),
             ("branch", "i2", max(16, cutters)),  # wide: the cutters that give those sections
             ("met", "i2", max(16, cutters)),  # wide: per cutter, the cutters of its section
         ]
@@ -69,8 +69,8 @@ def _scratch(real: type[np.floating]) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("rows", real, MAX_RAYS * MAX_CUTTERS),
-            ("keys", "i4", MAX_CUTTERS + LANES),
-            ("scans", "u4", (DRAWERS, LEVEL_SCANS + LANES)),
+            ("keys", "i4", MAX_CUTTERS + SIMD_WIDTH),
+            ("scans", "u4", (DRAWERS, LEVEL_SCANS + SIMD_WIDTH)),
             ("filed", "u4", DRAWERS),
             ("cuts", "u4", LEVEL_SCANS),
             ("path", "i8", MAX_DIMENSION + 1),  # per depth, the branch being or next to be taken
@@ -93,6 +93,6 @@ def allocate(real: type[np.floating]) -> Workspace:
     scratch["limit"] = exact_limit(real)
     return Workspace(
         stack=_aligned(_cone(real, MAX_CUTTERS), MAX_DIMENSION),
-        levels=_aligned(_cone(real, LANES), 2 * LEVEL_CONES).reshape(2, LEVEL_CONES),
+        levels=_aligned(_cone(real, SIMD_WIDTH), 2 * LEVEL_CONES).reshape(2, LEVEL_CONES),
         scratch=scratch,
     )

@@ -23,11 +23,11 @@ from core.compiled.vectors import (
     store,
     unless_negative,
 )
-from core.regions.cones.layout import LANES, MAX_CUTTERS, MAX_RAYS, NO_RAY, Record
+from core.regions.cones.layout import MAX_CUTTERS, MAX_RAYS, NO_RAY, SIMD_WIDTH, Record
 
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _SET_FIRST = np.argsort(-_BITS, axis=1, kind="stable").astype(np.int32)
-SET_LANES = np.where(np.arange(8) < _BITS.sum(1)[:, None], _SET_FIRST, _SET_FIRST[:, :1]).ravel()
+SET_PLACES = np.where(np.arange(8) < _BITS.sum(1)[:, None], _SET_FIRST, _SET_FIRST[:, :1]).ravel()
 """Eight entries per byte: the numbers of its set bits, then the first of them again."""
 SPREAD = (_BITS << 8 * np.arange(8)).sum(1)
 """`SPREAD[a] * b` has bit 8i + j set for each bit i of byte a and bit j of byte b."""
@@ -45,18 +45,18 @@ def is_narrow(cone: Record) -> bool:
 
 @inlined
 def width_of(cone: Record) -> int:
-    width: int = LANES if is_narrow(cone) else (cone.cutters + LANES - 1) & -LANES
+    width: int = SIMD_WIDTH if is_narrow(cone) else (cone.cutters + SIMD_WIDTH - 1) & -SIMD_WIDTH
     return width
 
 
 @inlined
 def blocks_before(cone: Record, cutter: int) -> int:
-    return 1 if is_narrow(cone) else (cutter + LANES - 1) >> 3
+    return 1 if is_narrow(cone) else (cutter + SIMD_WIDTH - 1) >> 3
 
 
 @inlined
-def first_lanes(count: int) -> int:
-    return (1 << min(LANES, count)) - 1
+def first_bits(count: int) -> int:
+    return (1 << min(SIMD_WIDTH, count)) - 1
 
 
 @inlined
@@ -69,12 +69,12 @@ def scan(cone: Record, cutter: int, block: int) -> tuple[int, int]:
     A ray on `cutter` gives infinities of the right sign, and NaN for its zeros, which is ignored.
     """
     width = width_of(cone)
-    high_above = high_below = fill(load(cone.rows, 0, LANES), -np.inf)
+    high_above = high_below = fill(load(cone.rows, 0, SIMD_WIDTH), -np.inf)
     low_above = low_below = fill(high_above, np.inf)
     start = 0
     while True:
         pivot = cone.rows[at(start + cutter)]
-        ratios = load(cone.rows, start + block * LANES, LANES) / pivot
+        ratios = load(cone.rows, start + block * SIMD_WIDTH, SIMD_WIDTH) / pivot
         above, below = unless_negative(ratios, pivot), if_negative(ratios, pivot)
         high_above, low_above = larger(high_above, above), smaller(low_above, above)
         high_below, low_below = larger(high_below, below), smaller(low_below, below)
@@ -88,7 +88,7 @@ def scan(cone: Record, cutter: int, block: int) -> tuple[int, int]:
 def _sides(cone: Record, cutter: int, first_ray: int) -> tuple[int, int, int]:
     """Of eight rays, those above, below and on the cutter."""
     column = load_column(cone.rows, first_ray * width_of(cone) + cutter, width_of(cone))
-    present = first_lanes(cone.rays - first_ray)
+    present = first_bits(cone.rays - first_ray)
     return (column > 0) & present, (column < 0) & present, (column == 0) & present
 
 
@@ -118,10 +118,10 @@ def _join(
     for block in range(blocks_before(cone, cutter)):
         kept = cone.meets[at(cutter * (width >> 3) + block)]
         row = (
-            load(cone.rows, below * width + block * LANES, LANES) * rise
-            - load(cone.rows, above * width + block * LANES, LANES) * fall
+            load(cone.rows, below * width + block * SIMD_WIDTH, SIMD_WIDTH) * rise
+            - load(cone.rows, above * width + block * SIMD_WIDTH, SIMD_WIDTH) * fall
         )
-        row = pick(row, load(SET_LANES, kept * LANES, LANES))
+        row = pick(row, load(SET_PLACES, kept * SIMD_WIDTH, SIMD_WIDTH))
         store(section.rows, start, row)
         start += bit_count(kept)
         largest = larger(largest, magnitude(row))
@@ -136,7 +136,7 @@ def cut(cone: Record, cutter: int, cutters: int, section: Record, limit: float) 
     """
     section.cutters = cutters
     width, rays = width_of(section), 0
-    largest = fill(load(cone.rows, 0, LANES), 0)
+    largest = fill(load(cone.rows, 0, SIMD_WIDTH), 0)
     first_above = 0
     while first_above < cone.rays:
         above, below, on = _sides(cone, cutter, first_above)
@@ -156,8 +156,8 @@ def cut(cone: Record, cutter: int, cutters: int, section: Record, limit: float) 
                 largest = _join(cone, cutter, p, q, section, rays * width, largest)
                 union = section.support[at(rays)] = cone.support[at(p)] | cone.support[at(q)]
                 rays += _is_edge(cone, union)
-            first_below += LANES
-        first_above += LANES
+            first_below += SIMD_WIDTH
+        first_above += SIMD_WIDTH
     section.rays = rays
     store(section.support, rays, fill(load(section.support, 0, 16), NO_RAY))
     allowed = SMALL_ENTRY if cutters >= MANY_CUTTERS else limit
@@ -167,11 +167,11 @@ def cut(cone: Record, cutter: int, cutters: int, section: Record, limit: float) 
 
 @inlined
 def _exceeds(cone: Record, start: int, size: float) -> bool:
-    lanes = 0
-    for first in range(0, cone.cutters, LANES):
-        sizes = magnitude(load(cone.rows, start + first, LANES))
-        lanes |= (sizes > size) & first_lanes(cone.cutters - first)
-    return lanes != 0
+    found = 0
+    for first in range(0, cone.cutters, SIMD_WIDTH):
+        sizes = magnitude(load(cone.rows, start + first, SIMD_WIDTH))
+        found |= (sizes > size) & first_bits(cone.cutters - first)
+    return found != 0
 
 
 @called
@@ -186,8 +186,8 @@ def _shrink_rows(cone: Record, allowed: float, limit: float) -> None:
             divisor = math.gcd(divisor, np.int64(cone.rows[at(entry)]))
             if divisor == 1:
                 break
-        for first in range(start, start + width, LANES):
-            store(cone.rows, first, load(cone.rows, first, LANES) / divisor)
+        for first in range(start, start + width, SIMD_WIDTH):
+            store(cone.rows, first, load(cone.rows, first, SIMD_WIDTH) / divisor)
         if _exceeds(cone, start, limit):
             raise OverflowError("an entry is too large for exact arithmetic at this precision")
 
@@ -208,10 +208,10 @@ def sort_cutters(cone: Record, scratch: Record) -> None:
             below += entry < 0
         balance = above * below if scratch.by_crossings else min(above, below)
         keys[cutter] = cutter - balance * MAX_CUTTERS
-    store(keys, cone.cutters, fill(load(keys, 0, LANES), MAX_CUTTERS))
+    store(keys, cone.cutters, fill(load(keys, 0, SIMD_WIDTH), MAX_CUTTERS))
     for cutter in range(cone.cutters):
         rank = 0
-        for first in range(0, width, LANES):
-            rank += bit_count(load(keys, first, LANES) < keys[cutter])
+        for first in range(0, width, SIMD_WIDTH):
+            rank += bit_count(load(keys, first, SIMD_WIDTH) < keys[cutter])
         for ray in range(cone.rays):
             cone.rows[at(ray * width + rank)] = scratch.rows[at(ray * width + cutter)]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from core.regions.cones.kernel import walk
 from core.regions.cones.layout import (
-    LANES,
     MAX_CUTTERS,
     MAX_DIMENSION,
     NO_RAY,
+    SIMD_WIDTH,
     allocate,
     exact_limit,
 )
@@ -73,7 +73,7 @@ class Cursor:
         if self._tree.largest_entry > exact_limit(self._real):
             raise OverflowError("an entry is too large for exact arithmetic at this precision")
         (rays, cutters), root = table.shape, self._memory.stack[0]
-        width = -(-cutters // LANES) * LANES
+        width = -(-cutters // SIMD_WIDTH) * SIMD_WIDTH
         root["rays"], root["cutters"] = rays, cutters
         root["rows"][: rays * width].reshape(rays, width)[:, :cutters] = table
         root["support"][:] = NO_RAY

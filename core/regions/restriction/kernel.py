@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.compiled.decorators import at, helper, inlined, kernel
+from core.compiled.decorators import at, called, inlined, kernel
+from core.regions.field import Field, canonical, times
 from core.regions.restriction import cost
-from core.regions.restriction.field import Field, canonical, times
 
 Words = NDArray[np.int64]
 projection_work, prefix_work = inlined(cost.projection_work), inlined(cost.prefix_work)
@@ -64,7 +64,7 @@ def allocate(normals: int, width: int) -> Memory:
     )
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def mix(vectors: Words, weights: Words, field: Field) -> None:
     """Add multiples of the later coordinates to each: a change of basis, whatever the weights."""
     width = vectors.shape[1]
@@ -143,7 +143,7 @@ def _project(memory: Memory, depth: int, centre: int, dimension: int, field: Fie
     return kept
 
 
-@helper(_nrt=False)
+@called
 def _independent_prefix(memory: Memory, depth: int, size: int, dimension: int, field: Field) -> int:
     """How many of a node's first points are affinely independent, by Gaussian elimination."""
     points, rows, source = memory.points, memory.rows, memory.starts[depth]
@@ -168,7 +168,7 @@ def _independent_prefix(memory: Memory, depth: int, size: int, dimension: int, f
     return min(size, dimension + 1)
 
 
-@helper(_nrt=False)
+@called
 def _open(memory: Memory, depth: int, centre: int, dimension: int, field: Field) -> int:
     """Build the node at `depth`, of this dimension, from its parent. Returns the work."""
     if dimension == 2:  # most nodes are planes, and a constant unrolls their loops
@@ -211,7 +211,7 @@ def _seek(memory: Memory, normals: int, width: int, start: Words, stop: Words, f
         depth += 1
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def walk(
     memory: Memory,
     normals: Words,

@@ -10,9 +10,9 @@ from core.base.context import Report, unreported
 from core.exact.integers import Integers
 from core.regions import modular
 from core.regions.bounds import binomials
+from core.regions.field import Field
 from core.regions.restriction import kernel
 from core.regions.restriction.cost import PREFIX_FROM
-from core.regions.restriction.field import Field
 from core.regions.stretches import Position
 
 SLICE_PRODUCTS = 30_000_000
