@@ -11,8 +11,7 @@ from api.schemas import MAX_WAIT_SECONDS, JobRequest
 from api.service import database, service
 from core.base.artifacts import ArtifactType
 from core.base.errors import Refusal
-from core.base.faults import Fault
-from core.base.values import Strict
+from core.base.values import Fault, Strict
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from core.jobs.kind import AnyKind

@@ -11,8 +11,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from api.service import service
 from core.base.errors import Refusal
-from core.base.faults import Fault, faults_of
-from core.base.values import Output
+from core.base.values import Fault, Output, faults_of
 from linsep import codec
 from store.database import UNAVAILABLE
 from store.errors import Conflict, Missing, QueueFull

@@ -21,10 +21,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import print_table, seconds
 from core.data import builtin
-from core.data.dataset import Dataset, numbered_features
+from core.data.dataset import Dataset, Target, numbered_features
 from core.data.files.options import ReadOptions
 from core.data.files.reader import read_dataset
-from core.data.target import Target
 from core.jobs.local import MemoryContext, run_job
 from core.learning.learner import Examples, Problem, Session, Shape
 from core.learning.perceptron.learner import Perceptron

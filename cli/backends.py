@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from cli.connection import connect, follow, progress_bar
 from cli.errors import CommandError, Exit
-from core.base.faults import faults_of
+from core.base.values import faults_of
 from linsep.codec import Json
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ from pydantic import ValidationError
 from cli.backends import LocalBackend
 from core.base.documents import read_document
 from core.base.errors import Refusal
-from core.base.faults import faults_of
-from core.base.values import Strict
+from core.base.values import Strict, faults_of
 
 if TYPE_CHECKING:
     from core.grading.local import LocalAssignment

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cli.errors import CommandError
-from core.base.faults import faults_of
+from core.base.values import faults_of
 from linsep.settings import Settings
 
 MAX_INTEGER_DIGITS = 20_000

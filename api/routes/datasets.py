@@ -12,10 +12,10 @@ from api.problems import Problem, refuse_invalid
 from api.schemas import Body, ById, Paging, Query, Reply, Time
 from api.service import database, service
 from core.base.artifacts import Artifact
-from core.base.faults import Fault
+from core.base.values import Fault
+from core.data.dataset import preview
 from core.data.files.options import LIST_OPTIONS, Reading, ReadOptions
 from core.data.files.reader import read_dataset
-from core.data.preview import preview
 from store import artifacts
 
 blueprint = APIBlueprint("datasets", __name__, url_prefix="/v1", abp_tags=[{"name": "datasets"}])

@@ -19,7 +19,7 @@ from core.base.values import Name
 from core.jobs import ledger, plots, steps
 from core.jobs.catalogue import KINDS
 from core.jobs.kinds import plot
-from core.jobs.views import Finished
+from core.jobs.views import StoredJob
 from linsep import codec
 from linsep.codec import Json
 from store import jobs, outputs
@@ -132,12 +132,12 @@ def get_plot_as_png(path: ById, query: PlotQuery) -> Reply:
     return _drawn(path.id, query.view, "png")
 
 
-def _finished(job_id: str) -> Finished:
+def _finished(job_id: str) -> StoredJob:
     job = jobs.get(database(), caller(), job_id)
     if job["status"] != "succeeded":
         detail = f"only a job that has succeeded has plots, and its status is {job['status']}"
         raise Problem(409, detail)
-    return Finished(job["kind"], job["params"], job["result"])
+    return StoredJob(job["kind"], job["params"], job["result"])
 
 
 def _drawn(job_id: str, name: str | None, file_type: plot.FileType) -> Response:

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.errors import Refusal
-from core.data.dataset import Dataset, Feature, numbered_features
-from core.data.target import Label, Target
+from core.data.dataset import Dataset, Feature, Label, Target, numbered_features
 
 MAX_INPUTS = 1000
 MAX_LISTED_ROWS = 2**20

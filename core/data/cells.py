@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 
-from core.exact.reader import plain_fraction
+from core.exact.reader import CELL, Numeral, numeral, plain_fraction
 
 Cell = bool | int | float | Decimal | str | None
 
@@ -21,6 +21,8 @@ TRUTHS = {"false": "0", "true": "1"}
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _SHOWN = 8
+_BARE = re.compile(r"-?\d{1,99}(?:\.\d{1,99})?(?:[eE][+-]?\d{1,4})?", re.ASCII)
+"""Most numbers, which need not be taken apart to be known as such."""
 
 
 def number_in(cell: Cell) -> float | None:
@@ -99,3 +101,11 @@ def stored_text(value: Cell) -> str:
     text = text_of(value)
     is_doubtful = text[-4:-3] == "." and not isinstance(value, str)
     return text + "0" if is_doubtful and _LIKE_THOUSANDS.fullmatch(text) else text
+
+
+def written(cell: str) -> Numeral | None:
+    return numeral(cell, CELL)
+
+
+def is_number(cell: str) -> bool:
+    return _BARE.fullmatch(cell) is not None or written(cell) is not None

@@ -24,10 +24,9 @@ from core.data.cells import (
     stored_text,
     tidy,
     usual_spellings,
+    written,
 )
-from core.data.dataset import Values
-from core.data.files.notation import written
-from core.data.target import MAX_CLASSES, rising
+from core.data.dataset import MAX_CLASSES, Values, rising
 from core.exact.rational_rows import SAFE_DIGITS
 from core.exact.reader import CELL, CURRENCIES, Mark, Notation, Numeral
 

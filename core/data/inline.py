@@ -25,9 +25,8 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data.cells import Cell, number_in
 from core.data.columns import DistinctCells, read_json_columns
-from core.data.conform import values_for
-from core.data.dataset import Dataset, Feature, numbered_features
-from core.data.target import Target
+from core.data.dataset import Dataset, Feature, Target, numbered_features
+from core.data.matching import values_for
 from core.exact.rational_rows import SAFE_DIGITS, Number, RationalRows
 from core.exact.reader import CELL, MAX_DIGITS, Notation, to_fraction
 

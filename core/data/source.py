@@ -1,7 +1,7 @@
 """The `dataset` of a job: a stored one's id, a built-in name, or rows and labels.
 
 `field` is always the parameter's path, such as `dataset` or `test`, for a `Refusal` to name.
-Rows to predict and test sets are fitted to a model's features by `conform.py`.
+Rows to predict and test sets are fitted to a model's features by `matching.py`.
 """
 
 from dataclasses import dataclass
@@ -18,9 +18,15 @@ from core.base.errors import Refusal
 from core.base.values import Name
 from core.data import builtin
 from core.data.builtin import BuiltIn
-from core.data.dataset import MAX_EXACT_CELLS, Dataset, Feature, features_from_json
+from core.data.dataset import (
+    MAX_EXACT_CELLS,
+    Dataset,
+    Feature,
+    Label,
+    features_from_json,
+    labels_from_json,
+)
 from core.data.inline import InlineDataset
-from core.data.target import Label, labels_from_json
 from core.exact.rational_rows import Number, RationalRows
 from core.exact.reader import to_fraction
 

@@ -8,8 +8,7 @@ from core.exact.firing import comparison_of
 from core.exact.linear import CONSTANT, Condition, Junction, read_condition
 from core.exact.rationals import Rational
 from core.grading.question import Undecided
-from core.networks.activations import LOW
-from core.networks.circuit import Circuit
+from core.networks.circuit import LOW, Circuit
 from linsep.codec import exact_integer, exact_text
 
 SOLVER_SECONDS = 10.0

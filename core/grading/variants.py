@@ -8,8 +8,7 @@ from pydantic import ValidationError
 
 from core.base.context import Context
 from core.base.errors import Refusal
-from core.base.faults import faults_of
-from core.base.values import Output
+from core.base.values import Output, faults_of
 from core.grading import draws
 from core.grading.assignment import (
     AssignmentDocument,

@@ -20,7 +20,7 @@ from core.jobs.kinds import (
 )
 from core.jobs.local import MemoryContext
 from core.jobs.stored import read
-from core.jobs.views import Finished, Job, View
+from core.jobs.views import Job, StoredJob, View
 from linsep import codec
 from linsep.codec import Json
 
@@ -44,12 +44,12 @@ class NoPlot(Refusal):
     """The job has no such view."""
 
 
-def available(job: Finished, inputs: Inputs) -> list[View]:
+def available(job: StoredJob, inputs: Inputs) -> list[View]:
     """The default is the first."""
     return [view for view in _declared(job, inputs) if not view.why_not]
 
 
-def choose(job: Finished, inputs: Inputs, name: str | None) -> View:
+def choose(job: StoredJob, inputs: Inputs, name: str | None) -> View:
     """The named view, or else the default. Raises `NoPlot` with the reason."""
     declared = _declared(job, inputs)
     drawable = [view for view in declared if not view.why_not]
@@ -62,7 +62,7 @@ def choose(job: Finished, inputs: Inputs, name: str | None) -> View:
     raise NoPlot(f"this {job.kind} job has {missing}{''.join(reasons[:1])}{others}")
 
 
-def draw(job: Finished, context: Context, name: str | None, file_type: str) -> bytes:
+def draw(job: StoredJob, context: Context, name: str | None, file_type: str) -> bytes:
     view = choose(job, context, name)
     return render(view.draw, view.title, context, file_type)
 
@@ -76,11 +76,11 @@ def draw_locally(
     view: str | None = None,
 ) -> bytes:
     """A plot of the job that ran last in `context`. Raises `Refusal` if it has none."""
-    job = Finished(kind_name, codec.loads(codec.dumps(params.model_dump())), result, context.rows)
+    job = StoredJob(kind_name, codec.loads(codec.dumps(params.model_dump())), result, context.rows)
     return draw(job, context, view, file_type)
 
 
-def _declared(job: Finished, inputs: Inputs) -> list[View]:
+def _declared(job: StoredJob, inputs: Inputs) -> list[View]:
     if job.kind not in _VIEWS:
         return []
     kind = KINDS[job.kind]

@@ -20,7 +20,7 @@ Result = TypeVar("Result", bound=BaseModel, covariant=True)
 
 
 @dataclass(frozen=True)
-class Finished:
+class StoredJob:
     """A job that succeeded, as the JSON that is stored."""
 
     kind: str

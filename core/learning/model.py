@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays, Artifact
-from core.data.dataset import Values, features_from_json, features_to_json
-from core.data.target import labels_from_json
+from core.data.dataset import Values, features_from_json, features_to_json, labels_from_json
 from core.learning.encoding import Encoder, Encoding, InputLayout
 from core.learning.images.preprocess import Preprocess
 from core.learning.learner import (

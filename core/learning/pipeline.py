@@ -9,8 +9,8 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data import source
-from core.data.conform import conformed
 from core.data.dataset import Dataset, numbered_features
+from core.data.matching import matched
 from core.data.source import DatasetSource, Description
 from core.learning.encoding import Encoding, InputLayout
 from core.learning.images.preprocess import Preprocess, square_shape
@@ -207,7 +207,7 @@ def load_test(
     test = source.load(params.test, context, "test")
     if target_encoder.task != "regression":
         test = replace(test, target=test.target.as_classes("test"))
-    test = conformed(test, training, "test")
+    test = matched(test, training, "test")
     seen = (
         replace(target_encoder, classes=(test.target.classes,))
         if target_encoder.task == "classification"

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.data.dataset import Values
-from core.data.target import Rows
+from core.data.dataset import RowSelection, Values
 from core.learning.learner import Targets
 
 Indices = NDArray[np.intp]
@@ -51,7 +50,7 @@ class RawExamples:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Rows) -> "RawExamples":
+    def take(self, rows: RowSelection) -> "RawExamples":
         return RawExamples(self.values[rows], self.targets[rows])
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from core.base.errors import Refusal
 from core.data.cells import quoted
-from core.data.dataset import Dataset, Feature
+from core.data.dataset import Dataset, Feature, Label
 from core.data.source import Description
-from core.data.target import Label
 from core.learning.learner import Targets, Task
 from core.learning.splits import RawExamples
 from linsep.codec import Json
@@ -107,7 +106,7 @@ def target_encoder_for(dataset: Dataset, task: Task, extra: Sequence[str]) -> Ta
 
 
 def examples_of(dataset: Dataset, target_encoder: TargetEncoder, field: str) -> RawExamples:
-    """The data set, which is the training set or conformed to it, with its targets set apart."""
+    """The data set, which is the training set or matched to it, with its targets set apart."""
     if target_encoder.task == "classification":
         return RawExamples(dataset.values, dataset.target.codes)
     positions = _positions(dataset, target_encoder.names[1:])

@@ -12,8 +12,7 @@ from core.base.values import Strict
 from core.exact.firing import CONSTANT_INPUT
 from core.exact.rationals import to_float
 from core.exact.reader import Exact
-from core.networks.activations import CURVES, LOW
-from core.networks.circuit import Circuit
+from core.networks.circuit import CURVES, LOW, Circuit
 
 MAX_HELD = 2_000_000
 

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from core.base.context import Report, unreported
 from core.base.errors import Refusal
 from core.exact.rationals import OVERFLOW, Number, Rational, bounded, common_denominator, plain
-from core.networks.activations import LOW, activate
-from core.networks.circuit import SHORTEN, Circuit, Unit
+from core.networks.circuit import LOW, SHORTEN, Circuit, Unit, activate
 from core.threshold.truth_tables import table_of
 
 Axes = Sequence[Sequence[Rational]]

@@ -1,18 +1,57 @@
 """A checked network, and its exact evaluation. `wiring.wire` makes one from a description."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from operator import mul
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from core.base.errors import Refusal
 from core.exact.firing import comparison_of, fires
 from core.exact.rationals import Number, Rational, bounded, common_denominator, plain, to_float
-from core.networks.activations import CURVES, LOW, ROUNDED
 from core.networks.description import Activation, NetworkConventions
+
+LOW: dict[Activation, int] = {"step": 0, "sign": -1}
+"""What the two-valued units give when they are silent. Both fire with 1."""
+ROUNDED: tuple[Activation, ...] = ("sigmoid", "tanh")
+
+
+class Curve(NamedTuple):
+    of: Callable[[float], float]
+    of_array: Callable[[NDArray[np.float64]], NDArray[np.float64]]
+    slope: Callable[[float], float]
+    """g′ at a net input."""
+
+
+def sigmoid(net: float) -> float:
+    small = math.exp(-abs(net))
+    return (1 if net >= 0 else small) / (1 + small)
+
+
+def _sigmoids(nets: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(1 / (1 + np.exp(np.minimum(-nets, 709.0))))
+
+
+CURVES: dict[Activation, Curve] = {
+    "sigmoid": Curve(sigmoid, _sigmoids, lambda net: sigmoid(net) * sigmoid(-net)),
+    "tanh": Curve(math.tanh, np.tanh, lambda net: 1 - math.tanh(net) ** 2),
+    "relu": Curve(lambda net: max(0.0, net), lambda nets: nets.clip(0), lambda net: float(net > 0)),
+    "linear": Curve(lambda net: net, lambda nets: nets, lambda _: 1.0),
+}
+
+
+def activate(activation: Activation, nets: NDArray[Any], on_zero: str) -> NDArray[Any]:
+    """A unit's outputs at an array of net inputs."""
+    if activation in LOW:
+        return np.where(fires(nets, comparison_of(on_zero)), 1, LOW[activation])
+    return CURVES[activation].of_array(nets)
+
 
 SHORTEN = "use shorter numbers, fewer linear and ReLU units in a row, or fewer steps"
 _SHORT_SUM = 32

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.base.errors import Refusal
 from core.exact.rationals import Number, Rational
-from core.networks.activations import LOW
+from core.networks.circuit import LOW
 from core.networks.recurrent import Machine, State
 
 Outcome = Literal["fixed_point", "cycle", "stalled", "unsettled"]

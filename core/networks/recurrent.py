@@ -6,8 +6,7 @@ from functools import cached_property
 
 from core.base.errors import Refusal
 from core.exact.rationals import Number, Rational, bounded, plain
-from core.networks.activations import LOW
-from core.networks.circuit import SHORTEN, Circuit
+from core.networks.circuit import LOW, SHORTEN, Circuit
 
 MAX_STATE = 200_000
 

@@ -6,8 +6,7 @@ from fractions import Fraction
 from core.base.errors import Refusal
 from core.exact.firing import CONSTANT_INPUT
 from core.exact.rationals import Rational, plain
-from core.networks.activations import LOW, ROUNDED
-from core.networks.circuit import Circuit, Unit
+from core.networks.circuit import LOW, ROUNDED, Circuit, Unit
 from core.networks.description import (
     MAX_LINKS,
     MAX_UNITS,

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from core.base.errors import Refusal
 from core.data.cells import GAPS, quoted, tidy
 from core.data.columns import Column, ColumnType, holds_only_strings
-from core.data.conform import Unseen, cell_reader
-from core.data.dataset import Feature, Values
+from core.data.dataset import Feature, Target, Values
 from core.data.files.options import (
     MOST_NOTES,
     TYPED_FORMATS,
@@ -24,7 +23,7 @@ from core.data.files.options import (
 )
 from core.data.files.scanning import MOST_LONG_CELLS, Scan, scan
 from core.data.files.table import Table
-from core.data.target import Target
+from core.data.matching import Unseen, cell_reader
 from linsep.limits import Limits
 
 _CODE = re.compile(r"0\d+|\d{16,}")

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import filterfalse, islice, pairwise, zip_longest
 
 from core.base.errors import Refusal
-from core.data.cells import is_gap_among_numbers, number_in, quoted, tidy
-from core.data.files.notation import is_number
+from core.data.cells import is_gap_among_numbers, is_number, number_in, quoted, tidy
 from core.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
 from core.data.files.table import (
     Row,

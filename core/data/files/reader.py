@@ -9,7 +9,6 @@ import numpy as np
 
 from core.base.errors import Refusal
 from core.data.cells import quoted, tidy
-from core.data.conform import Unseen, values_for
 from core.data.dataset import Dataset, Feature, Values
 from core.data.files.arrays import array_contents, array_labels, one_array
 from core.data.files.features import Contents, Labels, table_contents, table_labels, table_values
@@ -17,6 +16,7 @@ from core.data.files.formats import ARRAY_FORMATS, binary_format, open_table
 from core.data.files.options import Reading, ReadOptions
 from core.data.files.scanning import as_bytes
 from core.data.files.unpacking import check_shape, unpacked
+from core.data.matching import Unseen, values_for
 from linsep.limits import Limits
 
 _DIGIT_SHAPE = (28, 28)

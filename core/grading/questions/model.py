@@ -28,7 +28,7 @@ from core.grading.question import (
     Undecided,
     Verdict,
 )
-from core.networks.activations import activate
+from core.networks.circuit import activate
 from core.networks.description import Activation
 from core.threshold.proofs import LabelledPoints, wrong_rows
 from linsep.codec import Json

@@ -15,9 +15,8 @@ from core.grading.examples import table_of_expression
 from core.grading.layers import read_circuit
 from core.grading.question import BIAS, RIGHT, ZERO, Question, Table, Verdict, wrong
 from core.grading.reading import listed
-from core.networks.activations import LOW, ROUNDED
 from core.networks.bulk import GridPlan, boolean_axes
-from core.networks.circuit import Circuit, evaluate
+from core.networks.circuit import LOW, ROUNDED, Circuit, evaluate
 from core.networks.description import Activation, Network, NetworkConventions, numbered
 from core.networks.wiring import wire
 from core.threshold.truth_tables import row_inputs

@@ -20,7 +20,7 @@ from core.grading.layers import read_circuit
 from core.grading.question import BIAS, RIGHT, ZERO, AsText, Question, Undecided, Verdict, wrong
 from core.grading.reading import listed
 from core.grading.smt import SOLVER_SECONDS
-from core.networks.activations import LOW
+from core.networks.circuit import LOW
 from core.networks.description import Network, NetworkConventions
 from core.networks.recurrent import Machine, State
 from core.networks.wiring import wire

@@ -13,9 +13,8 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data import source
 from core.data.cells import number_in, quoted, text_of
-from core.data.dataset import Dataset
+from core.data.dataset import Dataset, plain
 from core.data.source import DatasetSource
-from core.data.target import plain
 from core.grading import reading
 from core.grading.examples import written_out
 from core.grading.question import RIGHT, Question, Verdict, wrong

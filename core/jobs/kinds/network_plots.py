@@ -196,7 +196,7 @@ class _Bumps:
         grid = (GridAxis.model_validate({"input": "x", "points": points} | each) for each in ends)
         places = [axis.values() for axis in grid]
         circuit = wire(validated(result.network), validated(result.conventions))
-        [output] = GridPlan(circuit, places).run(lambda _: canvas.context.report())
+        [output] = GridPlan(circuit, places).run(canvas.context.report)
         axes = [
             SurfaceAxis(input=axis.input, values=floats(values).tolist())
             for axis, values in zip(result.axes, places, strict=True)

@@ -15,7 +15,6 @@ from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.jobs.rows import RowWriter
 from core.networks import backprop
-from core.networks.activations import LOW
 from core.networks.answers import (
     BackpropStep,
     BackpropSweep,
@@ -31,7 +30,7 @@ from core.networks.answers import (
 )
 from core.networks.backprop import Backprop
 from core.networks.bulk import Axes, GridPlan, GridValues, boolean_axes
-from core.networks.circuit import Circuit, evaluate
+from core.networks.circuit import LOW, Circuit, evaluate
 from core.networks.description import Network, NetworkConventions
 from core.networks.wiring import wire
 from core.threshold.truth_tables import MAX_INPUTS

@@ -9,9 +9,9 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output
 from core.data.cells import quoted
+from core.data.dataset import MAX_CLASSES, Label, labels_from_json
 from core.data.inline import RawCell
 from core.data.source import DatasetSource, describe, load_exact
-from core.data.target import MAX_CLASSES, Label, labels_from_json
 from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.jobs.rows import RowWriter

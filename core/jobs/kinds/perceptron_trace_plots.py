@@ -11,7 +11,7 @@ from core.base.context import Inputs
 from core.figures import charts, classifier, palette
 from core.figures.canvas import NORMAL, Canvas
 from core.figures.space import Space, extent
-from core.figures.text import Numeric, counted, decimal, equation, floats, labels
+from core.figures.text import Numeric, counted, equation, floats, labels
 from core.jobs.kinds.perceptron_trace import TraceParams, TraceResult, TraceStep
 from core.jobs.views import Job, View, unless
 
@@ -57,7 +57,7 @@ def _planes(
     """Each vector as w and θ, for the score w·x − θ."""
     count, is_added = len(result.features), result.conventions.bias == "added"
     planes = [(vector[:count], [*vector, Fraction()][count]) for vector in _vectors(holder)]
-    return [(weights, -decimal(bias) if is_added else bias) for weights, bias in planes]
+    return [(weights, -bias if is_added else bias) for weights, bias in planes]
 
 
 def _outcome(result: TraceResult) -> str:

@@ -41,9 +41,9 @@ class Plot(Kind[PlotParams]):
 
     def run(self, params: PlotParams, context: Context) -> PlotFile:
         from core.jobs.plots import draw
-        from core.jobs.views import Finished
+        from core.jobs.views import StoredJob
 
-        job = Finished(params.kind, params.params, params.result, params.rows)
+        job = StoredJob(params.kind, params.params, params.result, params.rows)
         drawn = draw(job, context, params.view, params.file_type)
         return PlotFile(file=base64.b64encode(drawn).decode())
 

@@ -8,10 +8,10 @@ from typing import Any
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Output, Strict
-from core.data.conform import Unseen, values_for
 from core.data.dataset import Values
 from core.data.files.options import ReadOptions
 from core.data.inline import RawRows
+from core.data.matching import Unseen, values_for
 from core.jobs.kind import Kind
 from core.learning.images.framing import Framing
 from core.learning.learner import Session

@@ -10,10 +10,9 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data import source
-from core.data.dataset import MAX_EXACT_CELLS
+from core.data.dataset import MAX_EXACT_CELLS, check_two_classes
 from core.data.inline import InlineDataset
 from core.data.source import DatasetSource
-from core.data.target import check_two_classes
 from core.exact.firing import Comparison
 from core.exact.rational_rows import Number
 from core.exact.reader import Exact, to_fraction

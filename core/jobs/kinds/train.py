@@ -12,8 +12,7 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output
 from core.data import source
-from core.data.dataset import Values
-from core.data.target import Label
+from core.data.dataset import Label, Values
 from core.jobs.kind import Kind
 from core.learning import scores
 from core.learning.images.framing import SAMPLE, framing_of

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from core.base.errors import Refusal
 from core.base.values import Output
 from core.data.cells import quoted
-from core.data.target import Label, check_two_classes
+from core.data.dataset import Label, check_two_classes
 from core.exact.rationals import Rational, common_denominator, plain
 from core.learning.perceptron.rule import (
     Outcome,

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from core.base.artifacts import Arrays
 from core.base.values import Output
-from core.data.target import Label
+from core.data.dataset import Label
 from core.learning.learner import (
     Estimate,
     Fitted,

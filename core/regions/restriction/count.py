@@ -18,8 +18,8 @@ from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.shards import Entry
 from core.regions.factors import Factor, multiply
-from core.regions.restriction.cost import memory_bytes
 from core.regions.restriction.forecast import HUGE, Forecast
+from core.regions.restriction.work import memory_bytes
 from core.regions.stretches import (
     ESTIMATE_ROUNDS,
     FIRST,

@@ -15,7 +15,7 @@ from core.base.context import Report, unreported
 from core.exact.integers import Integers
 from core.regions import modular
 from core.regions.bounds import affine_regions
-from core.regions.restriction.cost import (
+from core.regions.restriction.work import (
     PREFIX_FROM,
     SECONDS_PER_PRODUCT,
     prefix_work,

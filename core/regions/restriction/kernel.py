@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from core.compiled.decorators import at, called, inlined, kernel
 from core.regions.field import Field, canonical, times
-from core.regions.restriction import cost
+from core.regions.restriction import work
 
 Words = NDArray[np.int64]
-projection_work, prefix_work = inlined(cost.projection_work), inlined(cost.prefix_work)
+projection_work, prefix_work = inlined(work.projection_work), inlined(work.prefix_work)
 
 TRACE_WORDS = 1 << 18
 """A slice ends once it has recorded this many dependences."""
@@ -43,7 +43,7 @@ class Memory(NamedTuple):
 
 
 def allocate(normals: int, width: int) -> Memory:
-    starts = np.cumsum([0, *cost.node_words(normals, width)])
+    starts = np.cumsum([0, *work.node_words(normals, width)])
 
     def words(size: int) -> Words:
         return np.zeros(size, np.int64)
@@ -177,7 +177,7 @@ def _open(memory: Memory, depth: int, centre: int, dimension: int, field: Field)
         size = _project(memory, depth - 1, centre, dimension + 1, field)
     spent: int = projection_work(centre, dimension + 1)
     memory.ends[depth], memory.path[depth], memory.prefixes[depth] = size, 1, 2
-    if dimension >= cost.PREFIX_FROM:
+    if dimension >= work.PREFIX_FROM:
         memory.prefixes[depth] = _independent_prefix(memory, depth, size, dimension, field)
         spent += prefix_work(memory.prefixes[depth], dimension)
     return spent

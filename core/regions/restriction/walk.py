@@ -12,7 +12,7 @@ from core.regions import modular
 from core.regions.bounds import binomials
 from core.regions.field import Field
 from core.regions.restriction import kernel
-from core.regions.restriction.cost import PREFIX_FROM
+from core.regions.restriction.work import PREFIX_FROM
 from core.regions.stretches import Position
 
 SLICE_PRODUCTS = 30_000_000

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.base.artifacts import Artifact, pack, unpack
 from core.base.errors import Refusal
-from core.data.conform import conformed, values_for
 from core.data.inline import InlineDataset
+from core.data.matching import matched, values_for
 from core.data.source import DatasetSource, built_in, describe, load, load_exact
 from core.jobs.local import MemoryContext
 from linsep import codec
@@ -183,7 +183,7 @@ def test_a_stored_data_set_comes_back_whole():
 
 def test_a_test_set_takes_the_training_sets_codes():
     training = read("n,sky,y\n1,rain,low\n2,sun,high\n3,fog,mid\n")[0]
-    test = conformed(read("sky,n,y\nsun,7,mid.\nsnow,8,new\n")[0], training, "test")
+    test = matched(read("sky,n,y\nsun,7,mid.\nsnow,8,new\n")[0], training, "test")
     assert np.array_equal(test.values, [[7, 2], [8, np.nan]], equal_nan=True)
     assert test.target.classes == ("high", "low", "mid", "new")
     assert test.target.codes.tolist() == [2, 3]

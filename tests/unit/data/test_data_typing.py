@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from core.base.errors import Refusal
-from core.data.conform import values_for
 from core.data.inline import InlineDataset
+from core.data.matching import values_for
 from core.data.source import load, load_exact
 from core.jobs.local import MemoryContext
 from linsep import codec

@@ -9,7 +9,7 @@ import pytest
 from pydantic import ValidationError
 
 from core.base.errors import Refusal
-from core.data.files.notation import is_number, written
+from core.data.cells import is_number, written
 from core.data.files.options import ReadOptions
 from core.data.files.reader import read_dataset
 from core.data.inline import InlineDataset

@@ -11,9 +11,8 @@ from pydantic import ValidationError
 from core.base import artifacts
 from core.base.artifacts import Artifact, Packed, pack, unpack
 from core.base.errors import Refusal
-from core.base.faults import faults_of
 from core.base.spreadsheets import csv_lines
-from core.base.values import Name, Strict
+from core.base.values import Name, Strict, faults_of
 from core.exact.reader import ANSWER, CELL, PARAMETER, to_fraction
 from linsep import codec
 

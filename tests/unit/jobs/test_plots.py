@@ -18,7 +18,7 @@ from core.jobs import plots
 from core.jobs.catalogue import KINDS
 from core.jobs.local import MemoryContext, run_job
 from core.jobs.plots import draw_locally
-from core.jobs.views import Finished
+from core.jobs.views import StoredJob
 from linsep import codec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -32,7 +32,7 @@ class Job:
         self.params = KINDS[kind].params.model_validate(params)
         self.result = run_job(kind, self.params, self.context)
         stored = codec.loads(codec.dumps(self.params.model_dump()))
-        self.finished = Finished(kind, stored, self.result, self.context.rows)
+        self.finished = StoredJob(kind, stored, self.result, self.context.rows)
 
     @property
     def views(self):

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from core.jobs import plots, stored
 from core.jobs.catalogue import KINDS, offered
 from core.jobs.local import MemoryContext, run_job
-from core.jobs.views import Finished
+from core.jobs.views import StoredJob
 from linsep import codec
 
 
@@ -64,7 +64,7 @@ def test_a_field_that_was_not_stored_has_its_default():
 def test_listing_views_converts_no_number_of_a_large_job(monkeypatch):
     params = {"network": {"layers": [{"weights": [[1, -1]] * 10_001}]}, "inputs": [[0, 1]]}
     checked = KINDS["network.run"].params.model_validate(params)
-    job = Finished("network.run", as_stored(checked), run_job("network.run", checked))
+    job = StoredJob("network.run", as_stored(checked), run_job("network.run", checked))
     monkeypatch.delattr(stored, "from_wire")
     with pytest.raises(plots.NoPlot, match="up to 20,000 units and weights"):
         plots.choose(job, MemoryContext(), "network")

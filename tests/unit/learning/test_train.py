@@ -8,8 +8,7 @@ from sklearn import metrics
 from core.base.artifacts import Artifact, pack, unpack
 from core.base.context import Interrupted
 from core.base.errors import Refusal
-from core.data.dataset import Dataset, Feature, numbered_features
-from core.data.target import Target
+from core.data.dataset import Dataset, Feature, Target, numbered_features
 from core.jobs.kinds import train as train_kind
 from core.jobs.local import MemoryContext, run_job
 from core.learning import export

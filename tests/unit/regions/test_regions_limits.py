@@ -9,8 +9,8 @@ import pytest
 from pydantic import ValidationError
 
 from core.base.errors import Refusal
-from core.base.faults import faults_of
 from core.base.shards import Shard
+from core.base.values import faults_of
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from core.jobs.local import MemoryContext, run_job

@@ -22,8 +22,7 @@ from core.data.cells import (
     tidy,
 )
 from core.data.columns import TOO_LARGE, DistinctCells, read_json_columns
-from core.data.dataset import Dataset, Feature, Values
-from core.data.target import Target
+from core.data.dataset import Dataset, Feature, Target, Values
 
 Unseen = Literal["refuse", "missing"]
 """What becomes of a category that the features do not list."""
@@ -98,7 +97,7 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
     return number if feature.categories is None else code
 
 
-def conformed(test: Dataset, training: Dataset, field: str) -> Dataset:
+def matched(test: Dataset, training: Dataset, field: str) -> Dataset:
     """A test set with the training set's features and class codes.
 
     Columns are matched by name if both sets have the same names, and else by position. A category
