@@ -29,7 +29,7 @@ from linsep.codec import Json
 from store import artifacts, completion
 from store.database import Database, Now, new_id
 from store.scheduling import enqueue, has_free_step, next_turn
-from store.tables import Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
+from store.tables import Checkpoint, Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
 
 FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
 
@@ -74,6 +74,7 @@ _ACCOUNT = (
         core_seconds=Job.core_seconds + bindparam("core"),
     )
 )
+_FORGET_PLAN = update(Job).where(Job.seq == _JOB).values(planned_seconds=Job.done_seconds)
 _SUCCEED = _ACCOUNT.values(status="succeeded", finished_at=Now())
 
 
@@ -153,6 +154,10 @@ def finish(
         if advance.entry:
             entry = {"job_seq": held.job_seq, **asdict(advance.entry)}
             connection.execute(insert(LedgerEntry), entry)
+        if held.phase == "merge" and advance.shards:
+            connection.execute(_FORGET_PLAN, {"job": held.job_seq})  # a new round brings its own
+        if held.phase != "start" and advance.result is not None:
+            connection.execute(delete(Checkpoint).where(Checkpoint.job_seq == held.job_seq))
         if advance.result is None:
             _add_next_steps(connection, held, advance)
             connection.execute(_ACCOUNT, _accounts(held, advance, usage))
@@ -168,9 +173,10 @@ def _accounts(held: Claim, advance: Advance, usage: Usage) -> dict[str, Any]:
     done = held.seconds
     if advance.shards:
         done = usage.core_seconds if advance.entry else 0.0
+    handed_on = sum(shard.seconds for shard in advance.shards) + advance.later_seconds
     return {
         "job": held.job_seq,
-        "added": done + sum(shard.seconds for shard in advance.shards) - held.seconds,
+        "added": done + handed_on - held.seconds,
         "done": done,
         "wall": usage.wall_seconds if done else 0.0,
         "core": usage.core_seconds,

@@ -197,6 +197,16 @@ class RowChunk(Base):
     """As JSON Lines."""
 
 
+class Checkpoint(Base):
+    """Arrays that one step of a job leaves for later ones. They go when the job succeeds."""
+
+    __tablename__ = "checkpoints"
+
+    job_seq: Mapped[OfJob] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    arrays: Mapped[bytes]
+
+
 class Receipt(Base):
     """What a request with an `Idempotency-Key` made."""
 

@@ -29,10 +29,9 @@ def preload(lanes: Collection[Lane]) -> None:
     modules_in(kinds)
     for library in QUICK_LIBRARIES if "quick" in lanes else ():
         importlib.import_module(library)
-    from core.compiled.decorators import helper  # here, so that `linsep api` loads no Numba
+    from core.compiled.decorators import preload_compiler  # `linsep api` loads no Numba
 
-    # The first compilation in a process also sets up the compiler, which takes most of a second.
-    helper(signature_or_function="void()")(lambda: None)
+    preload_compiler()
 
 
 def work(settings: Settings, lane: Lane, worker_id: str) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from core.base.artifacts import Artifact, ArtifactType, Packed
+from core.base.artifacts import Arrays, Artifact, ArtifactType, Packed
 from core.base.context import Interrupted
 from core.base.errors import Refusal
 from core.base.shards import Shard
@@ -19,7 +19,7 @@ from linsep import codec
 from linsep.codec import Json
 from linsep.limits import Limits
 from linsep.settings import Settings
-from store import artifacts, keys, outputs, queue
+from store import artifacts, checkpoints, keys, outputs, queue
 from store.database import UNAVAILABLE, Database, new_id
 from store.errors import Missing
 from worker.heartbeat import Heartbeat, Lease
@@ -64,6 +64,12 @@ class SqlContext:
         if not _retried(lambda: outputs.append_rows(self.database, held, self.rows_emitted, rows)):
             raise Interrupted
         self.rows_emitted += len(rows)
+
+    def save_checkpoint(self, name: str, arrays: Arrays) -> None:
+        _retried(lambda: checkpoints.save(self.database, self.lease.held, name, arrays))
+
+    def checkpoint(self, name: str) -> Arrays | None:
+        return _retried(lambda: checkpoints.load(self.database, self.lease.held.job_seq, name))
 
     def report(self, progress: float | None = None) -> None:
         if self.lease.lost_at is not None:
@@ -139,7 +145,8 @@ class Runner:
             return steps.start(kind, params, context)
         if held.phase == "shard":
             return steps.count(kind, params, Shard(held.definition, held.seconds), context)
-        return steps.merge(kind, params, outputs.ledger_entries(self._database, held.job_seq))
+        ledger = functools.partial(outputs.ledger_entries, self._database, held.job_seq)
+        return steps.end_round(kind, params, ledger, context)
 
 
 def _retried(transaction: Callable[[], Value]) -> Value:

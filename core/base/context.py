@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from core.base.artifacts import Artifact, ArtifactType
+from core.base.artifacts import Arrays, Artifact, ArtifactType
 from linsep.codec import Json
 from linsep.limits import Limits
 
@@ -45,6 +45,12 @@ class Context(Inputs, Protocol):
 
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
         """Append to the job's rows, which can be read at once. Each call is one transaction."""
+
+    def save_checkpoint(self, name: str, arrays: Arrays) -> None:
+        """Leave arrays for this job's later steps."""
+
+    def checkpoint(self, name: str) -> Arrays | None:
+        """None if there is none, as when a ledger is checked. The step then computes it again."""
 
     def report(self, progress: float | None = None) -> None:
         """Note this step's progress, from 0 to 1, and raise `Interrupted` if it must stop.

@@ -26,3 +26,5 @@ class Counted:
     entry: Entry | None
     rest: Sequence[Shard] = ()
     """What is left of a shard that was too large, so that no step runs for long."""
+    later_seconds: float = 0.0
+    """Estimated for the rounds that cannot start until `rest` is done."""

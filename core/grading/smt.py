@@ -66,11 +66,14 @@ def condition(text: str, inputs: Sequence[str], field: str) -> str:
             return f"({part.operator} {' '.join(map(formula, part.operands))})"
         if unknown := part.form.keys() - {CONSTANT, *inputs}:
             raise ValueError(f"{min(unknown)[:40]!r} is not an input")
-        terms = " ".join(f"(* {literal(size)} {name or 1})" for name, size in part.form.items())
+        sizes = {name: size for name, size in part.form.items() if isinstance(size, int | Fraction)}
+        if sizes != part.form:
+            raise ValueError("a coefficient is irrational")
+        terms = " ".join(f"(* {literal(size)} {name or 1})" for name, size in sizes.items())
         return f"({part.sign.replace('!=', 'distinct')} (+ 0 {terms}) 0)"
 
     try:
-        return formula(read_condition(text))
+        return formula(read_condition(text, inputs))
     except (ValueError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else "it nests too deeply"
         message = f"should compare linear sums of x1 to {inputs[-1]}, joined by and, or and not"

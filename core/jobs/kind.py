@@ -43,6 +43,14 @@ class Kind(ABC, Generic[Params]):
     def run(self, params: Params, context: Context) -> BaseModel:
         """Do the whole job in one step."""
 
+    def cheaper(self, params: Params, inputs: Inputs) -> str | None:
+        """For a job that is too large: how to ask for less, so that it is within the limits."""
+        return None
+
+    def as_run(self, params: Json, result: Json) -> Json:
+        """A stored job's parameters, with what its result shows of how they were read then."""
+        return params
+
     def reusable(self, params: Params) -> bool:
         """Whether the parameters alone decide the result, so that any key may be given it."""
         return False
@@ -57,6 +65,10 @@ class Enumeration(Kind[Params]):
 
     @abstractmethod
     def count(self, params: Params, shard: Shard, context: Context) -> Counted: ...
+
+    def next_round(self, params: Params, entries: Iterable[Entry], context: Context) -> Counted:
+        """Asked whenever no shard is left. Its `rest` is work that needed all the shards so far."""
+        return Counted(None)
 
     @abstractmethod
     def merge(self, params: Params, entries: Iterable[Entry]) -> BaseModel:

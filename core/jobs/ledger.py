@@ -21,7 +21,7 @@ class Heading(Strict):
     version: int
     """The kind's version, which fixes what the shards mean."""
     params: Json
-    result: Json
+    result: dict[str, Json] | None
     """None while the job has not succeeded."""
 
 
@@ -41,10 +41,11 @@ class Ledger:
     def total(self) -> Json:
         """Add the shares up, after checking that the shards cover the work exactly once."""
         try:
-            total = steps.merge(self.kind, self.params, self.entries).result
+            total: Json = steps.merge(self.kind, self.params, self.entries).result
         except (ValueError, ArithmeticError, TypeError, AttributeError) as error:
             raise Refusal(f"the ledger does not add up: {error}") from error
-        if self.heading.result not in (None, total):
+        # A result may have gained fields since the ledger was written.
+        if self.heading.result is not None and total != total | self.heading.result:
             raise Refusal("the shares do not add up to the result in the ledger's first line")
         return total
 
@@ -70,7 +71,7 @@ def read(lines: Iterable[bytes]) -> Ledger:
             if heading is None:
                 heading = Heading.model_validate(codec.loads(line))
                 kind = steps.as_enumeration(KINDS[heading.kind])
-                params = kind.params.model_validate(heading.params)
+                params = kind.params.model_validate(kind.as_run(heading.params, heading.result))
             else:
                 entries.append(Entry(**codec.loads(line)))
         except (ValueError, TypeError, KeyError) as error:

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from core.base.artifacts import Artifact, ArtifactType
+from core.base.artifacts import Arrays, Artifact, ArtifactType
 from core.base.errors import Refusal
+from core.base.shards import Entry, Shard
 from core.jobs import steps
 from core.jobs.catalogue import KINDS
 from linsep import codec
@@ -19,6 +20,7 @@ class MemoryContext:
     threads: int = 1
     artifacts: dict[tuple[ArtifactType, str], Artifact] = field(default_factory=dict)
     rows: list[dict[str, Json]] = field(default_factory=list)
+    checkpoints: dict[str, Arrays] = field(default_factory=dict)
     on_progress: Callable[[float], None] = lambda _: None
 
     def summary(self, artifact_type: ArtifactType, artifact_id: str) -> dict[str, Json] | None:
@@ -38,6 +40,12 @@ class MemoryContext:
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
         self.rows.extend(rows)
 
+    def save_checkpoint(self, name: str, arrays: Arrays) -> None:
+        self.checkpoints[name] = arrays
+
+    def checkpoint(self, name: str) -> Arrays | None:
+        return self.checkpoints.get(name)
+
     def report(self, progress: float | None = None) -> None:
         if progress is not None:
             self.on_progress(progress)
@@ -48,15 +56,21 @@ def run_job(kind_name: str, raw_params: Json, context: MemoryContext | None = No
     kind, context = KINDS[kind_name], context or MemoryContext()
     params = kind.params.model_validate(raw_params)
     steps.admit(kind, params, context)
+    context.checkpoints.clear()
     advance = steps.start(kind, params, context)
-    if advance.result is None:
-        entries, shards, done = [advance.entry], deque(advance.shards), 0.0
-        while shards:
+    entries: list[Entry] = []
+    shards: deque[Shard] = deque()
+    done = later = 0.0
+    while advance.result is None:
+        entries += [advance.entry] if advance.entry else []
+        shards.extend(advance.shards)
+        later += advance.later_seconds
+        if done:
+            context.report(done / (done + later + sum(left.seconds for left in shards)))
+        if shards:
             shard = shards.popleft()
             advance = steps.count(kind, params, shard, context)
-            entries.append(advance.entry)
-            shards.extend(advance.shards)
-            done += shard.seconds if advance.entry else 0
-            context.report(done / (done + sum(left.seconds for left in shards) or 1))
-        advance = steps.merge(kind, params, filter(None, entries))
+            done += shard.seconds if advance.entry and not advance.later_seconds else 0
+        else:
+            advance, later = steps.end_round(kind, params, entries.copy, context), 0.0
     return codec.loads(codec.dumps(advance.result))

@@ -84,5 +84,6 @@ def _declared(job: StoredJob, inputs: Inputs) -> list[View]:
     if job.kind not in _VIEWS:
         return []
     kind = KINDS[job.kind]
-    typed = Job(read(job.params, kind.params), read(job.result, *kind.results), job.rows)
+    params = read(kind.as_run(job.params, job.result), kind.params)
+    typed = Job(params, read(job.result, *kind.results), job.rows)
     return list(_VIEWS[job.kind](typed, inputs))

@@ -1,6 +1,6 @@
 """A job as steps, each of which is computed apart from any store and then committed whole."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from core.base.context import Context, Inputs
@@ -20,6 +20,7 @@ class Advance:
     result: Json | None = None
     entry: Entry | None = None
     shards: Sequence[Shard] = ()
+    later_seconds: float = 0.0
 
 
 def admit(kind: AnyKind, params: Strict, inputs: Inputs) -> tuple[Lane, float]:
@@ -28,8 +29,8 @@ def admit(kind: AnyKind, params: Strict, inputs: Inputs) -> tuple[Lane, float]:
     if seconds > 3600 * inputs.limits.max_work_hours:
         raise Refusal(
             f"this needs about {seconds / 3600:.3g} core-hours, and the limit is "
-            f"{inputs.limits.max_work_hours:g}; ask for less, or have the operator raise "
-            "LINSEP_MAX_WORK_HOURS"
+            f"{inputs.limits.max_work_hours:g}; {kind.cheaper(params, inputs) or 'ask for less'}, "
+            "or have the operator raise LINSEP_MAX_WORK_HOURS"
         )
     return "quick" if seconds < QUICK_SECONDS else kind.slow_lane, seconds
 
@@ -48,7 +49,17 @@ def start(kind: AnyKind, params: Strict, context: Context) -> Advance:
 
 def count(kind: AnyKind, params: Strict, shard: Shard, context: Context) -> Advance:
     counted = as_enumeration(kind).count(params, shard, context)
-    return Advance(entry=counted.entry, shards=counted.rest)
+    return Advance(entry=counted.entry, shards=counted.rest, later_seconds=counted.later_seconds)
+
+
+def end_round(
+    kind: AnyKind, params: Strict, ledger: Callable[[], Iterable[Entry]], context: Context
+) -> Advance:
+    """Once no shard is left: the next round of them, or else the result."""
+    following = as_enumeration(kind).next_round(params, ledger(), context)
+    if following.rest:
+        return Advance(shards=following.rest, later_seconds=following.later_seconds)
+    return merge(kind, params, ledger())
 
 
 def merge(kind: AnyKind, params: Strict, entries: Iterable[Entry]) -> Advance:

@@ -113,8 +113,8 @@ def preparation_seconds(arrangement: Arrangement, factors: Sequence[Factor]) -> 
     if is_certain or rank == len(arrangement.distinct):
         primes = 1
     else:
-        primes = modular.primes_needed(rows, modular.SMALL_BITS)
-    words = largest(rows).bit_length() / 30
+        primes = modular.Primes(rows, modular.SMALL_BITS).needed
+    words = largest(modular.heights(rows)).bit_length() / 30
     filled = int(np.count_nonzero(rows))
     each_prime = 5e-5 * (rank + 1) + filled * (4e-9 * rank + 5e-9 * words) + 3e-8 * rows.size
     return float(4e-6 * rows.size + 2 * primes * each_prime)
@@ -132,8 +132,8 @@ def _structure(
         claim = None if is_certain else (*found.basis, *found.columns, labels.tobytes())
         return _Structure(found.columns, found.basis, labels, claim)
 
-    needed = modular.primes_needed(rows, modular.SMALL_BITS) if prove else 1
-    return modular.proved(attempt, needed, modular.SMALL_BITS)
+    primes = modular.Primes(rows, modular.SMALL_BITS)
+    return primes.proved(attempt) if prove else attempt(primes.first)
 
 
 def _used_columns(rows: Integers) -> int:

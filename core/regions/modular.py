@@ -3,11 +3,15 @@
 Vectors that are independent modulo a prime are independent. The converse can fail, so a claim that
 some are dependent stands only once it holds modulo primes whose product exceeds Hadamard's bound:
 each of their minors is then a multiple of that product and smaller than it, and so is zero.
+
+Irrational rows are reduced at primes where their roots exist. Such a prime divides the norm of a
+minor that vanishes there, and the norm is at most Hadamard's bound to the power of the degree.
 """
 
+import functools
 import heapq
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from itertools import count
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -15,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.context import Report, unreported
+from core.exact.algebraic import Algebraic, Root, field_degree, has_roots
 from core.exact.integers import Integers, holding, largest
 
 SMALL_BITS, LARGE_BITS = 30, 61
@@ -31,32 +36,57 @@ class Finding(Protocol):
 Found = TypeVar("Found", bound=Finding)
 
 
-def proved(attempt: Callable[[int], Found | None], primes_needed: int, bits: int) -> Found:
-    """The finding that enough primes agree on. An attempt gives None if its prime is unusable.
+class Primes:
+    """Those above 2^bits at which some rows can be reduced."""
 
-    Only the finitely many primes that divide a minor can dissent, so this ends.
-    """
-    votes: Counter[Hashable] = Counter()
-    for index in count():
-        if (found := attempt(prime(bits, index))) is None:
-            continue
-        votes[found.claim] += 1
-        if found.claim is None or votes[found.claim] >= primes_needed:
-            break
-    assert found is not None
-    return found
+    def __init__(self, rows: Integers, bits: int) -> None:
+        self._rows, self._bits, self._roots = rows, bits, roots_in(rows)
+
+    def __iter__(self) -> Iterator[int]:
+        every = (prime(self._bits, index) for index in count())
+        return (each for each in every if has_roots(self._roots, each))
+
+    @functools.cached_property
+    def first(self) -> int:
+        return next(iter(self))
+
+    @functools.cached_property
+    def needed(self) -> int:
+        """How many of them have a product that exceeds the norm of every minor."""
+        rows, order = heights(self._rows), min(self._rows.shape)
+        squares = holding(largest(rows) ** 2 * max(rows.shape), rows) ** 2
+        by_rows, by_columns = squares.sum(axis=1), squares.max(axis=0, initial=0)
+        square_bits = min(
+            sum(max(norm - 1, 0).bit_length() for norm in heapq.nlargest(order, norms))
+            for norms in (by_rows.tolist(), [order * square for square in by_columns.tolist()])
+        )
+        return field_degree(self._roots) * square_bits // (2 * self._bits) + 1
+
+    def proved(self, attempt: Callable[[int], Found | None]) -> Found:
+        """The finding that enough primes agree on. An attempt gives None if its prime is unusable.
+
+        Only the finitely many primes that divide a minor can dissent, so this ends.
+        """
+        votes: Counter[Hashable] = Counter()
+        for found in filter(None, map(attempt, self)):
+            votes[found.claim] += 1
+            if found.claim is None or votes[found.claim] >= self.needed:
+                break
+        return found
 
 
-def primes_needed(rows: Integers, bits: int) -> int:
-    """How many primes above 2^bits have a product that exceeds every minor."""
-    order = min(rows.shape)
-    squares = holding(largest(rows) ** 2 * max(rows.shape), rows) ** 2
-    by_rows, by_columns = squares.sum(axis=1), squares.max(axis=0, initial=0)
-    square_bits = min(
-        sum(max(norm - 1, 0).bit_length() for norm in heapq.nlargest(order, norms))
-        for norms in (by_rows.tolist(), [order * square for square in by_columns.tolist()])
-    )
-    return square_bits // (2 * bits) + 1
+def roots_in(rows: Integers) -> frozenset[Root]:
+    """Empty if the rows are rational."""
+    numbers = rows.flat if rows.dtype == object else ()
+    return frozenset(root for x in numbers if isinstance(x, Algebraic) for root in x.roots)
+
+
+def heights(rows: Integers) -> Integers:
+    """The rows, with a bound on its size in place of each irrational number."""
+    if rows.dtype != object:
+        return rows
+    sizes = [x.height if isinstance(x, Algebraic) else x for x in rows.flat]
+    return np.array(sizes, object).reshape(rows.shape)
 
 
 def prime(bits: int, index: int) -> int:

@@ -1,22 +1,38 @@
 """The ways to give an arrangement, which `regions.count` and `regions.list` share."""
 
 import functools
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import core_schema
 
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
-from core.exact.reader import Exact
+from core.exact.algebraic import Real, real_root
+from core.exact.reader import Exact, to_fraction
 from core.regions import families
 from core.regions.arrangement import Arrangement, perceptron_variables, refuse_if_too_many
 from core.regions.families import Family
+from linsep.codec import Json, exact_text
 
 MAX_DIMENSION = 100_000
 MAX_CHARACTERS = 1_000_000
 """Of all the equations together."""
+MAX_NUMBER_CHARACTERS = 2000
+_IRRATIONAL = re.compile(r"(?![eE][-+]?\d)[^\W\d]|[√^*]")
+_CONSTANT_LETTERS = {"e": {"d", "f"}, "i": {"h", "j"}}
+"""Each is a variable when a neighbour in the alphabet is one too."""
 _SOURCES = ("hyperplanes", "equations", "points", "family")
 
 
@@ -30,7 +46,35 @@ def _not_too_many(rows: object) -> object:
     return rows
 
 
-Matrix = Annotated[list[list[Exact]], BeforeValidator(_not_too_many)]
+def _coefficient(value: object) -> Fraction | str:
+    """Text such as `1 + sqrt(5)` waits until the `root` that it may name is known."""
+    try:
+        return to_fraction(value)
+    except ValueError:
+        if (
+            isinstance(value, str)
+            and len(value) <= MAX_NUMBER_CHARACTERS
+            and _IRRATIONAL.search(value)
+        ):
+            return value
+        raise
+
+
+Coefficient = Annotated[
+    Fraction | str,
+    GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_coefficient)),
+    PlainSerializer(lambda value: value if isinstance(value, str) else exact_text(value)),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
+]
+Matrix = Annotated[list[list[Coefficient]], BeforeValidator(_not_too_many)]
+
+
+class NamedRoot(Strict):
+    name: Annotated[str, StringConstraints(pattern=r"^[^\W\d_]\w{0,39}$")]
+    polynomial: list[Annotated[int, Field(gt=-(10**24), lt=10**24)]] = Field(max_length=33)
+    """Integer coefficients, highest degree first: [1, 0, 0, -2] is x³ - 2."""
+    near: Exact | None = None
+    """Which real root is meant. By default the greatest."""
 
 
 class ArrangementParams(Strict):
@@ -47,6 +91,8 @@ class ArrangementParams(Strict):
     """The coordinates of `equations`, in order. By default, those that occur, alphabetically."""
     dimension: int | None = Field(None, ge=0, le=MAX_DIMENSION)
     """Of `hyperplanes` or `points`. Needed only if there are none; otherwise it is checked."""
+    root: NamedRoot | None = None
+    """A name for a real root of a polynomial, which coefficients may then use."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -64,6 +110,8 @@ class ArrangementParams(Strict):
             raise Refusal("goes only with `family`; leave it out", "n")
         if self.n == 0 and self.family != "threshold":
             raise Refusal(f"should be at least 1 for the {self.family} family", "n")
+        if self.root is not None and self.family:
+            raise Refusal("does not go with `family`; leave it out", "root")
         if self.variables is not None and self.equations is None:
             raise Refusal("goes only with `equations`; leave it out", "variables")
         if self.dimension is not None and self.hyperplanes is None and self.points is None:
@@ -76,18 +124,45 @@ class ArrangementParams(Strict):
         if self.family and self.n is not None:
             return families.arrangement(self.family, self.n)
         if self.equations is not None:
-            if sum(map(len, self.equations)) > MAX_CHARACTERS:
-                message = f"at most {MAX_CHARACTERS:,} characters are read; send `hyperplanes`"
-                raise Refusal(message, "equations")
-            return from_equations(self.equations, self.variables)
+            _refuse_if_too_long(self.equations, "equations")
+            return from_equations(self.equations, self.variables, self._known())
         if self.points is not None:
             inputs = self._width(self.points, "points", extra=0)
-            rows = [[*point, Fraction(-1), Fraction(0)] for point in self.points]
+            rows = [
+                [*point, Fraction(-1), Fraction(0)]
+                for point in self._numbers(self.points, "points")
+            ]
             return Arrangement.of(rows, inputs + 1, "points", perceptron_variables(inputs))
-        rows = self.hyperplanes or []
-        return Arrangement.of(rows, self._width(rows, "hyperplanes", extra=1), "hyperplanes")
+        given = self.hyperplanes or []
+        dimension = self._width(given, "hyperplanes", extra=1)
+        return Arrangement.of(self._numbers(given, "hyperplanes"), dimension, "hyperplanes")
 
-    def _width(self, rows: list[list[Fraction]], field: str, extra: int) -> int:
+    def _known(self) -> dict[str, Real]:
+        if self.root is None:
+            return {}
+        if self.root.name in (self.variables or ()):
+            raise Refusal("is also among `variables`; give it another name", "root.name")
+        try:
+            return {self.root.name: real_root(self.root.polynomial, self.root.near)}
+        except ValueError as error:
+            raise Refusal(str(error), "root.polynomial") from None
+
+    def _numbers(self, rows: Matrix, field: str) -> list[list[Real]]:
+        known, numbers = self._known(), {}
+        texts = {
+            x: (i, j) for i, row in enumerate(rows) for j, x in enumerate(row) if type(x) is str
+        }
+        _refuse_if_too_long(texts, field)
+        for text, (i, j) in texts.items():
+            from core.exact.linear import read_real
+
+            try:
+                numbers[text] = read_real(text, known)
+            except ValueError as error:
+                raise Refusal(str(error), f"{field}[{i}][{j}]") from None
+        return [[numbers[x] if isinstance(x, str) else x for x in row] for row in rows]
+
+    def _width(self, rows: Matrix, field: str, extra: int) -> int:
         """The dimension of rows that hold `extra` numbers beyond their coordinates."""
         if rows and len(rows[0]) <= extra:
             form = "[a1, …, ad, b], for a·x = b" if extra else "the point's coordinates"
@@ -102,24 +177,42 @@ class ArrangementParams(Strict):
         return dimension
 
 
-def from_equations(equations: Sequence[str], variables: Sequence[str] | None = None) -> Arrangement:
+def from_equations(
+    equations: Sequence[str], variables: Sequence[str] | None = None, known: Mapping[str, Real] = {}
+) -> Arrangement:
     """Without `variables`, those that occur are taken in alphabetical order, x2 before x10."""
     from core.exact.linear import CONSTANT, in_natural_order, read_equation
 
-    forms = []
+    forms, declared = [], set(variables or ())
     for index, text in enumerate(equations):
         try:
-            forms.append(read_equation(text))
+            forms.append(read_equation(text, declared, known))
         except ValueError as error:
             raise Refusal(str(error), f"equations[{index}]") from None
     if variables is None:
         variables = in_natural_order({name for form in forms for name in form} - {CONSTANT})
-    if len(known := {*variables, CONSTANT}) <= len(variables):
+        for letter, neighbours in _CONSTANT_LETTERS.items():
+            if letter in variables and not neighbours & {*variables}:
+                message = f"{letter!r} may be a constant; if it is not, list the variables here"
+                raise Refusal(message, "variables")
+    if len(names := {*variables, CONSTANT}) <= len(variables):
         raise Refusal("a name appears twice; give each once", "variables")
-    refuse_if_too_many(len(forms) * len(known), "equations")
+    refuse_if_too_many(len(forms) * len(names), "equations")
     for index, form in enumerate(forms):
-        if unknown := form.keys() - known:
+        if unknown := form.keys() - names:
             message = f"{min(unknown)[:40]!r} is not among `variables`; add it there"
             raise Refusal(message, f"equations[{index}]")
     rows = [[*(form.get(name, 0) for name in variables), -form.get(CONSTANT, 0)] for form in forms]
     return Arrangement.of(rows, len(variables), "equations", list(variables))
+
+
+def as_run(params: Json, result: Json) -> Json:
+    """The result's variables are the ones that the equations had, whatever they would be now."""
+    is_typed = isinstance(params, dict) and params.get("equations") and result
+    return params | {"variables": result.get("variables")} if is_typed else params
+
+
+def _refuse_if_too_long(texts: Collection[str], field: str) -> None:
+    if sum(map(len, texts)) > MAX_CHARACTERS:
+        message = f"at most {MAX_CHARACTERS:,} characters are read; send `hyperplanes` as numbers"
+        raise Refusal(message, field)

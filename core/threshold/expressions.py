@@ -9,7 +9,7 @@ from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from core.exact.linear import in_natural_order
+from core.exact.linear import FUNCTIONS, in_natural_order
 from core.threshold.truth_tables import MAX_INPUTS, input_names
 
 MAX_CHARACTERS = 50_000
@@ -177,6 +177,11 @@ def _factors(word: str, known: Sequence[str] | None) -> list[str]:
 def _refuse_unclear_names(words: Sequence[str], side_by_side: bool, algebraic: bool) -> None:
     """`AB + C` may have two variables or three, and `a adn b` is no product of three."""
     for word in words:
+        if FUNCTIONS.fullmatch(word):
+            raise ValueError(
+                f"{word[:40]!r} reads as a function or a constant, which has no truth value; if it "
+                "is a variable, list the variables in `variables`"
+            )
         if _SYMBOL.fullmatch(word):
             continue
         if algebraic and word.isalpha() and (len(word) <= 3 or word.isupper()):

@@ -6,7 +6,9 @@ from core.base.context import Context, Inputs
 from core.base.shards import Counted, Entry, Shard
 from core.jobs.kind import Enumeration
 from core.regions.counting import RegionsCountParams, RegionsCountResult, method_for
+from core.regions.params import as_run
 from core.regions.stretches import ESTIMATE_SECONDS, Estimate
+from linsep.codec import Json
 
 
 class RegionsCount(Enumeration[RegionsCountParams]):
@@ -32,6 +34,9 @@ class RegionsCount(Enumeration[RegionsCountParams]):
         method = method_for(params)
         preparation = method.preparation(inputs.limits)
         return preparation + (ESTIMATE_SECONDS if params.estimate else method.seconds())
+
+    def as_run(self, params: Json, result: Json) -> Json:
+        return as_run(params, result)
 
     def reusable(self, params: RegionsCountParams) -> bool:
         return not params.estimate

@@ -7,8 +7,9 @@ from core.exact.reader import Exact
 from core.jobs.kind import Kind
 from core.regions.factors import factorise, preparation_seconds
 from core.regions.listing import ListingCost, region_rows
-from core.regions.params import ArrangementParams
+from core.regions.params import ArrangementParams, as_run
 from core.regions.restriction.count import RestrictionCount
+from linsep.codec import Json
 
 MAX_GIGABYTES = 4
 """Of the rows as text, which the database holds."""
@@ -51,6 +52,11 @@ class RegionsList(Kind[RegionsListParams]):
     }
 
     def cost(self, params: RegionsListParams, inputs: Inputs) -> float:
+        if not params.arrangement.is_rational:
+            raise Refusal(
+                "a region's point is listed in fractions, so irrational coefficients are refused; "
+                "regions.count counts these regions exactly"
+            )
         factors = factorise(params.arrangement, prove=False)
         counter = RestrictionCount(factors)
         cost = ListingCost(params.arrangement, factors, counter.rough_regions())
@@ -61,6 +67,9 @@ class RegionsList(Kind[RegionsListParams]):
                 "them without listing them"
             )
         return preparation_seconds(params.arrangement, factors) + cost.seconds
+
+    def as_run(self, params: Json, result: Json) -> Json:
+        return as_run(params, result)
 
     def reusable(self, params: RegionsListParams) -> bool:
         return True

@@ -128,7 +128,8 @@ def _why_no_regions(params: ArrangementParams, result: _Counts) -> str:
         return why_not
     given = validated(params).arrangement
     return (
-        unless(len(given.distinct) <= arrangement.MOST_LINES, too_many)
+        unless(given.is_rational, "only rational coefficients are drawn")
+        or unless(len(given.distinct) <= arrangement.MOST_LINES, too_many)
         or unless(result.rank < 3 or not given.rows[:, -1].any(), too_deep)
         or unless(
             largest(given.rows) < 10**_MOST_DIGITS,

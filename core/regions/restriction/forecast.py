@@ -30,10 +30,9 @@ PRODUCTS_PER_NODE = 6
 QUICK_DESCENTS = 64
 DEGENERATE_SHARE = 1e-4
 """When more of the points coincide than this, every slice needs all its primes."""
-_PRIME = modular.prime(modular.SMALL_BITS, 0)
 
 Points = NDArray[np.int64]
-"""A row per point, modulo `_PRIME`. The first k coordinates span the first k independent points."""
+"""A row per point, modulo a prime. The first k coordinates span the first k independent points."""
 
 
 class Descent(NamedTuple):
@@ -50,7 +49,8 @@ class Forecast:
     def __init__(self, vectors: Integers, report: Report = unreported) -> None:
         self._vectors, self._report = vectors, report
         self._size, self._width = vectors.shape
-        self._primes = modular.primes_needed(vectors, modular.LARGE_BITS)
+        self._primes = modular.Primes(vectors, modular.LARGE_BITS).needed
+        self._prime = modular.Primes(vectors, modular.SMALL_BITS).first
         self.whole: tuple[Position, Position] = (0,), (self._size,)
 
     def affordable(self, seconds: float) -> int:
@@ -94,7 +94,9 @@ class Forecast:
 
     @functools.cached_property
     def _root(self) -> Points:
-        return self._distinct(modular.echelon(self._vectors, _PRIME, self._report).coordinates.T)
+        return self._distinct(
+            modular.echelon(self._vectors, self._prime, self._report).coordinates.T
+        )
 
     @functools.cached_property
     def _log_factorials(self) -> NDArray[np.float64]:
@@ -128,7 +130,7 @@ class Forecast:
                 quantile = self._random.random()
             branch = int(branches[index])
             path = (*path, branch)
-            points = self._distinct(_projected(points[: branch + 1, : ranks[branch]]))
+            points = self._distinct(_projected(points[: branch + 1, : ranks[branch]], self._prime))
             seen, kept = seen + branch, kept + len(points)
         else:
             nodes += weight * (len(points) - 1)
@@ -149,10 +151,10 @@ class Forecast:
     def _distinct(self, points: Points) -> Points:
         """Tell points apart by the ratio of two random forms: rarely wrong, and only a guess."""
         first: dict[int, int] = {}
-        forms = (points @ self._forms[: points.shape[1]] % _PRIME).tolist()
+        forms = (points @ self._forms[: points.shape[1]] % self._prime).tolist()
         for index, (top, bottom) in enumerate(forms):
             if bottom:
-                first.setdefault(top * pow(bottom, -1, _PRIME) % _PRIME, index)
+                first.setdefault(top * pow(bottom, -1, self._prime) % self._prime, index)
         return points[list(first.values())]
 
 
@@ -161,10 +163,10 @@ def _last_nonzero(points: Points) -> Points:
     return places
 
 
-def _projected(points: Points) -> Points:
+def _projected(points: Points, prime: int) -> Points:
     """The points before the last, seen from it."""
     centre, axis = points[-1], _last_nonzero(points[-1:])[0]
-    images = (points[:-1] * centre[axis] - points[:-1, axis, None] * centre) % _PRIME
+    images = (points[:-1] * centre[axis] - points[:-1, axis, None] * centre) % prime
     return np.concatenate([images[:, :axis], images[:, axis + 1 :]], axis=1)
 
 

@@ -37,10 +37,10 @@ class Walk:
         self._vectors, self._report = vectors, report
         self._memory = kernel.allocate(size, width)
         self._mixed: dict[int, kernel.Words] = {}
-        self._primes = modular.primes_needed(vectors, modular.LARGE_BITS)
+        self._primes = modular.Primes(vectors, modular.LARGE_BITS)
         # Each slice first descends to its start, which must stay a small part of it.
         self._descent = size * width**2 + (width**4 // 6 if width > PREFIX_FROM else 0)
-        budget = max(SLICE_PRODUCTS // self._primes, 4 * self._descent)
+        budget = max(SLICE_PRODUCTS // self._primes.needed, 4 * self._descent)
         self._budget = min(budget, kernel.MAX_BUDGET)
 
     def slices(self, start: Position, stop: Position) -> Iterator[Slice]:
@@ -52,7 +52,7 @@ class Walk:
 
     def seconds_per_product(self, start: Position) -> float | None:
         """Time a short slice, with all the primes that it needs, if a short one can tell."""
-        stop, budget = (len(self._vectors),), SLICE_PRODUCTS // 5 // self._primes
+        stop, budget = (len(self._vectors),), SLICE_PRODUCTS // 5 // self._primes.needed
         if self._descent > budget // 10:
             return None
         self.slice(start, stop, 0)  # compiles, and mixes
@@ -61,11 +61,7 @@ class Walk:
         return (time.thread_time() - began) / products if products > budget // 10 else None
 
     def slice(self, start: Position, stop: Position, budget: int) -> Slice:
-        return modular.proved(
-            lambda prime: self._attempt(prime, start, stop, budget),
-            self._primes,
-            modular.LARGE_BITS,
-        )
+        return self._primes.proved(lambda prime: self._attempt(prime, start, stop, budget))
 
     def _attempt(self, prime: int, start: Position, stop: Position, budget: int) -> Slice | None:
         self._report()
@@ -80,7 +76,7 @@ class Walk:
         reached = min(tuple(memory.path[: depth + 1].tolist()) or stop, stop)
         # The walk is a function of the dependences that it meets, so equal traces are equal walks.
         trace = memory.trace[: memory.counters[kernel.TRACED]]
-        claim = trace.tobytes() if self._primes > 1 and len(trace) else None
+        claim = trace.tobytes() if self._primes.needed > 1 and len(trace) else None
         return Slice(_nodes_by_depth(tally), reached, products, claim)
 
     def _normals(self, field: Field) -> kernel.Words:
