@@ -80,7 +80,7 @@ def test_variables_are_in_natural_order_unless_named():
         ({"equations": ["x = 1/0"]}, "equations[0]:", "divides by zero"),
         ({"equations": ["x y = 1"]}, "equations[0]:", "not linear"),
         ({"equations": ["1/x = 1"]}, "equations[0]:", "not linear"),
-        ({"equations": ["x^2 = 1"]}, "equations[0]:", "'^2 = 1'"),
+        ({"equations": ["x^2 = 1"]}, "equations[0]:", "not linear"),
         ({"equations": ["x² = 1"]}, "equations[0]:", "'² = 1'"),
         ({"equations": ["x + y"]}, "equations[0]:", "ends too early"),
         ({"equations": ["x = 1e4000" + "*1e4000" * 20]}, "equations[0]:", "digits"),
