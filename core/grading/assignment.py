@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     AwareDatetime,
     BeforeValidator,
     ConfigDict,
@@ -21,6 +22,7 @@ from pydantic import (
 
 from core.base.values import Name, Strict
 from core.grading.question import Amount, AsText, Share
+from core.grading.questions import catalogue
 from linsep import codec
 from linsep.codec import Json
 
@@ -42,23 +44,20 @@ def _moment(value: object, read: ValidatorFunctionWrapHandler) -> Any:
     raise ValueError("should be a time with its offset from UTC, such as 2030-03-01T23:59+01:00")
 
 
+def _known_type(name: str) -> str:
+    if name not in catalogue.TYPES:
+        raise ValueError(f"should be one of {', '.join(catalogue.TYPES)}")
+    return name
+
+
 Moment = Annotated[
     AwareDatetime,
     Field(strict=False, ge=_EARLIEST, le=_LATEST),
     WrapValidator(_moment),
     PlainSerializer(datetime.isoformat),
 ]
-QuestionType = Literal[
-    "unit",
-    "network",
-    "recurrent",
-    "separable",
-    "trace",
-    "backprop",
-    "number",
-    "tree",
-    "count",
-    "model",
+QuestionType = Annotated[
+    str, AfterValidator(_known_type), Field(json_schema_extra={"enum": list(catalogue.TYPES)})
 ]
 
 

@@ -31,6 +31,8 @@ CLASSES: tuple[type[Question], ...] = (
     ModelQuestion,
 )
 _BY_TYPE = {get_args(each.model_fields["type"].annotation)[0]: each for each in CLASSES}
+TYPES: tuple[str, ...] = tuple(_BY_TYPE)
+"""What a question's `type` may be."""
 _LONGEST_REMEMBERED = 20_000
 
 
