@@ -14,7 +14,7 @@ from linsep.codec import Json
 from store import completion
 from store.database import Database, Now, insert_if_new, new_id
 from store.errors import Conflict
-from store.scheduling import turns_for
+from store.scheduling import Line, turns_for
 from store.tables import Job, JobBody, Receipt, Step, Tag
 
 _NOW = select(Now())
@@ -34,6 +34,8 @@ class NewJob:
     fresh: bool = False
     lifetime: float | None = None
     """Hides the job from its key, and has it deleted after this many seconds."""
+    party: str = ""
+    """Whose turn and queue limit it counts against: one of its key's students, or else the key."""
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,10 @@ def add_jobs(
     batch_id: str | None = None,
 ) -> None:
     now = connection.execute(_NOW).scalar_one()
+    lines = {job_id: Line(key_id, job.party, job.lane) for job_id, job in jobs.items()}
     turns = {
-        lane: turns_for(connection, key_id, lane, wanted, most_queued)
-        for lane, wanted in Counter(job.lane for job in jobs.values()).items()
+        line: turns_for(connection, line, wanted, most_queued)
+        for line, wanted in Counter(lines.values()).items()
     }
     fingerprints = {
         job_id: fingerprint([job.kind, job.version, job.params])
@@ -123,6 +126,7 @@ def add_jobs(
             {
                 "id": job_id,
                 "key_id": key_id,
+                "party": job.party,
                 "batch_id": batch_id,
                 "kind": job.kind,
                 "version": job.version,
@@ -134,12 +138,12 @@ def add_jobs(
                 "reused": source is not None,
                 "source_seq": source and source.seq,
                 "status": "succeeded" if source else "queued",
-                "turn": None if source else turns[job.lane],
+                "turn": None if source else turns[lines[job_id]],
                 "started_at": source and now,
                 "finished_at": source and now,
             }
         )
-        turns[job.lane] += 1
+        turns[lines[job_id]] += 1
     seqs = dict(connection.execute(_ADD_JOBS, rows).all())
     bodies, steps, tags = [], [], []
     for job_id, job in jobs.items():

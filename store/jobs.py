@@ -143,7 +143,7 @@ def retry(database: Database, caller: Caller, job_id: str) -> None:
         fresh_start = update(Step).where(Step.attempts > 0).values(crashes=0, attempts=1)
         connection.execute(again.where(Job.seq == job.seq))
         connection.execute(fresh_start.filter_by(job_seq=job.seq))
-        enqueue(connection, job.seq, job.key_id, job.lane)
+        enqueue(connection, job.seq)
 
 
 def remove(database: Database, caller: Caller, job_id: str) -> None:

@@ -28,7 +28,7 @@ from core.jobs.steps import Advance
 from linsep.codec import Json
 from store import artifacts, completion
 from store.database import Database, Now, new_id
-from store.scheduling import enqueue, has_free_step, next_turn
+from store.scheduling import Line, enqueue, has_free_step, next_turn
 from store.tables import Checkpoint, Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
 
 FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
@@ -41,7 +41,7 @@ _HAS_WORK = select(Job.seq).where(*_WAITING).limit(1)
 _PARAMS = select(type_coerce(JobBody.params, Text)).where(JobBody.job_seq == Job.seq)
 _NEXT_JOB: Executable = (
     select(Job.seq, Job.id, Job.key_id, Job.lane, Job.kind, Job.version, Job.core_seconds)
-    .add_columns(_PARAMS.scalar_subquery())
+    .add_columns(_PARAMS.scalar_subquery(), Job.party)
     .where(*_WAITING)
     .order_by(Job.turn, Job.seq)
     .limit(1)
@@ -89,6 +89,7 @@ class Claim:
     core_seconds: float
     """What the job has used so far."""
     params_text: str
+    party: str
     token: str
     step_id: int
     phase: Phase
@@ -120,7 +121,7 @@ def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -
         taken = {"job": job.seq, "token": token, "worker_id": worker_id, "lease": lease_seconds}
         step = connection.execute(_TAKE_STEP, taken).one()
         more = step.phase == "shard" and has_free_step(connection, job.seq)
-        turn = next_turn(connection, job.key_id, lane) if more else None
+        turn = next_turn(connection, Line(job.key_id, job.party, lane)) if more else None
         connection.execute(_RUN_JOB, {"job": job.seq, "turn": turn})
         if step.phase == "start" and step.attempts > 1:
             connection.execute(delete(RowChunk).where(RowChunk.job_seq == job.seq))
@@ -190,7 +191,7 @@ def _add_next_steps(connection: Connection, held: Claim, advance: Advance) -> No
             return
         steps = [{"phase": "merge", "seconds": 0.0}]
     connection.execute(insert(Step), [{"job_seq": held.job_seq, **step} for step in steps])
-    enqueue(connection, held.job_seq, held.key_id, held.lane)
+    enqueue(connection, held.job_seq)
 
 
 def fail(database: Database, held: Claim, detail: str, field: str | None = None) -> None:

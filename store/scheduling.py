@@ -1,4 +1,6 @@
-"""The order of a lane's queue, which is fair: keys take turns, and so do the jobs of one key."""
+"""The order of a lane's queue, which is fair: parties take turns, and so do one party's jobs."""
+
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, exists, func, select, update
 
@@ -6,36 +8,43 @@ from store.errors import QueueFull
 from store.tables import Job, Step
 
 _IN_LANE = (Job.lane == bindparam("lane"), Job.turn.is_not(None))
+_IN_LINE = (*_IN_LANE, Job.key_id == bindparam("key_id"), Job.party == bindparam("party"))
 _ENDS = select(
     select(func.min(Job.turn)).where(*_IN_LANE).scalar_subquery(),
-    select(func.max(Job.turn)).where(*_IN_LANE, Job.key_id == bindparam("key")).scalar_subquery(),
+    select(func.max(Job.turn)).where(*_IN_LINE).scalar_subquery(),
 )
-
-
+_LENGTH = select(func.count()).where(*_IN_LINE)
 _HAS_FREE_STEP = select(exists().where(Step.job_seq == bindparam("job"), Step.token.is_(None)))
 
 
-def next_turn(connection: Connection, key_id: str, lane: str) -> int:
-    """Behind this key's own jobs, but only just behind the front for a key that has none."""
-    return max(_ends(connection, key_id, lane)) + 1
+class Line(NamedTuple):
+    """The jobs of one party in one lane."""
+
+    key_id: str
+    party: str
+    lane: str
 
 
-def turns_for(connection: Connection, key_id: str, lane: str, wanted: int, most: int) -> int:
+def next_turn(connection: Connection, line: Line) -> int:
+    """Behind the party's own jobs, but only just behind the front for a party that has none."""
+    return max(_ends(connection, line)) + 1
+
+
+def turns_for(connection: Connection, line: Line, wanted: int, most: int) -> int:
     """The first of `wanted` turns for new jobs. Raises `QueueFull` if that makes over `most`."""
-    front, own_last = _ends(connection, key_id, lane)
-    # Each of the key's jobs has a turn between these two, so they seldom need counting.
-    if (own_last - front + 1 if own_last else 0) + wanted > most:
-        own = select(func.count()).where(*_IN_LANE, Job.key_id == key_id)
-        if connection.execute(own, {"lane": lane}).scalar_one() + wanted > most:
-            raise QueueFull(
-                f"a key may have {most} jobs waiting in the {lane} lane (LINSEP_MAX_QUEUED_JOBS); "
-                "let some finish first"
-            )
+    front, own_last = _ends(connection, line)
+    # Each of the party's jobs has a turn between these two, so they seldom need counting.
+    may_be_full = (own_last - front + 1 if own_last else 0) + wanted > most
+    if may_be_full and connection.execute(_LENGTH, line._asdict()).scalar_one() + wanted > most:
+        raise QueueFull(
+            f"{'a student' if line.party else 'a key'} may have {most} jobs waiting in the "
+            f"{line.lane} lane (LINSEP_MAX_QUEUED_JOBS); let some finish first"
+        )
     return max(front, own_last) + 1
 
 
-def _ends(connection: Connection, key_id: str, lane: str) -> tuple[int, int]:
-    front, own_last = connection.execute(_ENDS, {"lane": lane, "key": key_id}).one()
+def _ends(connection: Connection, line: Line) -> tuple[int, int]:
+    front, own_last = connection.execute(_ENDS, line._asdict()).one()
     return front or 0, own_last or 0
 
 
@@ -43,7 +52,9 @@ def has_free_step(connection: Connection, job_seq: int) -> bool:
     return bool(connection.scalar(_HAS_FREE_STEP, {"job": job_seq}))
 
 
-def enqueue(connection: Connection, job_seq: int, key_id: str, lane: str) -> None:
-    """Give a job a place, unless it has one."""
-    waiting = update(Job).where(Job.seq == job_seq, Job.turn.is_(None))
-    connection.execute(waiting.values(turn=next_turn(connection, key_id, lane)))
+def enqueue(connection: Connection, job_seq: int) -> None:
+    """Give a locked job a place, unless it has one."""
+    placeless = (Job.seq == job_seq) & Job.turn.is_(None)
+    if line := connection.execute(select(Job.key_id, Job.party, Job.lane).where(placeless)).first():
+        turn = next_turn(connection, Line(*line))
+        connection.execute(update(Job).where(placeless).values(turn=turn))

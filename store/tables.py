@@ -98,7 +98,7 @@ class Job(Base):
         Index(None, "status", "seq"),
         Index(None, "kind", "seq"),
         _partial_index("ix_jobs_turn", "lane", "turn", "seq", where="turn IS NOT NULL"),
-        _partial_index("ix_jobs_key_turn", "key_id", "lane", "turn", where="turn IS NOT NULL"),
+        _partial_index("ix_jobs_line", "key_id", "party", "lane", "turn", where="turn IS NOT NULL"),
         _partial_index("ix_jobs_batch", "batch_id", where="batch_id IS NOT NULL"),
         _partial_index("ix_jobs_reuse", "fingerprint", "status", where="fingerprint IS NOT NULL"),
         _partial_index("ix_jobs_source", "source_seq", where="source_seq IS NOT NULL"),
@@ -109,6 +109,8 @@ class Job(Base):
     seq: Mapped[Serial]
     id: Mapped[str] = mapped_column(unique=True)
     key_id: Mapped[OfKey]
+    party: Mapped[str] = mapped_column(server_default="")
+    """The student whose turns it takes. Empty if it takes the key's own."""
     batch_id: Mapped[str | None]
     kind: Mapped[str]
     version: Mapped[int]

@@ -75,13 +75,13 @@ def _release(
     released = 0
     for job_seq in job_seqs:
         with database.write() as connection:
-            job = queue.lock(connection, job_seq)
+            queue.lock(connection, job_seq)
             freed = connection.scalars(
                 freeing.filter_by(job_seq=job_seq).returning(is_hopeless)
             ).all()
             if any(freed):
                 queue.halt(connection, job_seq, "failed", {"detail": verdict, "field": None})
             elif freed:
-                enqueue(connection, job_seq, job.key_id, job.lane)
+                enqueue(connection, job_seq)
             released += len(freed)
     return released

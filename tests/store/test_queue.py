@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from core.base.shards import Entry, Shard
 from core.jobs.steps import Advance
 from store import admission, jobs, keys, outputs, queue, workers
-from store.errors import Conflict
+from store.errors import Conflict, QueueFull
 from store.tables import Job, Key
 
 ADMIN = keys.Caller(keys.ROOT_ID, "admin", "admin", None)
@@ -124,6 +124,15 @@ def test_one_keys_flood_does_not_starve_another(database):
         submit(database)
     other = submit(database, keys.create(database, ADMIN, "other", "user")["id"])
     assert other in [claim(database).job_id for _ in range(3)]
+
+
+def test_each_student_of_a_key_has_turns_and_a_limit(database):
+    for _ in range(50):
+        submit(database, party="ada")
+    with pytest.raises(QueueFull, match="a student may have 50"):
+        submit(database, party="ada")
+    others = {submit(database, party="bob"), submit(database)}
+    assert others <= {claim(database).job_id for _ in range(4)}
 
 
 def test_the_time_left_follows_the_pace_of_finished_shards(database):
