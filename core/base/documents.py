@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import chain
 
 import yaml
 
@@ -16,8 +17,11 @@ from linsep import codec
 from linsep.codec import Json
 
 MAX_DEPTH = 100
+MAX_JSON_DEPTH = 200
+MAX_GROWTH = 20
+"""How many times its own length aliases may add to a document, in values and characters."""
 MAX_REPEATED = 1_000_000
-"""How many values and characters aliases may add to a document."""
+"""The same, however long it is."""
 
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _INTEGER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,3999})")
@@ -57,10 +61,32 @@ def read_text(data: bytes) -> str:
     return "".join(fenced.groups()) if (fenced := _FENCED.fullmatch(text)) else text
 
 
+def read_json(data: bytes) -> Json:
+    """Raises ValueError for anything but JSON."""
+    value = codec.loads(data.decode("utf-8-sig"))
+    level: list[Json] = [[value]]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        inner = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
+        if not (level := [item for item in inner if type(item) in (dict, list)]):
+            return value
+    raise Refusal(f"JSON may nest {MAX_JSON_DEPTH} deep")
+
+
+def read_body(data: bytes) -> dict[str, Json]:
+    """A request's JSON object."""
+    try:
+        body = read_json(data)
+    except ValueError as error:
+        raise Refusal(f"the body is not valid JSON: {error}") from None
+    if not isinstance(body, dict):
+        raise Refusal("the body should be a JSON object")
+    return body
+
+
 def read_document(data: bytes) -> Json:
     """Raises `Refusal` with the line at fault."""
     with suppress(ValueError):
-        return codec.loads(data.decode("utf-8-sig"))
+        return read_json(data)
     text = read_text(data).translate(_PASTED)
     lines = _BREAK.split(text)
     try:
@@ -85,8 +111,10 @@ def _invalid(error: yaml.MarkedYAMLError, lines: list[str]) -> Refusal:
 class _Reader:
     def __init__(self, events: Iterator[yaml.Event], lines: list[str]) -> None:
         self._events, self._lines = events, lines
-        self._anchors: dict[str | None, tuple[Json, int]] = {}
-        self._size = self._repeated = 0
+        self._anchors: dict[str | None, tuple[Json, int, int]] = {}
+        """Each one's value, size and levels of nesting."""
+        self._size = self._repeated = self._deepest = 0
+        self._most_repeated = min(MAX_GROWTH * sum(len(line) + 1 for line in lines), MAX_REPEATED)
 
     def document(self) -> Json:
         documents: list[Json] = []
@@ -99,12 +127,11 @@ class _Reader:
 
     def _value(self, event: yaml.NodeEvent, depth: int) -> Json:
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
-        if depth > MAX_DEPTH:
-            raise _fault(event, f"a document may nest {MAX_DEPTH} deep")
+            return self._alias(event, depth)
+        before, deepest_before, self._deepest = self._size, self._deepest, 0
+        self._reach(event, depth)
         if getattr(event, "tag", None):
             raise _fault(event, "tags are not read; put text that starts with ! in quotes")
-        before = self._size
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value)
@@ -113,8 +140,14 @@ class _Reader:
             value = [self._value(item, depth + 1) for item in self._members()]
         else:
             value = self._mapping(depth)
-        self._anchors[event.anchor] = value, self._size - before
+        self._anchors[event.anchor] = value, self._size - before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest_before)
         return value
+
+    def _reach(self, event: yaml.Event, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise _fault(event, f"a document may nest {MAX_DEPTH} deep")
+        self._deepest = max(self._deepest, depth)
 
     def _members(self) -> Iterator[yaml.NodeEvent]:
         while isinstance(event := next(self._events), yaml.NodeEvent):
@@ -144,13 +177,15 @@ class _Reader:
                 "a list in [ ], and other values that hold a comma in quotes",
             )
 
-    def _alias(self, event: yaml.AliasEvent) -> Json:
+    def _alias(self, event: yaml.AliasEvent, depth: int) -> Json:
         if event.anchor not in self._anchors:
             raise _fault(event, f"no &{event.anchor} ends before this alias")
-        value, size = self._anchors[event.anchor]
+        value, size, levels = self._anchors[event.anchor]
+        self._reach(event, depth + levels)
         self._size, self._repeated = self._size + size, self._repeated + size
-        if self._repeated > MAX_REPEATED:
-            raise _fault(event, f"aliases may repeat at most {MAX_REPEATED:,} characters in all")
+        if self._repeated > self._most_repeated:
+            most = f"{MAX_GROWTH} times the document's length, up to {MAX_REPEATED:,} characters"
+            raise _fault(event, f"aliases may repeat at most {most}")
         return value
 
 

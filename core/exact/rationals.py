@@ -9,13 +9,12 @@ from pydantic import GetPydanticSchema, PlainSerializer, WithJsonSchema
 from pydantic_core import core_schema
 
 from core.base.errors import Refusal
-from core.exact.reader import MAX_DIGITS
+from core.exact.reader import LARGEST, MAX_DIGITS
 from linsep.codec import exact_integer, exact_text
 
 Rational = int | Fraction
 Number = int | Fraction | float
 
-_TOO_LONG = 10**MAX_DIGITS
 OVERFLOW = "a value left the range of floating point (about 1e308)"
 
 
@@ -26,7 +25,7 @@ def plain(number: Rational) -> Rational:
 
 def bounded(number: Rational, mend: str, field: str = "") -> Rational:
     """`plain(number)`, or a `Refusal` if it is longer than a number that users may send."""
-    if abs(number.numerator) >= _TOO_LONG or number.denominator >= _TOO_LONG:
+    if abs(number.numerator) > LARGEST or number.denominator > LARGEST:
         raise Refusal(f"an exact value grew beyond {MAX_DIGITS} digits; {mend}", field)
     return plain(number)
 

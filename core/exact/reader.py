@@ -6,6 +6,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Literal, NamedTuple
@@ -13,6 +16,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import GetPydanticSchema, PlainSerializer, WithJsonSchema
 from pydantic_core import core_schema
 
+from core.base.errors import Refusal
 from linsep.codec import exact_text
 
 Mark = Literal["point", "comma"]
@@ -21,7 +25,12 @@ MAX_DIGITS = 4000
 MAX_EXPONENT = 4000
 CURRENCIES = ("$", "€", "£", "¥", "₹", "USD", "EUR", "GBP")
 
-_TOO_LONG = 10**MAX_DIGITS
+LARGEST = 10**MAX_DIGITS
+"""For a numerator or denominator, so that what is read can be written in full and read again."""
+
+_TOO_LONG = f"a number may have at most {MAX_DIGITS} digits when it is written out in full"
+_SHORT_DIGITS = 20
+_spare_digits: ContextVar[int | None] = ContextVar("spare_digits", default=None)
 _LONGEST_TEXT = 2 * MAX_DIGITS + 32
 _CURRENCY = "|".join(map(re.escape, CURRENCIES))
 _UNITS = (
@@ -103,9 +112,7 @@ def to_fraction(value: object, notation: Notation = PARAMETER) -> Fraction:
     if isinstance(value, Fraction):
         return value
     if isinstance(value, int) and not isinstance(value, bool):
-        if abs(value) >= _TOO_LONG:
-            raise ValueError(f"a number may have at most {MAX_DIGITS} digits")
-        return Fraction(value)
+        return _storable(Fraction(value))
     if not isinstance(value, str | Decimal | float):
         raise ValueError('give a number, or a fraction as a string such as "1/3"')
     text = str(value).strip()
@@ -120,20 +127,20 @@ def to_fraction(value: object, notation: Notation = PARAMETER) -> Fraction:
         plain = found.plain(notation)
     except ValueError as error:
         raise ValueError(f"{text[:40]!r} {error}; write the number that you mean") from None
-    return to_fraction(plain) / (100 if found.unit and not notation.tabular else 1)
+    return _storable(to_fraction(plain) / (100 if found.unit and not notation.tabular else 1))
 
 
 def plain_fraction(text: str) -> Fraction | None:
     """None unless the text is in plain notation. Raises ValueError if it is past the limits."""
     if len(text) > _LONGEST_TEXT:
-        raise ValueError(f"a number may have at most {MAX_DIGITS} digits")
+        raise ValueError(_TOO_LONG)
     if not (match := _PLAIN.fullmatch(text)):
         return None
     if not match[2]:
-        return _bounded(match[1])
+        return _storable(_bounded(match[1]))
     if not (bottom := _bounded(match[2])):
         raise ValueError(f"{text[:40]!r} divides by zero")
-    return _bounded(match[1]) / bottom
+    return _storable(_bounded(match[1]) / bottom)
 
 
 def numeral(text: str, notation: Notation) -> Numeral | None:
@@ -183,11 +190,38 @@ def _ungrouped(form: re.Pattern[str], digits: str, exponent: str) -> str | None:
 
 def _bounded(text: str) -> Fraction:
     number = Decimal(text)
-    if len(number.as_tuple().digits) > MAX_DIGITS:
-        raise ValueError(f"a number may have at most {MAX_DIGITS} digits")
-    if abs(number.adjusted()) > MAX_EXPONENT:
+    if len(number.as_tuple().digits) > MAX_DIGITS + 1:
+        raise ValueError(_TOO_LONG)
+    if (places := abs(number.adjusted())) > MAX_EXPONENT:
         raise ValueError(f"a number's exponent must lie within ±{MAX_EXPONENT}")
+    if places > _SHORT_DIGITS and (spare := _spare_digits.get()) is not None:
+        if places > spare:
+            raise Refusal(
+                "written out in full, its numbers have far more digits than were sent; "
+                "use fewer or smaller exponents"
+            )
+        _spare_digits.set(spare - places)
     return Fraction(number)
+
+
+def _storable(number: Fraction) -> Fraction:
+    top, bottom = number.as_integer_ratio()
+    if abs(top) > LARGEST or bottom > LARGEST:
+        raise ValueError(_TOO_LONG)
+    return number
+
+
+@contextmanager
+def digits_limited(most: int) -> Iterator[None]:
+    """Within it, reading raises `Refusal` once the long numbers have this many digits in all.
+
+    `1e3999` takes six characters to send, and thousands to store and to send back.
+    """
+    before = _spare_digits.set(most)
+    try:
+        yield
+    finally:
+        _spare_digits.reset(before)
 
 
 Exact = Annotated[

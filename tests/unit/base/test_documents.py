@@ -38,15 +38,24 @@ def test_aliases_repeat_and_merge():
     assert read_document(b"a: &x {p: 1, q: 2}\nb: {<<: *x, q: '3'}")["b"] == {"p": 1, "q": "3"}
 
 
-def _doubling_aliases():
-    lines = [f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]" for i in range(40)]
+def test_an_alias_is_as_deep_as_its_own_value():
+    deep = b"[" * 90 + b"]" * 90
+    document = read_document(b"a: [" + deep + b", &x [1]]\nb: " + deep.replace(b"[]", b"[*x]"))
+    assert str(document["b"]) == "[" * 91 + "1" + "]" * 91
+
+
+def _doubling_aliases(times):
+    lines = [f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]" for i in range(times)]
     return "\n".join(["a0: &a0 word", *lines]).encode()
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (_doubling_aliases(), "aliases may repeat"),
+        (_doubling_aliases(40), "aliases may repeat"),
+        (_doubling_aliases(12), "aliases may repeat at most 20 times"),
+        (b"a: &a " + b"[" * 90 + b"]" * 90 + b"\nb: " + b"[" * 11 + b"*a" + b"]" * 11, "may nest"),
+        (b"[" * 201 + b"]" * 201, "may nest 200"),
         (b"a: &x [*x]", "no &x ends before"),
         (b"a: 1\na: 2", "line 2: 'a' is given twice"),
         (b"a: !!set {b}", "tags are not read"),

@@ -180,3 +180,11 @@ def test_a_value_of_the_wrong_form_is_told_its_mend(sent, mend):
         Form.model_validate(sent)
     [fault] = faults_of(raised.value, sent)
     assert [fault.field] == list(sent) and mend in fault.message
+
+
+def test_whatever_is_read_can_be_written_in_full_and_read_again():
+    for text in ("1e4000", "-1e-4000", "9" * 4000 + "/" + "7" * 3999, "1e-3998%"):
+        assert to_fraction(codec.exact_text(to_fraction(text))) == to_fraction(text)
+    for text in ("2e4000", "1.5e-4000", "1e4000/1e-9", "1e-4000%", "0." + "1" * 3000 + "e-3000"):
+        with pytest.raises(ValueError, match="written out in full"):
+            to_fraction(text)
