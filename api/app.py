@@ -1,21 +1,19 @@
 """The Flask application, set up to read and write JSON through linsep's codec."""
 
-from itertools import chain
 from typing import Any
+from urllib.parse import quote
 
-from flask import Request, Response
+from flask import Response, request
 from flask.json.provider import JSONProvider
 from flask_openapi import OpenAPI
-from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import auth, openapi, problems, routes
-from api.problems import Problem
-from api.service import Service, service
+from api import auth, bodies, openapi, problems, routes
+from api.service import Service
 from core.base.discovery import modules_in
 from linsep import __version__, codec
 from linsep.settings import Settings
 
-MAX_NESTING = 200
 _INTRODUCTION = (
     "Send a key as `Authorization: Bearer KEY`, or here under **Authorize**. Start with "
     "`POST /v1/jobs?wait=60`, which has an example of every kind of job. Counts and rationals come "
@@ -36,15 +34,20 @@ def create_app(settings: Settings) -> OpenAPI:
         validation_error_callback=problems.refuse_invalid,
         doc_ui=False,
     )
-    app.json, app.request_class = Codec(app), JsonRequest
+    app.json, app.request_class = Codec(app), bodies.BoundedRequest
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_mb << 20
     app.extensions["linsep"] = Service(settings)
     app.before_request(auth.check_key)
+    app.before_request(bodies.hold_thread)
+    app.after_request(_prefix_location)
     app.after_request(_confine_browsers)
     problems.register(app)
     for resource in modules_in(routes):
         app.register_api(resource.blueprint)
     openapi.register(app)
+    # A false X-Forwarded-Prefix misleads only the client that sends it, so any may.
+    proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=0, x_prefix=1)
+    app.wsgi_app = bodies.releasing(proxied)  # type: ignore[method-assign,assignment]
     return app
 
 
@@ -56,45 +59,15 @@ class Codec(JSONProvider):
         return codec.loads(s)
 
 
-class JsonRequest(Request):
-    parsed_json: dict[str, Any] | None = None
-
-    def _whole_body(self, most_mb: int) -> bytes:
-        self.max_content_length = (most_mb << 20) + 1  # a chunked body is cut there, with no error
-        if len(sent := super().get_data(cache=False)) > most_mb << 20:
-            raise RequestEntityTooLarge
-        return sent
-
-    def get_data(self, *_: Any, **__: Any) -> Any:
-        return self._whole_body(service().limits.max_body_mb)
-
-    def get_json(self, *_: Any, **__: Any) -> Any:
-        """Whatever the Content-Type, since `curl -d` calls everything a form."""
-        if self.parsed_json is None:
-            sent = self._whole_body(service().limits.max_json_mb)
-            try:
-                body = codec.loads(sent.decode("utf-8-sig"))
-            except ValueError as error:
-                raise Problem(400, f"the body is not valid JSON: {error}") from None
-            if not isinstance(body, dict):
-                raise Problem(400, "the body should be a JSON object")
-            if _nests_too_deeply(body):
-                raise Problem(400, f"JSON may nest {MAX_NESTING} deep")
-            self.parsed_json = body
-        return self.parsed_json
-
-
-def _nests_too_deeply(body: dict[str, Any]) -> bool:
-    level: list[Any] = [body]
-    for _ in range(MAX_NESTING):
-        inner = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
-        if not (level := [item for item in inner if type(item) in (dict, list)]):
-            return False
-    return True
+def _prefix_location(response: Response) -> Response:
+    """Views give their own paths, which a proxy may have put under a prefix."""
+    if (response.location or "").startswith("/v1/"):
+        response.location = quote(request.script_root) + response.location
+    return response
 
 
 def _confine_browsers(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers.setdefault("Content-Security-Policy", _POLICY)
     response.headers.setdefault("Cache-Control", "no-store")
     return response

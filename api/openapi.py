@@ -4,12 +4,15 @@ import functools
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
+from urllib.parse import quote
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, request
 from flask_openapi import OpenAPI
+from flask_openapi.utils import parse_body
 from pydantic import BaseModel
 
 from api.problems import MEDIA_TYPE, ProblemDocument
+from core.jobs.requests import ManyJobs, OneJob
 
 _SCHEMAS = "#/components/schemas"
 _PROBLEM = {
@@ -33,13 +36,20 @@ def register(app: OpenAPI) -> None:
     swagger = files("flask_openapi_swagger") / "templates" / "swagger"
     pages = Blueprint("docs", __name__, static_folder=str(swagger), static_url_path="/docs/assets")
     pages.add_url_rule("/docs", "page", lambda: render_template("docs.html"))
-    pages.add_url_rule("/openapi.json", "document", functools.cache(lambda: _document(app)))
+    document = functools.cache(lambda: _document(app))
+    pages.add_url_rule("/openapi.json", "document", lambda: document() | _servers())
     app.register_blueprint(pages)
+
+
+def _servers() -> dict[str, Any]:
+    return {"servers": [{"url": quote(request.script_root)}]} if request.script_root else {}
 
 
 def _document(app: OpenAPI) -> dict[str, Any]:
     """Say once, for every route, what flask-openapi would have each one repeat."""
     app.openapi_version = "3.1.0"
+    for model in (OneJob, ManyJobs):  # their views leave the body to `dispatch`
+        app.components_schemas.update(parse_body(model)[1])
     document: dict[str, Any] = app.api_doc
     for path, operations in document["paths"].items():
         for operation in operations.values():

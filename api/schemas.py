@@ -2,7 +2,7 @@
 
 import functools
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
+from typing import TYPE_CHECKING, Annotated, Any, Union
 
 from flask import Response
 from pydantic import (
@@ -11,19 +11,15 @@ from pydantic import (
     Field,
     GetPydanticSchema,
     PlainSerializer,
-    RootModel,
     WithJsonSchema,
-    create_model,
 )
 from pydantic_core import core_schema
 
-from core.base.values import Name, Strict
 from core.jobs.catalogue import offered
-from core.jobs.kind import AnyKind, Lane
+from core.jobs.kind import Lane
 from store.tables import Status
 
 MAX_WAIT_SECONDS = 60
-MAX_BATCH = 1000
 OFFERED = offered()
 
 # Flask's own alias holds forward references, which flask-openapi cannot resolve.
@@ -73,28 +69,10 @@ class Paging(Query):
     limit: int = Field(100, ge=1, le=1000)
 
 
-class JobRequest(Strict):
-    kind: str
-    params: Strict
-    tags: list[Name] = Field([], max_length=20)
-    """Labels to find the job by."""
-    fresh: bool = False
-    """Compute it even if the same enumeration has been finished before."""
-
-
-def _request_for(kind: AnyKind) -> type[JobRequest]:
-    fields: dict[str, Any] = {"kind": Literal[kind.name], "params": kind.params}
-    name = f"{type(kind).__name__}Job"
-    return create_model(name, __base__=JobRequest, __doc__=kind.__doc__, **fields)
-
-
 if TYPE_CHECKING:
-    AnyRequest = JobRequest
     AnyResult = Any
 else:
-    _requests = Union[*map(_request_for, OFFERED)]
     _results = Union[*(result for kind in OFFERED for result in kind.results), None]
-    AnyRequest = Annotated[_requests, Field(discriminator="kind")]
     # Stored results are passed on as they are; the union only describes them.
     AnyResult = Annotated[
         Any,
@@ -106,14 +84,6 @@ else:
             )
         ),
     ]
-
-
-class OneJob(RootModel[AnyRequest]):
-    """A job to run."""
-
-
-class ManyJobs(Strict):
-    jobs: list[AnyRequest] = Field(min_length=1, max_length=MAX_BATCH)
 
 
 class JobError(Body):

@@ -1,23 +1,25 @@
 """gunicorn, on a socket that the launcher has already bound."""
 
-from typing import Any
+import resource
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
 from api.app import create_app
+from api.connections import Worker
+from api.service import thread_count
 from linsep.settings import Settings
 
-SPARE_THREADS = 32
-"""Beyond those that waiting clients may hold."""
-DRAINED_BYTES = 1 << 16
+MAX_CONNECTIONS = 4096
 
 
-def _close_after_long_body(_: Any, request: Any) -> None:
-    """Say so beforehand: if it is refused unread, gunicorn drops the connection without a word."""
-    headers = dict(request.headers)
-    if "TRANSFER-ENCODING" in headers or int(headers.get("CONTENT-LENGTH", 0)) >= DRAINED_BYTES:
-        request.force_close()
+def _most_connections() -> int:
+    """Half of the descriptors, since a request may also have a temporary file."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * MAX_CONNECTIONS
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
+    return allowed // 2
 
 
 class Server(BaseApplication):
@@ -26,14 +28,14 @@ class Server(BaseApplication):
         self._options = {
             "bind": f"fd://{descriptor}",
             "workers": processes,
-            "worker_class": "gthread",
-            "threads": settings.max_waiting_clients + SPARE_THREADS,
+            "worker_class": Worker,
+            "threads": thread_count(settings),
+            "worker_connections": _most_connections(),
             "timeout": 120,
             "graceful_timeout": 2,
             "keepalive": 30,
             "loglevel": "warning",
             "proc_name": "linsep api",
-            "pre_request": _close_after_long_body,
             "control_socket_disable": True,
         }
         super().__init__()

@@ -9,10 +9,19 @@ from typing import cast
 
 from flask import current_app
 
+from api.shares import Shares
 from api.waiting import Waiters
 from linsep.settings import Settings
 from store import broker
 from store.database import Database
+
+UNSHARED_THREADS = 16
+"""For probes, and for telling a key that it has had its share."""
+
+
+def thread_count(settings: Settings) -> int:
+    """Enough for a key to have as many requests at work as it has waiting. They start on demand."""
+    return 2 * settings.max_waiting_clients + 128
 
 
 class RateLimiter:
@@ -38,6 +47,8 @@ class Service:
         self.database = Database(settings)
         self.celery = broker.celery_app(settings)
         self.waiters = Waiters(self.database, settings.max_waiting_clients)
+        self.threads = Shares(thread_count(settings) - UNSHARED_THREADS, greed=4)
+        self.json_bytes = Shares(2 * settings.max_json_mb << 20, greed=1)
         self.rate_limiter = RateLimiter(settings.max_requests_per_minute)
         self._sender = ThreadPoolExecutor(1, "waker")
         self._to_wake: set[str] = set()

@@ -4,6 +4,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+from api.shares import Shares, current_key
 from store import jobs
 from store.database import UNAVAILABLE, Database
 
@@ -19,17 +20,24 @@ class _Waiter:
 
 class Waiters:
     def __init__(self, database: Database, most: int) -> None:
-        self._database, self._most = database, most
+        self._database, self._places = database, Shares(most, greed=4)
         self._waiters: set[_Waiter] = set()
         self._changed = threading.Condition()
         threading.Thread(target=self._watch, name="waiters", daemon=True).start()
 
     def wait(self, job_id: str, seconds: float) -> bool:
-        """Whether the job ended in time. With too many others waiting, it returns False at once."""
+        """Whether the job ended in time. It is False at once if the key has too many waiting."""
+        if seconds <= 0 or not self._places.take(key_id := current_key()):
+            return False
+        try:
+            return self.wait_regardless(job_id, seconds)
+        finally:
+            self._places.give_back(key_id)
+
+    def wait_regardless(self, job_id: str, seconds: float) -> bool:
+        """For a request that has no answer until the job ends."""
         waiter = _Waiter(job_id)
         with self._changed:
-            if seconds <= 0 or len(self._waiters) >= self._most:
-                return False
             self._waiters.add(waiter)
             self._changed.notify()
         try:

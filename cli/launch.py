@@ -74,8 +74,11 @@ def worker(settings: Settings, lanes: Sequence[str], workers: int | None) -> Non
 def _lane_sizes(named: Sequence[str], workers: int | None) -> dict[Lane, int]:
     if unknown := set(named) - set(LANES):
         raise CommandError(f"there is no lane {min(unknown)!r}; choose from {', '.join(LANES)}")
-    usual: dict[Lane, int] = {"quick": 2, "train": 1, "count": workers or usable_cores()}
-    return {lane: workers or usual[lane] for lane in LANES if lane in named} or usual
+    usual: dict[Lane, int] = {"quick": 2, "bulk": 1, "train": 1, "count": workers or usable_cores()}
+    sizes = {lane: workers or usual[lane] for lane in LANES if lane in named} or usual
+    if "quick" in sizes:  # a request's work may go to either
+        sizes.setdefault("bulk", (sizes["quick"] + 1) // 2)
+    return sizes
 
 
 def _add_api(

@@ -1,5 +1,6 @@
 """The one JSON codec. It loses no digits: `0.1` is read as one tenth, and written back as `0.1`."""
 
+import hashlib
 import sys
 from collections.abc import Iterable
 from decimal import Decimal
@@ -35,6 +36,10 @@ def dumps(value: Json, *, sort_keys: bool = False, indent: int | None = None) ->
         separators=(",", ": " if indent else ":"),
         namedtuple_as_object=False,
     )
+
+
+def fingerprint(value: Json) -> str:
+    return hashlib.sha256(dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def dump_lines(rows: Iterable[Json]) -> str:

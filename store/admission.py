@@ -1,21 +1,22 @@
 """Accepting jobs: all of a request or none, once for each `Idempotency-Key`."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, exists, insert, select
 
+from core.base.artifacts import pack
+from core.jobs import attachments
 from core.jobs.kind import Lane
-from linsep import codec
 from linsep.codec import Json
+from linsep.codec import fingerprint as fingerprint
 from store import completion
 from store.database import Database, Now, insert_if_new, new_id
 from store.errors import Conflict
 from store.scheduling import Line, turns_for
-from store.tables import Job, JobBody, Receipt, Step, Tag
+from store.tables import Checkpoint, Job, JobBody, Receipt, Step, Tag
 
 _NOW = select(Now())
 _ADD_JOBS = insert(Job).returning(Job.id, Job.seq)
@@ -36,6 +37,10 @@ class NewJob:
     """Hides the job from its key, and has it deleted after this many seconds."""
     party: str = ""
     """Whose turn and queue limit it counts against: one of its key's students, or else the key."""
+    digest: str | None = None
+    """The fingerprint of a reusable job whose `params` are JSON text already."""
+    files: Mapping[str, IO[bytes]] = field(default_factory=dict)
+    """What the job reads with `core.jobs.attachments`."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,6 @@ class IdempotencyKey:
 
     token: str
     fingerprint: str
-
-
-def fingerprint(value: Json) -> str:
-    return hashlib.sha256(codec.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def submit(
@@ -60,7 +61,7 @@ def submit(
     job_id = new_id()
     with database.write() as connection:
         if earlier := made_before(connection, key_id, idempotency, job_id):
-            return earlier
+            return _unless_deleted(connection, Job.id, earlier, "job")
         add_jobs(connection, key_id, {job_id: job}, most_queued)
     return job_id
 
@@ -75,9 +76,18 @@ def submit_batch(
     batch_id = new_id()
     with database.write() as connection:
         if earlier := made_before(connection, key_id, idempotency, batch_id):
-            return earlier
+            return _unless_deleted(connection, Job.batch_id, earlier, "batch")
         add_jobs(connection, key_id, {new_id(): job for job in jobs}, most_queued, batch_id)
     return batch_id
+
+
+def _unless_deleted(connection: Connection, column: Any, made_id: str, what: str) -> str:
+    if connection.scalar(select(exists().where(column == made_id))):
+        return made_id
+    raise Conflict(
+        f"this Idempotency-Key made the {what} {made_id}, which has since been deleted; "
+        "send a new one to run it again"
+    )
 
 
 def made_before(
@@ -112,7 +122,7 @@ def add_jobs(
         for line, wanted in Counter(lines.values()).items()
     }
     fingerprints = {
-        job_id: fingerprint([job.kind, job.version, job.params])
+        job_id: job.digest or fingerprint([job.kind, job.version, job.params])
         for job_id, job in jobs.items()
         if job.reusable
     }
@@ -149,6 +159,10 @@ def add_jobs(
     for job_id, job in jobs.items():
         of_job = {"job_seq": seqs[job_id]}
         bodies.append({**of_job, "params": job.params, "result": results[job_id]})
+        for name, file in job.files.items():
+            for piece, arrays in attachments.pieces(name, file):
+                row = {**of_job, "name": piece, "arrays": pack(arrays)}
+                connection.execute(insert(Checkpoint), row)
         tags += [{**of_job, "tag": tag} for tag in set(job.tags)]
         if results[job_id] is None:
             steps.append({**of_job, "phase": "start", "seconds": job.seconds})

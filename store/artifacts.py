@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select
 
 from core.base.artifacts import Artifact, ArtifactType, Packed, unpack
-from store.database import Database, Page, new_id, newest_first
+from store.database import Database, Page, newest_first
 from store.errors import Missing
 from store.keys import Caller
 from store.tables import Dataset, Model, StoredArtifact
@@ -22,15 +22,6 @@ def add(
 ) -> None:
     row = {"id": artifact_id, "key_id": key_id, **vars(artifact)}
     connection.execute(insert(_TABLES[artifact_type]), row)
-
-
-def save(
-    database: Database, caller: Caller, artifact_type: ArtifactType, artifact: Artifact
-) -> str:
-    artifact_id, packed = new_id(), Packed.of(artifact)
-    with database.write() as connection:
-        add(connection, artifact_type, caller.id, artifact_id, packed)
-    return artifact_id
 
 
 def get(

@@ -18,19 +18,23 @@ from sqlalchemy import (
     update,
 )
 
+from linsep import codec
 from store import progress, queue
 from store.database import Database, Now, Page, newest_first
 from store.errors import Conflict, Missing
 from store.keys import Caller
 from store.scheduling import enqueue
-from store.tables import UNFINISHED, Job, JobBody, JsonText, LedgerEntry, RowChunk, Step, Tag
+from store.tables import UNFINISHED, Job, JobBody, JsonText, Key, LedgerEntry, RowChunk, Step, Tag
 
 LISTED_PARAMS_LENGTH = 2000
+CANCELLED_AT_ONCE = 1000
+_REVOKED = "its key was revoked"
 _SMALL_PARAMS = case((func.length(JobBody.params) <= LISTED_PARAMS_LENGTH, JobBody.params))
 _TAGS = select(func.aggregate_strings(Tag.tag, "\n")).where(Tag.job_seq == Job.seq).correlate(Job)
 _TAGGED = select(Job, _TAGS.scalar_subquery().label("tags")).join(JobBody)
 _BRIEF = _TAGGED.add_columns(type_coerce(_SMALL_PARAMS, JsonText).label("params"))
-_WHOLE = _TAGGED.add_columns(JobBody.params, JobBody.result).where(
+_TEXTS = (type_coerce(part, Text).label(part.key) for part in (JobBody.params, JobBody.result))
+_WHOLE = _TAGGED.add_columns(*_TEXTS).where(
     Job.expires_at.is_(None),
     Job.key_id == func.coalesce(bindparam("owner", type_=Text), Job.key_id),
 )
@@ -52,10 +56,17 @@ def find(connection: Connection, caller: Caller, job_id: str, *, lock: bool = Fa
 
 
 def get(database: Database, caller: Caller, job_id: str) -> dict[str, Any]:
+    job = get_verbatim(database, caller, job_id)
+    return job | {part: job[part] and codec.loads(job[part]) for part in ("params", "result")}
+
+
+def get_verbatim(database: Database, caller: Caller, job_id: str) -> dict[str, Any]:
+    """With its parameters and result as JSON text, which may take seconds to parse."""
     return _whole(database, caller, _BY_ID, job_id, "job")[0]
 
 
 def of_batch(database: Database, caller: Caller, batch_id: str) -> list[dict[str, Any]]:
+    """Each as `get_verbatim` gives it."""
     return _whole(database, caller, _BY_BATCH, batch_id, "batch")
 
 
@@ -134,11 +145,30 @@ def cancel(database: Database, caller: Caller, job_id: str) -> None:
             raise Conflict(f"the job has already {job.status}, so it cannot be cancelled")
 
 
+def cancel_revoked(database: Database, within_seconds: float) -> int:
+    """Cancel some jobs of the keys that were revoked so recently, and say how many.
+
+    Hidden jobs are spared: grades belong to a course, and the rest end with their requests.
+    """
+    revoked = select(Key.id).where(Key.revoked_at > Now() - within_seconds)
+    theirs = select(Job.seq).where(Job.key_id.in_(revoked), Job.expires_at.is_(None))
+    theirs = theirs.where(Job.status.in_(UNFINISHED)).order_by(Job.seq).limit(CANCELLED_AT_ONCE)
+    with database.read() as connection:
+        if not connection.scalar(revoked.limit(1)) or not connection.scalar(theirs.limit(1)):
+            return 0
+    with database.write() as connection:
+        job_seqs = connection.scalars(theirs.with_for_update()).all()
+        queue.halt_silently(connection, job_seqs, "cancelled", {"detail": _REVOKED, "field": None})
+    return len(job_seqs)
+
+
 def retry(database: Database, caller: Caller, job_id: str) -> None:
     with database.write() as connection:
         job = find(connection, caller, job_id, lock=True)
         if job.status not in ("failed", "cancelled"):
             raise Conflict(f"only a failed or cancelled job can be retried; this is {job.status}")
+        if connection.scalar(select(Key.revoked_at).where(Key.id == job.key_id)):
+            raise Conflict("the job's key has been revoked; submit the job again with another")
         again = update(Job).values(status="queued", error=None, finished_at=None)
         fresh_start = update(Step).where(Step.attempts > 0).values(crashes=0, attempts=1)
         connection.execute(again.where(Job.seq == job.seq))
@@ -168,10 +198,11 @@ def erase(connection: Connection, job_seq: int) -> None:
 
 
 def take_hidden(database: Database, job_id: str) -> Any:
-    """The status, result and error of a hidden job, which this deletes."""
-    outcome = select(Job.status, JobBody.result, Job.error).join(JobBody).where(Job.id == job_id)
+    """The status, lane, result and error of a hidden job, which this deletes."""
+    outcome = select(Job.status, Job.lane, JobBody.result, Job.error).join(JobBody)
     with database.write() as connection:
-        job = connection.execute(outcome).one()
+        connection.execute(select(Job.seq).where(Job.id == job_id).with_for_update())
+        job = connection.execute(outcome.where(Job.id == job_id)).one()
         connection.execute(delete(Job).where(Job.id == job_id))
     return job
 

@@ -1,7 +1,7 @@
 """A job's long outputs, its rows and its ledger, read in short transactions of bounded size."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from sqlalchemy import func, select
 
@@ -9,19 +9,21 @@ from core.base.shards import Entry
 from linsep import codec
 from linsep.codec import Json
 from store.database import Database, insert_if_new
+from store.errors import Conflict, Missing
 from store.jobs import find
 from store.keys import Caller
 from store.queue import Claim, still_holds
-from store.tables import LedgerEntry, RowChunk
+from store.tables import Job, LedgerEntry, RowChunk
 
 CHUNK_ROWS = 2000
+_HOLDER = func.coalesce(Job.source_seq, Job.seq)
+"""Where a job's outputs are. Each read asks anew, since deleting their holder hands them on."""
 
 
-def holder(database: Database, caller: Caller, job_id: str) -> int:
-    """The job under which this one's outputs are stored. Raises `Missing`."""
+def locate(database: Database, caller: Caller, job_id: str) -> int:
+    """The job's `seq`. Raises `Missing`."""
     with database.read() as connection:
-        job = find(connection, caller, job_id)
-    return int(job.source_seq or job.seq)
+        return int(find(connection, caller, job_id).seq)
 
 
 def append_rows(database: Database, held: Claim, start: int, rows: Sequence[Json]) -> bool:
@@ -38,32 +40,43 @@ def append_rows(database: Database, held: Claim, start: int, rows: Sequence[Json
 
 
 def row_count(database: Database, job_seq: int) -> int:
+    last = select(func.max(RowChunk.stop)).where(RowChunk.job_seq == _HOLDER).scalar_subquery()
     with database.read() as connection:
-        return connection.scalar(select(func.max(RowChunk.stop)).filter_by(job_seq=job_seq)) or 0
+        if found := connection.execute(
+            select(last).select_from(Job).where(Job.seq == job_seq)
+        ).first():
+            return found[0] or 0
+    raise Missing("job")
 
 
-def row_lines(database: Database, job_seq: int, start: int = 0) -> Iterator[list[str]]:
-    """Chunk by chunk, each row as its JSON text."""
-    query = select(RowChunk.stop, RowChunk.rows).filter_by(job_seq=job_seq).order_by(RowChunk.stop)
-    while True:
+def row_lines(database: Database, job_seq: int, start: int, stop: int) -> Iterator[list[str]]:
+    """Chunk by chunk, each row as its JSON text. It gives them all, or raises."""
+    while start < stop:
+        later = (RowChunk.job_seq == _HOLDER) & (RowChunk.stop > start)
+        query = select(RowChunk.stop, RowChunk.rows).join_from(Job, RowChunk, later)
         with database.read() as connection:
-            chunk = connection.execute(query.where(RowChunk.stop > start).limit(1)).first()
-        if chunk is None:
-            return
-        yield chunk.rows.splitlines()[start - chunk.stop :]
+            query = query.where(Job.seq == job_seq).order_by(RowChunk.stop).limit(1)
+            if (chunk := connection.execute(query).first()) is None:
+                raise Conflict("the job was deleted or began again while its rows were read")
+        yield chunk.rows.splitlines()[start - chunk.stop :][: stop - start]
         start = chunk.stop
 
 
-def some_rows(database: Database, job_seq: int, start: int, most: int) -> list[str]:
-    return list(islice(chain.from_iterable(row_lines(database, job_seq, start)), most))
+def some_rows(database: Database, job_seq: int, start: int, most: int) -> tuple[list[str], int]:
+    """The rows, and how many the job has."""
+    total = row_count(database, job_seq)
+    return list(chain(*row_lines(database, job_seq, start, min(start + most, total)))), total
 
 
 def ledger_entries(database: Database, job_seq: int) -> Iterator[Entry]:
-    query = select(LedgerEntry).filter_by(job_seq=job_seq).order_by(LedgerEntry.id)
-    last = 0
+    """It gives them all, or raises."""
+    query = select(LedgerEntry).join_from(Job, LedgerEntry, LedgerEntry.job_seq == _HOLDER)
+    query, last = query.where(Job.seq == job_seq).order_by(LedgerEntry.id).limit(CHUNK_ROWS), 0
     while True:
         with database.read() as connection:
-            entries = connection.execute(query.where(LedgerEntry.id > last).limit(CHUNK_ROWS)).all()
+            entries = connection.execute(query.where(LedgerEntry.id > last)).all()
+            if not entries and not connection.scalar(select(Job.seq).filter_by(seq=job_seq)):
+                raise Missing("job")
         yield from (Entry(entry.shard, entry.share) for entry in entries)
         if len(entries) < CHUNK_ROWS:
             return

@@ -4,7 +4,7 @@ Every transition locks the job's row first, so that two last shards cannot each 
 unfinished, and no two transactions wait for each other.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from sqlalchemy import (
     update,
 )
 
-from core.base.artifacts import Packed
+from core.base.artifacts import ArtifactType, Packed
 from core.jobs.steps import Advance
 from linsep.codec import Json
 from store import artifacts, completion
@@ -31,6 +31,9 @@ from store.database import Database, Now, new_id
 from store.scheduling import Line, enqueue, has_free_step, next_turn
 from store.tables import Checkpoint, Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
 
+Artifacts = Mapping[tuple[ArtifactType, str], Packed]
+INTERNAL_ERROR = "linsep met an internal error"
+"""How the cause of a failure begins if it is no fault of the job's."""
 FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": None, "progress": 0.0}
 
 # Every job runs these, and building a statement costs more than running it.
@@ -143,15 +146,15 @@ def still_holds(connection: Connection, held: Claim) -> bool:
 
 
 def finish(
-    database: Database, held: Claim, advance: Advance, models: Mapping[str, Packed], usage: Usage
+    database: Database, held: Claim, advance: Advance, made: Artifacts, usage: Usage
 ) -> bool:
     """Commit a step, unless its token has been taken away."""
     with database.write() as connection:
         job = lock(connection, held.job_seq)
         if not connection.execute(_DROP_STEP, held.proof).rowcount:
             return False
-        for model_id, model in models.items():
-            artifacts.add(connection, "model", held.key_id, model_id, model)
+        for (artifact_type, artifact_id), artifact in made.items():
+            artifacts.add(connection, artifact_type, held.key_id, artifact_id, artifact)
         if advance.entry:
             entry = {"job_seq": held.job_seq, **asdict(advance.entry)}
             connection.execute(insert(LedgerEntry), entry)
@@ -202,11 +205,18 @@ def fail(database: Database, held: Claim, detail: str, field: str | None = None)
 
 def halt(connection: Connection, job_seq: int, status: Status, error: Json = None) -> None:
     """End a locked job early. Its finished shards stay, and so do its steps, for a retry."""
-    ended = update(Job).values(status=status, error=error, turn=None, finished_at=Now())
-    connection.execute(ended.where(Job.seq == job_seq))
-    held = update(Step).where(Step.job_seq == job_seq, Step.token.is_not(None))
-    connection.execute(held.values(FREE))
+    halt_silently(connection, [job_seq], status, error)
     completion.record(connection, lock(connection, job_seq), status, None, error)
+
+
+def halt_silently(
+    connection: Connection, job_seqs: Collection[int], status: Status, error: Json
+) -> None:
+    """As `halt`, for jobs with no grade to write and no webhook to tell."""
+    ended = update(Job).values(status=status, error=error, turn=None, finished_at=Now())
+    connection.execute(ended.where(Job.seq.in_(job_seqs)))
+    held = update(Step).where(Step.job_seq.in_(job_seqs), Step.token.is_not(None))
+    connection.execute(held.values(FREE))
 
 
 def lock(connection: Connection, job_seq: int) -> Any:

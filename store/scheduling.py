@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, exists, func, select, update
 
+from core.jobs.catalogue import KINDS
 from store.errors import QueueFull
 from store.tables import Job, Step
+
+REQUESTS = "(requests)"
+"""The party of the work that a key's requests wait for, which its queued jobs must not delay."""
 
 _IN_LANE = (Job.lane == bindparam("lane"), Job.turn.is_not(None))
 _IN_LINE = (*_IN_LANE, Job.key_id == bindparam("key_id"), Job.party == bindparam("party"))
@@ -36,9 +40,10 @@ def turns_for(connection: Connection, line: Line, wanted: int, most: int) -> int
     # Each of the party's jobs has a turn between these two, so they seldom need counting.
     may_be_full = (own_last - front + 1 if own_last else 0) + wanted > most
     if may_be_full and connection.execute(_LENGTH, line._asdict()).scalar_one() + wanted > most:
+        who = "a key" if line.party in ("", REQUESTS) else "a student"
         raise QueueFull(
-            f"{'a student' if line.party else 'a key'} may have {most} jobs waiting in the "
-            f"{line.lane} lane (LINSEP_MAX_QUEUED_JOBS); let some finish first"
+            f"{who} may have {most} jobs waiting in the {line.lane} lane "
+            "(LINSEP_MAX_QUEUED_JOBS); let some finish first"
         )
     return max(front, own_last) + 1
 
@@ -58,3 +63,11 @@ def enqueue(connection: Connection, job_seq: int) -> None:
     if line := connection.execute(select(Job.key_id, Job.party, Job.lane).where(placeless)).first():
         turn = next_turn(connection, Line(*line))
         connection.execute(update(Job).where(placeless).values(turn=turn))
+
+
+def move_to_slow_lane(connection: Connection, job_seq: int) -> None:
+    """For a locked job that has overrun the quick lane. It has no place until it is enqueued."""
+    this = (Job.seq == job_seq) & (Job.lane == "quick")
+    if job := connection.execute(select(Job.kind, Job.expires_at).where(this)).first():
+        lane = KINDS[job.kind].slow_lane if job.expires_at is None and job.kind in KINDS else "bulk"
+        connection.execute(update(Job).where(this).values(lane=lane, turn=None, status="queued"))

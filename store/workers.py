@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, false, insert, select, update
 
 from store import queue
 from store.database import Database, Now
-from store.scheduling import enqueue
+from store.scheduling import enqueue, move_to_slow_lane
 from store.tables import Step, Worker
 
 MAX_CRASHES = 3
@@ -62,12 +62,19 @@ def release_workers(database: Database, worker_ids: Sequence[str], crash: str | 
     return _release(database, theirs, Step.crashes >= MAX_CRASHES, verdict, int(crash is not None))
 
 
+def release_overrun(database: Database, *, token: str = "", worker_id: str = "") -> int:
+    """Send the job of a step that has overrun the quick lane to a slow one, to start it again."""
+    holder = (Step.token == token) | (Step.worker_id == worker_id)
+    return _release(database, Step.lease_until.is_not(None) & holder, false(), "", is_slow=True)
+
+
 def _release(
     database: Database,
     which: ColumnElement[bool],
     is_hopeless: ColumnElement[bool],
     verdict: str,
     crashes: int = 0,
+    is_slow: bool = False,
 ) -> int:
     with database.read() as connection:
         job_seqs = set(connection.scalars(select(Step.job_seq).where(which)))
@@ -82,6 +89,8 @@ def _release(
             if any(freed):
                 queue.halt(connection, job_seq, "failed", {"detail": verdict, "field": None})
             elif freed:
+                if is_slow:
+                    move_to_slow_lane(connection, job_seq)
                 enqueue(connection, job_seq)
             released += len(freed)
     return released

@@ -124,7 +124,7 @@ class Service:
         self.port = int(eventually(lambda: self._announced_port(log))[1])
         self.url = f"http://127.0.0.1:{self.port}"
         self.admin = Api(self.url, ADMIN_KEY)
-        everyone = {"quick": 2, "train": 1, "count": 2}
+        everyone = {"quick": 2, "bulk": 1, "train": 1, "count": 2}
         eventually(lambda: self.admin.get("/readyz").json().get("workers") == everyone)
 
     def launch(self, *arguments):

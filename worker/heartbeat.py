@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from linsep.limits import Limits
-from store import queue
+from store import queue, workers
 from store.database import UNAVAILABLE, Database
+from worker.overrun import Stopwatch
 
 BEAT_SECONDS = 0.5
-GRACE_SECONDS = 10.0
+GRACE_SECONDS, QUICK_GRACE_SECONDS = 10.0, 1.0
 """A step that has not noticed by then is stuck in a library, and ends with its process."""
 STUCK_SECONDS = 300
 log = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 class Lease:
     held: queue.Claim
     deadline: float
+    stopwatch: Stopwatch | None
     progress: float = 0.0
     lost_at: float | None = None
 
@@ -37,12 +39,15 @@ class Heartbeat:
 
     @contextmanager
     def keeping(self, held: queue.Claim) -> Iterator[Lease]:
-        self._lease = Lease(held, time.monotonic() + self._time_limit(held)[0])
+        stopwatch = Stopwatch() if held.lane == "quick" else None
+        self._lease = Lease(held, time.monotonic() + self._time_limit(held)[0], stopwatch)
         self._active.set()
         try:
             yield self._lease
         finally:
             self._lease = None
+            if stopwatch:
+                stopwatch.stop()
 
     def _beat(self) -> None:
         while self._active.wait():
@@ -58,13 +63,17 @@ class Heartbeat:
     def _renew(self, lease: Lease) -> None:
         about = {"job_id": lease.held.job_id}
         if lease.lost_at is not None:
-            if time.monotonic() > lease.lost_at + GRACE_SECONDS:
+            grace = QUICK_GRACE_SECONDS if lease.stopwatch else GRACE_SECONDS
+            if time.monotonic() > lease.lost_at + grace and self._lease is lease:
                 log.warning("the step does not stop; ending its worker", extra=about)
                 os._exit(0)
             return
         try:
             if time.monotonic() > lease.deadline:
                 queue.fail(self._database, lease.held, self._time_limit(lease.held)[1])
+            elif lease.stopwatch and lease.stopwatch.has_overrun():
+                log.info("the job is not quick, and moves to a slow lane", extra=about)
+                workers.release_overrun(self._database, token=lease.held.token)
             if not queue.renew(self._database, lease.held, lease.progress, self._lease_seconds):
                 lease.lost_at = time.monotonic()
         except UNAVAILABLE as error:
@@ -72,9 +81,9 @@ class Heartbeat:
 
     def _time_limit(self, held: queue.Claim) -> tuple[float, str]:
         """The seconds that a step may take, and what to say when it has."""
-        if held.lane == "quick":
+        if held.lane in ("quick", "bulk"):
             most = self._limits.max_quick_seconds
-            return most, f"it looked quick, but ran for over {most:g} s (LINSEP_MAX_QUICK_SECONDS)"
+            return most, f"it ran for over {most:g} s (LINSEP_MAX_QUICK_SECONDS)"
         most = 2 * self._limits.max_work_hours
         reason = f"it has run for {most:g} hours, twice LINSEP_MAX_WORK_HOURS"
         return 3600 * most - held.core_seconds, reason

@@ -1,5 +1,6 @@
 """One worker process: a Celery consumer of one lane that runs its task inline."""
 
+import gc
 import importlib
 import os
 import resource
@@ -17,11 +18,16 @@ from store import broker
 from worker.runner import Runner
 
 COUNT_NICENESS = 10
-POLL_SECONDS = {"quick": 0.02, "train": 0.1, "count": 0.1}
+POLL_SECONDS = {"quick": 0.02, "bulk": 0.1, "train": 0.1, "count": 0.1}
 """Polling is most of what an idle service does, and a long job hardly notices the wait."""
 LIBRARIES_MB, THREAD_MB = 512, 128
 """What libraries loaded later, and each thread's stack and BLAS buffers, reserve."""
-QUICK_LIBRARIES = ("matplotlib.figure", "matplotlib.backends.backend_svg", "scipy.optimize")
+QUICK_LIBRARIES = (
+    "core.jobs.requests",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_svg",
+    "scipy.optimize",
+)
 
 
 def preload(lanes: Collection[Lane]) -> None:
@@ -32,6 +38,7 @@ def preload(lanes: Collection[Lane]) -> None:
     from core.compiled.decorators import preload_compiler  # `linsep api` loads no Numba
 
     preload_compiler()
+    gc.freeze()  # a collection in a child would copy every page that it shares with us
 
 
 def work(settings: Settings, lane: Lane, worker_id: str) -> None:

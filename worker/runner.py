@@ -25,6 +25,8 @@ from store.errors import Missing
 from worker.heartbeat import Heartbeat, Lease
 
 OUTAGE_SECONDS = 120
+BULK_LEASES = 8
+"""Readers of files may keep the GIL, and so the heartbeat, for many seconds."""
 Value = TypeVar("Value")
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ class SqlContext:
     lease: Lease
     limits: Limits
     threads: int
-    models: dict[str, Packed] = field(default_factory=dict)
+    made: dict[tuple[ArtifactType, str], Packed] = field(default_factory=dict)
     rows_emitted: int = 0
 
     @functools.cached_property
@@ -55,9 +57,15 @@ class SqlContext:
             ) from None
 
     def save_model(self, model: Artifact) -> str:
-        model_id = new_id()
-        self.models[model_id] = Packed.of(model)
-        return model_id
+        return self._save("model", model)
+
+    def save_dataset(self, dataset: Artifact) -> str:
+        return self._save("dataset", dataset)
+
+    def _save(self, artifact_type: ArtifactType, artifact: Artifact) -> str:
+        artifact_id = new_id()
+        self.made[artifact_type, artifact_id] = Packed.of(artifact)
+        return artifact_id
 
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
         held = self.lease.held
@@ -84,6 +92,8 @@ class Runner:
     ) -> None:
         self._lane, self._worker_id, self._threads, self._wake = lane, worker_id, threads, wake
         self._limits, self._lease_seconds = settings.limits, settings.lease_seconds
+        if lane == "bulk":
+            self._lease_seconds *= BULK_LEASES
         self._database = Database(settings)
         self._heartbeat = Heartbeat(self._database, self._lease_seconds, self._limits)
 
@@ -118,7 +128,7 @@ class Runner:
                 cause = f"it needs more memory than its {most} MB (LINSEP_MAX_MEMORY_MB)", None
             except Exception as error:
                 log.exception("internal error", extra=about)
-                cause = f"linsep met an internal error ({type(error).__name__}); see its log", None
+                cause = f"{queue.INTERNAL_ERROR} ({type(error).__name__}); see its log", None
             log.info("job failed", extra=about)
             _retried(lambda: queue.fail(self._database, held, *cause))
         return False
@@ -128,7 +138,7 @@ class Runner:
         began, used = time.monotonic(), time.process_time()
         advance = self._compute(held, context)
         usage = queue.Usage(time.monotonic() - began, time.process_time() - used)
-        if _retried(lambda: queue.finish(self._database, held, advance, context.models, usage)):
+        if _retried(lambda: queue.finish(self._database, held, advance, context.made, usage)):
             details = about | {"seconds": round(usage.wall_seconds, 3)}
             if advance.result is None:
                 log.debug("step finished", extra=details)

@@ -1,29 +1,25 @@
 """`/v1/datasets`."""
 
-import threading
-from typing import Any
+from typing import IO, Any
 
 from flask import request
 from flask_openapi import APIBlueprint
 from pydantic import ValidationError
 
 from api.auth import RUNS_JOBS, allow, caller
+from api.bodies import size_of, spooled_body
+from api.dispatch import compute
 from api.problems import Problem, refuse_invalid
 from api.schemas import Body, ById, Paging, Query, Reply, Time
 from api.service import database, service
-from core.base.artifacts import Artifact
 from core.base.values import Fault
-from core.data.dataset import preview
 from core.data.files.options import LIST_OPTIONS, Reading, ReadOptions
-from core.data.files.reader import read_dataset
+from core.jobs.kinds import upload
 from store import artifacts
 
 blueprint = APIBlueprint("datasets", __name__, url_prefix="/v1", abp_tags=[{"name": "datasets"}])
 
 _FILES = ("file", "labels")
-_LARGE_BYTES = 1 << 20
-# Reading holds the GIL, so two large files at once would double the memory and gain no time.
-_large_slot, _small_slots = threading.Semaphore(1), threading.Semaphore(2)
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": dict.fromkeys(_FILES, _BINARY), "required": ["file"]}
 _UPLOAD = {
@@ -73,14 +69,15 @@ def upload_dataset(query: UploadOptions) -> Reply:
     CSV or TSV, xlsx, JSON rows, ARFF, libsvm, .npz or IDX, compressed or not. The answer shows how
     the file was read, and the options correct that.
     """
-    options, is_small = _options(query), (request.content_length or _LARGE_BYTES) < _LARGE_BYTES
-    name, data, labels = _uploaded()
-    with _small_slots if is_small else _large_slot:
-        dataset, reading = read_dataset(data, options, service().limits, labels)
-        stored = dataset.to_artifact()
-        shown = {"name": name, "reading": reading.model_dump(), "preview": preview(dataset)}
-        stored = Artifact(stored.summary | shown, stored.arrays)
-        dataset_id = artifacts.save(database(), caller(), "dataset", stored)
+    options, (name, files) = _options(query), _uploaded()
+    params = upload.UploadParams(
+        name=name,
+        size=sum(map(size_of, files.values())),
+        has_labels="labels" in files,
+        options=ReadOptions(**options.model_dump()),
+    )
+    patience = service().limits.max_quick_seconds
+    dataset_id = compute(upload.KIND, params, files=files, patience=patience)["dataset_id"]
     return _body(dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"}
 
 
@@ -133,12 +130,12 @@ def _options(query: UploadOptions) -> ReadOptions:
         refuse_invalid(error)
 
 
-def _uploaded() -> tuple[str | None, bytes, bytes | None]:
-    """The file's name, its content, and that of the labels."""
+def _uploaded() -> tuple[str | None, dict[str, IO[bytes]]]:
+    """The file's name, and the files by field."""
     if not _is_form():
-        if not (data := request.get_data(cache=False)):
+        if not size_of(body := spooled_body(service().limits.max_body_mb)):
             raise _invalid("file", "is required; with curl, write -F file=@PATH")
-        return None, data, None
+        return None, {"file": body}
     files = request.files
     if "file" not in files:
         raise _invalid("file", "is required; with curl, write -F file=@PATH")
@@ -147,11 +144,9 @@ def _uploaded() -> tuple[str | None, bytes, bytes | None]:
             raise _invalid(field[:80], "is one file too many; send `file`, and perhaps `labels`")
     name = "".join(filter(str.isprintable, files["file"].filename or ""))[:200]
     # A browser sends an unused file input as a part without a name.
-    return (
-        name or None,
-        files["file"].read(),
-        labels.read() if (labels := files.get("labels")) else None,
-    )
+    return name or None, {
+        field: file.stream for field, file in files.items() if file or field == "file"
+    }
 
 
 def _invalid(field: str, message: str) -> Problem:

@@ -8,11 +8,13 @@ from typing import Any
 from flask_openapi import APIBlueprint
 
 from api.auth import RUNS_JOBS, allow, caller
-from api.dispatch import IDEMPOTENCY_HEADER, idempotency_key, requested_job, submit
+from api.dispatch import IDEMPOTENCY_HEADER, requested_jobs, submit
 from api.openapi import json_body
-from api.schemas import OFFERED, Batch, ById, Job, JobList, ManyJobs, OneJob, Paging, Reply, Waiting
+from api.schemas import OFFERED, Batch, ById, Job, JobList, Paging, Reply, Waiting
 from api.service import database, service
 from core.base.values import Name
+from core.jobs.requests import ManyJobs, OneJob
+from linsep.codec import Verbatim
 from store import admission, jobs
 from store.tables import UNFINISHED, Status
 
@@ -46,12 +48,13 @@ class JobFilters(Paging):
     openapi_extensions={"x-headers": [IDEMPOTENCY_HEADER]},
 )
 @allow(*RUNS_JOBS)
-def submit_job(body: OneJob, query: Waiting) -> Reply:
+def submit_job(query: Waiting) -> Reply:
     """Submit a job
 
     The answer is 200 if the job ended within `wait` seconds, and otherwise 202.
     """
-    job_id = submit(requested_job(body.root), idempotency_key(body.model_dump))
+    (new,), key = requested_jobs(is_batch=False)
+    job_id = submit(new, key)
     service().waiters.wait(job_id, query.wait)
     job = _job(job_id)
     is_answer = query.wait > 0 and job["status"] not in UNFINISHED
@@ -124,10 +127,9 @@ def delete_job(path: ById) -> Reply:
     openapi_extensions={"x-headers": [IDEMPOTENCY_HEADER]},
 )
 @allow(*RUNS_JOBS)
-def submit_batch(body: ManyJobs, query: Waiting) -> Reply:
+def submit_batch(query: Waiting) -> Reply:
     """Submit several jobs, all or none"""
-    new = [requested_job(asked, f"jobs[{index}].") for index, asked in enumerate(body.jobs)]
-    key, most = idempotency_key(body.model_dump), service().limits.max_queued_jobs
+    (new, key), most = requested_jobs(is_batch=True), service().limits.max_queued_jobs
     batch_id = admission.submit_batch(database(), caller().id, new, key, most)
     for lane in {job.lane for job in new}:
         service().wake(lane)
@@ -144,7 +146,12 @@ def get_batch(path: ById, query: Waiting) -> Reply:
 
 
 def _job(job_id: str) -> dict[str, Any]:
-    return Job(**jobs.get(database(), caller(), job_id)).model_dump()
+    return _shown(jobs.get_verbatim(database(), caller(), job_id))
+
+
+def _shown(job: dict[str, Any]) -> dict[str, Any]:
+    texts = {part: job[part] and Verbatim(job[part]) for part in ("params", "result")}
+    return Job.model_validate(job | dict.fromkeys(texts)).model_dump() | texts
 
 
 def _batch(batch_id: str, wait: float) -> dict[str, Any]:
@@ -152,10 +159,10 @@ def _batch(batch_id: str, wait: float) -> dict[str, Any]:
     while wait and (job_id := jobs.last_unfinished(database(), caller(), batch_id)):
         if not service().waiters.wait(job_id, deadline - time.monotonic()):
             break
-    members = [Job(**job) for job in jobs.of_batch(database(), caller(), batch_id)]
-    counts = Counter(job.status for job in members)
+    members = [_shown(job) for job in jobs.of_batch(database(), caller(), batch_id)]
+    counts = Counter(job["status"] for job in members)
     finished = counts.keys().isdisjoint(UNFINISHED)
-    return Batch(id=batch_id, finished=finished, counts=counts, jobs=members).model_dump()
+    return {"id": batch_id, "finished": finished, "counts": counts, "jobs": members}
 
 
 def _seconds(moment: datetime | None) -> float | None:

@@ -1,6 +1,7 @@
 """What a job gives besides its result: its rows, its ledger and its plots."""
 
 import base64
+import logging
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -23,8 +24,11 @@ from core.jobs.views import StoredJob
 from linsep import codec
 from linsep.codec import Json
 from store import jobs, outputs
+from store.database import UNAVAILABLE
+from store.errors import Conflict, Missing
 
 blueprint = APIBlueprint("outputs", __name__, url_prefix="/v1/jobs", abp_tags=[{"name": "jobs"}])
+log = logging.getLogger(__name__)
 JSON_LINES = "application/jsonl"
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 _ONLY_A_PICTURE = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -46,10 +50,9 @@ class RowList(Body):
 @allow(*RUNS_JOBS)
 def get_rows(path: ById, query: RowPaging) -> Reply:
     """Page through what a job lists, also while it runs"""
-    holder, start = outputs.holder(database(), caller(), path.id), int(query.cursor or 0)
-    lines = outputs.some_rows(database(), holder, start, query.limit)
-    total, stop = outputs.row_count(database(), holder), start + len(lines)
-    items = codec.Verbatim(codec.joined(lines))
+    job_seq, start = outputs.locate(database(), caller(), path.id), int(query.cursor or 0)
+    lines, total = outputs.some_rows(database(), job_seq, start, query.limit)
+    items, stop = codec.Verbatim(codec.joined(lines)), start + len(lines)
     return {"items": items, "total": total, "next_cursor": str(stop) if stop < total else None}
 
 
@@ -81,18 +84,30 @@ def download_ledger(path: ById) -> Reply:
     heading = ledger.Heading(
         **{name: job[name] for name in ("kind", "version", "params", "result")}
     )
-    entries = outputs.ledger_entries(database(), outputs.holder(database(), caller(), path.id))
+    entries = outputs.ledger_entries(database(), outputs.locate(database(), caller(), path.id))
     return download(ledger.write(heading, entries), JSON_LINES, f"{path.id}.ledger.jsonl")
 
 
 def download(content: Iterable[str] | bytes, media_type: str, name: str) -> Response:
-    response = Response(content, mimetype=media_type)
+    response = Response(
+        content if isinstance(content, bytes) else _whole(content), mimetype=media_type
+    )
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
 
 
+def _whole(content: Iterable[str]) -> Iterator[str]:
+    """Once the status has been sent, only a broken connection can tell that the rest is missing."""
+    try:
+        yield from content
+    except (Missing, Conflict, *UNAVAILABLE) as error:
+        log.warning("a download was cut off: %s", error)
+        raise ConnectionAbortedError from error
+
+
 def _chunks(job_id: str) -> Iterator[list[str]]:
-    return outputs.row_lines(database(), outputs.holder(database(), caller(), job_id))
+    job_seq = outputs.locate(database(), caller(), job_id)
+    return outputs.row_lines(database(), job_seq, 0, outputs.row_count(database(), job_seq))
 
 
 class PlotQuery(Query):
@@ -163,5 +178,5 @@ def _drawn(job_id: str, name: str | None, file_type: plot.FileType) -> Response:
 
 
 def _first_rows(job_id: str, count: int) -> list[Json]:
-    holder = outputs.holder(database(), caller(), job_id)
-    return list(map(codec.loads, outputs.some_rows(database(), holder, 0, count)))
+    job_seq = outputs.locate(database(), caller(), job_id)
+    return list(map(codec.loads, outputs.some_rows(database(), job_seq, 0, count)[0]))

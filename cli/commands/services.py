@@ -47,7 +47,8 @@ def api(
 @app.command(rich_help_panel=RUNNING)
 def worker(
     lane: Annotated[
-        list[str] | None, typer.Option(help="quick, train or count.", show_default="all")
+        list[str] | None,
+        typer.Option(help="quick (which brings bulk), bulk, train or count.", show_default="all"),
     ] = None,
     workers: Annotated[
         int | None,

@@ -43,6 +43,9 @@ class Context(Inputs, Protocol):
     def save_model(self, model: Artifact) -> str:
         """Returns the model's id. It is stored together with the job's result."""
 
+    def save_dataset(self, dataset: Artifact) -> str:
+        """As `save_model`."""
+
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
         """Append to the job's rows, which can be read at once. Each call is one transaction."""
 

@@ -11,8 +11,8 @@ from core.base.shards import Counted, Entry, Shard
 from core.base.values import Strict
 from linsep.codec import Json
 
-Lane = Literal["quick", "train", "count"]
-LANES: tuple[Lane, ...] = ("quick", "train", "count")
+Lane = Literal["quick", "bulk", "train", "count"]
+LANES: tuple[Lane, ...] = ("quick", "bulk", "train", "count")
 
 Params = TypeVar("Params", bound=Strict)
 
@@ -28,13 +28,13 @@ class Kind(ABC, Generic[Params]):
     examples: ClassVar[Mapping[str, Json]]
     """Parameters by title. Each must run as it stands, within a second or so."""
     slow_lane: ClassVar[Lane] = "count"
-    """Where the job goes if it is not quick."""
+    """Where the job goes if it is not quick. Work that a request waits for goes to `bulk`."""
     version: ClassVar[int] = 1
     """Raise it when results or shards change their meaning, so that old ones are not reused."""
 
     @abstractmethod
     def cost(self, params: Params, inputs: Inputs) -> float:
-        """Estimated core-seconds. This runs in the API: it is fast and imports no Numba.
+        """Estimated core-seconds. The API tries it first, so it imports no Numba.
 
         Raises `Refusal` for whatever can be seen to be wrong without doing the work.
         """

@@ -37,6 +37,11 @@ class MemoryContext:
         self.artifacts["model", model_id] = model
         return model_id
 
+    def save_dataset(self, dataset: Artifact) -> str:
+        dataset_id = f"dataset-{len(self.artifacts)}"
+        self.artifacts["dataset", dataset_id] = dataset
+        return dataset_id
+
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
         self.rows.extend(rows)
 

@@ -80,6 +80,27 @@ def test_an_idempotency_key_makes_one_job_for_each_api_key(api, service):
     assert listed(api) == [first]
 
 
+def test_a_request_that_a_worker_reviews_is_answered_like_any_other(api):
+    def post(params, padding=0, **headers):
+        text = httpx.Request("POST", "/", json={"kind": "network.run", "params": params}).read()
+        return api.post("/v1/jobs?wait=60", content=text + b" " * padding, headers=headers)
+
+    good = {"network": {"layers": [{"weights": [["0.1", 2]]}]}, "inputs": [[1, 1]]}
+    once = {"Idempotency-Key": "once"}
+    job = post(good, 300_000, **once).json()
+    assert job["result"]["evaluations"][0]["nets"] == {"y": "21/10"}
+    assert post(good, **once).json() == job
+    for bad in (good | {"inputs": [[1]]}, good | {"input": 1}):
+        assert post(bad, 300_000).status_code == 422
+        assert post(bad, 300_000).json() == post(bad).json()
+    assert api.post("/v1/jobs", content=b"{" * 300_000).status_code == 400
+    assert len(api.get("/v1/jobs").json()["items"]) == 1
+
+    api.delete(f"/v1/jobs/{job['id']}")
+    again = post(good, **once)
+    assert (again.status_code, "has since been deleted" in again.text) == (409, True)
+
+
 def test_cancel_retry_and_delete(api, large):
     path = f"/v1/jobs/{large['id']}"
     assert api.delete(path).status_code == api.post(f"{path}/retry").status_code == 409

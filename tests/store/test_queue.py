@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from core.base.shards import Entry, Shard
 from core.jobs.steps import Advance
 from store import admission, jobs, keys, outputs, queue, workers
-from store.errors import Conflict, QueueFull
+from store.errors import Conflict, Missing, QueueFull
 from store.tables import Job, Key
 
 ADMIN = keys.Caller(keys.ROOT_ID, "admin", "admin", None)
@@ -46,8 +46,8 @@ def finish_shard(database, held):
 
 
 def counted(database, job_id):
-    holder = outputs.holder(database, ADMIN, job_id)
-    return sorted(entry.shard for entry in outputs.ledger_entries(database, holder))
+    job_seq = outputs.locate(database, ADMIN, job_id)
+    return sorted(entry.shard for entry in outputs.ledger_entries(database, job_seq))
 
 
 def test_racing_workers_take_each_shard_once_and_leave_one_merge(database):
@@ -108,8 +108,8 @@ def test_a_step_that_starts_again_starts_its_rows_again(database):
     outputs.append_rows(database, claim(database), 0, [{"try": 1}] * 3)
     workers.release_workers(database, ["w"])
     outputs.append_rows(database, claim(database), 0, [{"row": n} for n in range(4500)])
-    holder = outputs.holder(database, ADMIN, job_id)
-    rows = [json.loads(line)["row"] for line in outputs.some_rows(database, holder, 1999, 9999)]
+    job_seq = outputs.locate(database, ADMIN, job_id)
+    rows = [json.loads(line)["row"] for line in outputs.some_rows(database, job_seq, 1999, 9999)[0]]
     assert rows == list(range(1999, 4500))
 
 
@@ -175,6 +175,50 @@ def test_reused_jobs_keep_the_ledger_when_the_first_is_deleted(database):
         jobs.remove(database, ADMIN, gone)
         assert [counted(database, job_id) for job_id in later] == [[0]] * len(later)
     assert jobs.get(database, ADMIN, submit(database, reusable=True))["result"] == {"count": "7"}
+
+
+def test_a_download_is_whole_or_fails_whatever_is_deleted(database, monkeypatch):
+    def downloads(job_id):
+        job_seq = outputs.locate(database, ADMIN, job_id)
+        both = outputs.row_lines(database, job_seq, 0, 3), outputs.ledger_entries(database, job_seq)
+        assert all(map(next, both))
+        return both
+
+    monkeypatch.setattr(outputs, "CHUNK_ROWS", 1)
+    first = sharded(database, 3, reusable=True)
+    for _ in range(3):
+        finish_shard(database, claim(database))
+    outputs.append_rows(database, merge := claim(database), 0, [{"row": n} for n in range(3)])
+    finish(database, merge, result={})
+    of_first, of_second = downloads(first), downloads(submit(database, reusable=True))
+    jobs.remove(database, ADMIN, first)
+    assert [len(list(rest)) for rest in of_second] == [2, 2]
+    for rest in of_first:
+        with pytest.raises((Missing, Conflict), match="job"):
+            list(rest)
+
+
+def test_an_overrun_moves_a_job_to_its_slow_lane_and_hidden_work_to_bulk(database):
+    for kind, lifetime, lane in (("train", None, "train"), ("grade", 60, "bulk")):
+        job = admission.NewJob(kind, 1, {}, "quick", 0.1, lifetime=lifetime)
+        job_id = admission.submit(database, ADMIN.id, job, None, 9)
+        overrun = queue.claim(database, "quick", "w", 60)
+        assert workers.release_overrun(database, token=overrun.token) == 1
+        assert not finish(database, overrun, result={})
+        assert queue.claim(database, "quick", "w", 60) is None
+        assert queue.claim(database, lane, "v", 60).job_id == job_id
+
+
+def test_revoking_a_key_cancels_its_jobs_but_not_its_courses_grading(database):
+    key_id = keys.create(database, ADMIN, "teacher", "instructor")["id"]
+    submit(database, key_id)
+    running, _ = claim(database), submit(database, key_id)
+    spared = {submit(database, key_id, lifetime=1e9), submit(database)}
+    assert jobs.cancel_revoked(database, 60) == 0
+    keys.revoke(database, ADMIN, key_id)
+    assert jobs.cancel_revoked(database, 60) == 2
+    assert not queue.renew(database, running, 0, 60)
+    assert {held.job_id for held in iter(lambda: claim(database), None)} == spared
 
 
 def test_keys_are_stored_only_as_hashes(database):
