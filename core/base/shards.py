@@ -27,4 +27,4 @@ class Counted:
     rest: Sequence[Shard] = ()
     """What is left of a shard that was too large, so that no step runs for long."""
     later_seconds: float = 0.0
-    """Estimated for the rounds that cannot start until `rest` is done."""
+    """From `next_round`: an estimate for the rounds that come after `rest`."""

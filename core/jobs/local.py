@@ -75,7 +75,7 @@ def run_job(kind_name: str, raw_params: Json, context: MemoryContext | None = No
         if shards:
             shard = shards.popleft()
             advance = steps.count(kind, params, shard, context)
-            done += shard.seconds if advance.entry and not advance.later_seconds else 0
+            done += shard.seconds if advance.entry else 0
         else:
             advance, later = steps.end_round(kind, params, entries.copy, context), 0.0
     return codec.loads(codec.dumps(advance.result))

@@ -1,7 +1,7 @@
 """A job as steps, each of which is computed apart from any store and then committed whole."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
@@ -44,12 +44,12 @@ def start(kind: AnyKind, params: Strict, context: Context) -> Advance:
     counted = count(kind, params, shards[0], context)
     if counted.shards or counted.entry is None:
         return counted
-    return Advance(result=merge(kind, params, [counted.entry]).result, entry=counted.entry)
+    return replace(end_round(kind, params, [counted.entry].copy, context), entry=counted.entry)
 
 
 def count(kind: AnyKind, params: Strict, shard: Shard, context: Context) -> Advance:
     counted = as_enumeration(kind).count(params, shard, context)
-    return Advance(entry=counted.entry, shards=counted.rest, later_seconds=counted.later_seconds)
+    return Advance(entry=counted.entry, shards=counted.rest)
 
 
 def end_round(

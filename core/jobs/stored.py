@@ -4,6 +4,7 @@ The JSON was validated before it was stored. Validating it again would take seco
 which the API cannot spare, and would refuse a result's number that is longer than users may send.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +18,7 @@ from core.exact.rationals import from_wire
 from linsep.codec import Json
 
 Model = TypeVar("Model", bound=BaseModel)
+_IS_RATIONAL = re.compile(r"-?\d+(/\d+)?").fullmatch
 
 
 def read(value: Json, *models: type[Model]) -> Model:
@@ -34,6 +36,8 @@ def _convert(value: Json, types: tuple[Any, ...]) -> Any:
     """`value` is of one of `types`, none of which is a union."""
     if isinstance(value, str):
         if str not in types and (int in types or Fraction in types):
+            if not _IS_RATIONAL(value):
+                return value  # a formula, where the field allows one
             number = from_wire(value)
             return number if int in types else Fraction(number)
     elif isinstance(value, Decimal):

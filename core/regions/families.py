@@ -21,7 +21,7 @@ from core.regions.bounds import binomials
 from core.regions.cones.count import classes_by_ties, worth_of_regions
 from core.regions.factors import multiply
 
-Family = Literal["threshold", "resonance", "braid", "shi", "catalan", "linial"]
+Family = Literal["threshold", "resonance", "braid", "shi", "catalan", "linial", "coxeter"]
 
 DIFFERENCES = {"braid": (0,), "shi": (0, 1), "catalan": (-1, 0, 1), "linial": (1,)}
 """These families are the hyperplanes xi - xj = c in n dimensions, for i < j and each c."""

@@ -10,7 +10,7 @@ minor that vanishes there, and the norm is at most Hadamard's bound to the power
 
 import functools
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from itertools import count
 from typing import NamedTuple, Protocol, TypeVar
@@ -24,7 +24,7 @@ from core.exact.integers import Integers, holding, largest
 
 SMALL_BITS, LARGE_BITS = 30, 61
 """Small primes multiply within int64, for NumPy. Large ones are for the kernel."""
-_PRIMES: dict[int, dict[int, int]] = {SMALL_BITS: {}, LARGE_BITS: {}}
+_PRIMES: dict[int, dict[int, int]] = defaultdict(dict)
 
 
 class Finding(Protocol):

@@ -21,8 +21,9 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.exact.algebraic import Real, real_root
 from core.exact.reader import Exact, to_fraction
-from core.regions import families
+from core.regions import coxeter, families
 from core.regions.arrangement import Arrangement, perceptron_variables, refuse_if_too_many
+from core.regions.coxeter import CoxeterType
 from core.regions.families import Family
 from linsep.codec import Json, exact_text
 
@@ -30,7 +31,7 @@ MAX_DIMENSION = 100_000
 MAX_CHARACTERS = 1_000_000
 """Of all the equations together."""
 MAX_NUMBER_CHARACTERS = 2000
-_IRRATIONAL = re.compile(r"(?![eE][-+]?\d)[^\W\d]|[√^*]")
+_IRRATIONAL = re.compile(r"(?![eE][-+]?\d)[^\W\d]|[√^*(]")
 _CONSTANT_LETTERS = {"e": {"d", "f"}, "i": {"h", "j"}}
 """Each is a variable when a neighbour in the alphabet is one too."""
 _SOURCES = ("hyperplanes", "equations", "points", "family")
@@ -46,8 +47,11 @@ def _not_too_many(rows: object) -> object:
     return rows
 
 
-def _coefficient(value: object) -> Fraction | str:
-    """Text such as `1 + sqrt(5)` waits until the `root` that it may name is known."""
+class Formula(str):
+    """Text such as `1 + sqrt(5)`, which waits until the `root` that it may name is known."""
+
+
+def _coefficient(value: object) -> Fraction | Formula:
     try:
         return to_fraction(value)
     except ValueError:
@@ -56,14 +60,14 @@ def _coefficient(value: object) -> Fraction | str:
             and len(value) <= MAX_NUMBER_CHARACTERS
             and _IRRATIONAL.search(value)
         ):
-            return value
+            return Formula(value)
         raise
 
 
 Coefficient = Annotated[
-    Fraction | str,
+    Fraction | Formula,
     GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_coefficient)),
-    PlainSerializer(lambda value: value if isinstance(value, str) else exact_text(value)),
+    PlainSerializer(lambda value: str(value) if isinstance(value, str) else exact_text(value)),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
 ]
 Matrix = Annotated[list[list[Coefficient]], BeforeValidator(_not_too_many)]
@@ -87,6 +91,8 @@ class ArrangementParams(Strict):
     family: Family | None = None
     n: int | None = Field(None, ge=0, le=1000)
     """The family's size: its inputs for `threshold`, and otherwise its dimension."""
+    type: CoxeterType | None = None
+    """Of the `coxeter` family, in place of `n`: such as `B4`, `E8`, `H3` or `I2(7)`."""
     variables: list[Name] | None = Field(None, max_length=MAX_DIMENSION)
     """The coordinates of `equations`, in order. By default, those that occur, alphabetically."""
     dimension: int | None = Field(None, ge=0, le=MAX_DIMENSION)
@@ -104,7 +110,11 @@ class ArrangementParams(Strict):
 
     def check(self) -> None:
         """Refuse fields that do not go together."""
-        if self.family and self.n is None:
+        if self.family == "coxeter" and (self.type is None or self.n is not None):
+            raise Refusal('is required with this family, in place of `n`; such as "H3"', "type")
+        if self.family != "coxeter" and self.type is not None:
+            raise Refusal('goes only with "family": "coxeter"; leave it out', "type")
+        if self.family and self.n is None and not self.type:
             raise Refusal("is required with `family`", "n")
         if not self.family and self.n is not None:
             raise Refusal("goes only with `family`; leave it out", "n")
@@ -121,6 +131,8 @@ class ArrangementParams(Strict):
     def arrangement(self) -> Arrangement:
         """Raises `Refusal`, naming the row."""
         self.check()
+        if self.type:
+            return coxeter.arrangement(self.type)
         if self.family and self.n is not None:
             return families.arrangement(self.family, self.n)
         if self.equations is not None:
@@ -150,7 +162,7 @@ class ArrangementParams(Strict):
     def _numbers(self, rows: Matrix, field: str) -> list[list[Real]]:
         known, numbers = self._known(), {}
         texts = {
-            x: (i, j) for i, row in enumerate(rows) for j, x in enumerate(row) if type(x) is str
+            x: (i, j) for i, row in enumerate(rows) for j, x in enumerate(row) if isinstance(x, str)
         }
         _refuse_if_too_long(texts, field)
         for text, (i, j) in texts.items():
@@ -216,3 +228,16 @@ def _refuse_if_too_long(texts: Collection[str], field: str) -> None:
     if sum(map(len, texts)) > MAX_CHARACTERS:
         message = f"at most {MAX_CHARACTERS:,} characters are read; send `hyperplanes` as numbers"
         raise Refusal(message, field)
+
+
+class RegionsCountParams(ArrangementParams):
+    polynomial: bool = True
+    """False asks for the count alone, which needs less memory for `threshold` and `resonance`."""
+    faces: bool = False
+    """Also give the faces of each dimension, and the flats of each rank."""
+    symmetry: bool | None = None
+    """By default symmetries are used where that is faster. True uses any that are found."""
+    increments: bool = False
+    """Also give the regions that each hyperplane adds to those before it."""
+    estimate: bool = False
+    """Sample the count and its cost in seconds, instead of counting."""

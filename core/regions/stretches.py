@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.shards import Counted, Entry, Shard
 from core.base.values import Output
-from linsep.codec import exact_integer, exact_text
+from linsep.codec import Json, exact_integer, exact_text
 
 if TYPE_CHECKING:
     pass
@@ -50,6 +50,7 @@ _Position = Annotated[tuple[Annotated[int, Field(ge=0, le=1 << 24)], ...], Field
 
 
 class _Stretch(Output):
+    method: str | None = None
     start: _Position
     stop: _Position
 
@@ -59,6 +60,8 @@ class StretchCount(ABC):
 
     deadline_seconds: float
     """A shard that runs this long hands the rest back, which bounds what a crash loses."""
+    method: ClassVar[str | None] = None
+    """Marks its shards, where a job has those of several counts."""
 
     @abstractmethod
     def _end(self) -> Position: ...
@@ -78,13 +81,13 @@ class StretchCount(ABC):
     def plan(self, seconds: float, context: Context) -> list[Shard]:
         if self._end() == FIRST:
             return []
-        return self._split(FIRST, self._end(), seconds, context)
+        return self.split(FIRST, self._end(), seconds, context)
 
     def count(self, shard: Shard, context: Context) -> Counted:
         stretch = _Stretch.model_validate(shard.definition)
         start, stop = stretch.start, stretch.stop
         if shard.seconds > 3 * SHARD_SECONDS:
-            parts = self._split(start, stop, shard.seconds, context)
+            parts = self.split(start, stop, shard.seconds, context)
             if len(parts) > 1:
                 return Counted(None, parts)
         totals: Counter[str] = Counter()
@@ -93,10 +96,10 @@ class StretchCount(ABC):
             totals.update(found)
             context.report()
             if time.monotonic() > deadline and reached < stop:
-                rest, stop = self._split(reached, stop, SHARD_SECONDS, context, parts=2), reached
+                rest, stop = self.split(reached, stop, SHARD_SECONDS, context, parts=2), reached
                 break
         share = {name: exact_text(total) for name, total in totals.items() if total}
-        return Counted(Entry(_definition(start, stop), share), rest)
+        return Counted(Entry(self.definition(start, stop), share), rest)
 
     def totals(self, entries: Iterable[Entry]) -> Counter[str]:
         """Raises `Refusal` unless the entries cover the tree exactly once."""
@@ -110,21 +113,21 @@ class StretchCount(ABC):
             raise Refusal(f"the shards leave a gap or overlap at position {list(gap)}")
         return totals
 
-    def _split(
+    def split(
         self, start: Position, stop: Position, seconds: float, context: Context, parts: int = 0
     ) -> list[Shard]:
         each = min(max(seconds / FEWEST_SHARDS, SHORTEST_SHARD_SECONDS), SHARD_SECONDS)
         parts = parts or min(int(seconds / each), MOST_SHARDS)
         if parts < 2:
-            return [Shard(_definition(start, stop), seconds)]
+            return [Shard(self.definition(start, stop), seconds)]
         return [
-            Shard(_definition(first, last), share)
+            Shard(self.definition(first, last), share)
             for first, last, share in self._parts(start, stop, seconds, parts, context)
         ]
 
-
-def _definition(start: Position, stop: Position) -> dict[str, list[int]]:
-    return {"start": list(start), "stop": list(stop)}
+    def definition(self, start: Position, stop: Position) -> dict[str, Json]:
+        marked = {"method": self.method} if self.method else {}
+        return marked | {"start": list(start), "stop": list(stop)}
 
 
 ESTIMATE_ROUNDS = 16

@@ -1,3 +1,8 @@
+import math
+
+from tests.harness import ENDED, linsep
+
+
 def test_a_sharded_count_gives_the_polynomial(api):
     result = api.result("regions.count", {"family": "threshold", "n": 6})
     assert result["regions"] == "15028134"
@@ -21,3 +26,22 @@ def test_a_zero_normal_is_refused_by_its_row(api):
     field, message = api.refusal("regions.count", {"hyperplanes": [[1, 0, 0], [0, 0, 1]]})
     assert field == "params.hyperplanes[1]"
     assert "not a hyperplane" in message
+
+
+def test_a_count_by_symmetry_runs_in_rounds_and_its_ledger_verifies(api, tmp_path):
+    job, seen = api.submit("regions.count", {"family": "threshold", "n": 9}, fresh=True), []
+    while job["status"] not in ENDED:
+        seen.append((job := api.job(job, wait=0.2))["progress"])
+    assert job["result"]["regions"] == "144130531453121108", job["error"]
+    assert job["result"]["symmetries"] == str(2**9 * math.factorial(10))
+    assert any(0.2 < progress < 0.9 for progress in seen)
+    (file := tmp_path / "ledger.jsonl").write_bytes(api.get(f"/v1/jobs/{job['id']}/ledger").content)
+    assert len(file.read_text().splitlines()) > 4
+    checked = linsep("ledger", file, "--shard", 2)
+    assert checked.returncode == 0, checked.stderr
+
+
+def test_irrational_mirrors_with_their_faces(api):
+    result = api.result("regions.count", {"family": "coxeter", "type": "H4", "faces": True})
+    assert result["face_vector"] == ["1", "2640", "17040", "28800", "14400"]
+    assert api.result("regions.count", {"hyperplanes": [[1, "√2"], ["√2", 2]]})["regions"] == "2"

@@ -16,9 +16,9 @@ from core.jobs.kinds.regions_bound import RegionsBoundParams, RegionsBoundResult
 from core.jobs.kinds.regions_list import RegionsListResult
 from core.jobs.stored import validated
 from core.jobs.views import ONLY_ESTIMATED, Job, View, unless
-from core.regions.counting import RegionsCountResult
 from core.regions.factors import spanning_columns
 from core.regions.params import ArrangementParams
+from core.regions.results import RegionsCountResult
 from core.regions.stretches import Estimate
 
 _MOST_LINES = 7

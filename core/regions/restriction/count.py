@@ -28,7 +28,7 @@ from core.regions.stretches import (
     Position,
     StretchCount,
 )
-from linsep.limits import Limits
+from linsep.codec import exact_text
 
 if TYPE_CHECKING:
     from core.regions.restriction.walk import Walk
@@ -49,25 +49,24 @@ class RestrictionCount(StretchCount):
 
     def __init__(self, factors: Sequence[Factor], *, increments: bool = False) -> None:
         self.factors, self._increments = factors, increments
-        self._walked = [factor for factor in factors if not factor.is_generic]
+        self.walked = [factor for factor in factors if not factor.is_generic]
         self._generic = [factor for factor in factors if factor.is_generic]
 
-    def seconds(self) -> float:
-        allowance = 0.2 / max(len(self._walked), 1)
-        return sum(Forecast(factor.vectors).seconds(allowance) for factor in self._walked)
+    def seconds(self, number: int) -> float:
+        """Of one of the factors that are walked."""
+        return Forecast(self.walked[number].vectors).seconds(0.2 / len(self.walked))
 
-    def check_memory(self, limits: Limits) -> None:
-        for factor in self._walked:
-            needed = math.ceil(memory_bytes(*factor.vectors.shape) / 2**20)
-            if needed > limits.max_memory_mb:
-                raise Refusal(
-                    f"this needs about {needed:,} MB, and the limit is {limits.max_memory_mb:,}; "
-                    "ask for less, or have the operator raise LINSEP_MAX_MEMORY_MB"
-                )
+    def entry(self, number: int, reduced: Sequence[int]) -> Entry:
+        """What walking a factor would give, for one that was counted in another way."""
+        share = {f"{number}.whitney.{depth}": exact_text(n) for depth, n in enumerate(reduced)}
+        return Entry(self.definition((number,), (number + 1,)), share)
+
+    def megabytes(self, number: int) -> float:
+        return memory_bytes(*self.walked[number].vectors.shape) / 2**20
 
     def rough_regions(self) -> list[float]:
         """Of each factor, from a quick sample. This loads no Numba."""
-        allowance = 0.1 / max(len(self._walked), 1)
+        allowance = 0.1 / max(len(self.walked), 1)
         return [
             float(min(factor.generic_regions(), HUGE))
             if factor.is_generic
@@ -85,21 +84,29 @@ class RestrictionCount(StretchCount):
     def merge(self, entries: Iterable[Entry]) -> Totals:
         return self._add_up(self.totals(entries))
 
-    def estimate(self, context: Context) -> Estimate:
-        """Each round samples every factor, and times the kernel at one of the places found."""
-        forecasts = [Forecast(factor.vectors, context.report) for factor in self._walked]
+    def estimate(
+        self, context: Context, timed: Mapping[int, Sequence[float]], more_seconds: float
+    ) -> Estimate:
+        """Each round samples every factor, and times the kernel at one of the places found.
+
+        Factors that will not be walked come `timed`, round by round.
+        """
+        forecasts = [Forecast(factor.vectors, context.report) for factor in self.walked]
         allowance = SAMPLING_SECONDS / max(len(forecasts), 1)
         affordable = [forecast.affordable(allowance) for forecast in forecasts]
         rounds = min([ESTIMATE_ROUNDS, *(3 * descents for descents in affordable)])
         known = min(math.prod(factor.generic_regions() for factor in self._generic), HUGE)
-        counts, seconds, taken = np.full(rounds, float(known)), np.zeros(rounds), 0
-        for factor, forecast, most in zip(self._walked, forecasts, affordable, strict=True):
+        counts, seconds, taken = np.full(rounds, float(known)), np.full(rounds, more_seconds), 0
+        for number, (forecast, most) in enumerate(zip(forecasts, affordable, strict=True)):
+            factor = self.walked[number]
             walk, size = _walk(factor, context), min(-(-most // rounds), DESCENTS_PER_ROUND)
             for turn in range(rounds):
                 descents = forecast.sample(*forecast.whole, size)
                 regions = factor.regions(1 + sum(descent.nodes for descent in descents) / size)
                 counts[turn] = min(float(counts[turn]) * regions, HUGE)
-                if rate := walk.seconds_per_product(descents[size // 2].path or FIRST):
+                if number in timed:
+                    seconds[turn] += timed[number][turn]
+                elif rate := walk.seconds_per_product(descents[size // 2].path or FIRST):
                     seconds[turn] += rate * sum(descent.products for descent in descents) / size
                 else:
                     seconds[turn] += sum(forecast.shares_of_seconds(descents))
@@ -122,7 +129,7 @@ class RestrictionCount(StretchCount):
         return Totals(multiply(whitney), added)
 
     def _end(self) -> Position:
-        return (len(self._walked),)
+        return (len(self.walked),)
 
     def _between(self, start: Position, stop: Position) -> list[tuple[int, Position, Position]]:
         """A stretch, factor by factor: (number, first path, path to stop at)."""
@@ -132,7 +139,7 @@ class RestrictionCount(StretchCount):
                 max(start, (number, 0))[1:],
                 min(stop, (number, len(factor.vectors)))[1:],
             )
-            for number, factor in enumerate(self._walked)
+            for number, factor in enumerate(self.walked)
             if max(start, (number, 0)) < min(stop, (number, len(factor.vectors)))
         ]
 
@@ -140,14 +147,14 @@ class RestrictionCount(StretchCount):
         self, start: Position, stop: Position, context: Context
     ) -> Iterator[tuple[Mapping[str, int], Position]]:
         for number, first, last in self._between(start, stop):
-            walk = _walk(self._walked[number], context)
+            walk = _walk(self.walked[number], context)
             branches = range(first[0] + 1, last[0] + 1) if self._increments else ()
             for begin, end in pairwise([first, *((branch,) for branch in branches), last]):
                 for found in walk.slices(begin, end):
                     share = {f"{number}.whitney.{k}": n for k, n in enumerate(found.whitney)}
                     if self._increments:
                         share[f"{number}.added.{begin[0]}"] = sum(found.whitney)
-                    is_done = found.reached == (len(self._walked[number].vectors),)
+                    is_done = found.reached == (len(self.walked[number].vectors),)
                     yield share, (number + 1,) if is_done else (number, *found.reached)
 
     def _parts(
@@ -157,7 +164,7 @@ class RestrictionCount(StretchCount):
         positions: list[Position] = []
         shares: list[float] = []
         for number, first, last in stretches:
-            forecast = Forecast(self._walked[number].vectors, context.report)
+            forecast = Forecast(self.walked[number].vectors, context.report)
             allowance = min(seconds / 30, 3 * SAMPLING_SECONDS) / len(stretches)
             size = min(max(forecast.affordable(allowance), 4), DESCENTS_PER_PART * parts)
             descents = forecast.sample(first, last, size)

@@ -58,9 +58,13 @@ class Forecast:
         each = (self._width - 2) * (1.5e-4 + self._size * (1.5e-6 + 4e-9 * self._width))
         return max(int(seconds / each), 1)
 
+    def most_seconds(self) -> float:
+        """Of the whole walk in general position."""
+        return self._bound() * PRODUCTS_PER_NODE * SECONDS_PER_PRODUCT * self._primes
+
     def seconds(self, allowance: float) -> float:
         """Of the whole walk: the bound for general position if that is small, else a sample."""
-        bound = self._bound() * PRODUCTS_PER_NODE * SECONDS_PER_PRODUCT * self._primes
+        bound = self.most_seconds()
         if bound < NEGLIGIBLE_SECONDS:
             return bound
         return sum(self.shares_of_seconds(self._quick_sample(min(allowance, bound / 100))))

@@ -1,146 +1,22 @@
-"""The walk, modulo one prime. It records each dependence that it meets, for `walk.py` to prove.
-
-The coordinates are mixed at random, so no point lies at infinity: a node is a list of points of an
-affine space, and projecting divides their differences by the first coordinate. Should that ever be
-zero, the kernel raises `ZeroDivisionError` and another prime takes over.
-"""
-
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+"""The walk, modulo one prime."""
 
 from core.compiled.decorators import at, called, inlined, kernel
 from core.regions.field import Field, canonical, times
+from core.regions.projection import (
+    SEEN,
+    TRACE_WORDS,
+    TRACED,
+    Memory,
+    Words,
+    begin,
+    coincide,
+    project,
+)
 from core.regions.restriction import work
 
-Words = NDArray[np.int64]
 projection_work, prefix_work = inlined(work.projection_work), inlined(work.prefix_work)
 
-TRACE_WORDS = 1 << 18
-"""A slice ends once it has recorded this many dependences."""
 MAX_BUDGET = 1 << 30
-SEEN, TRACED = range(2)
-
-
-class Memory(NamedTuple):
-    """Sized by `allocate` for the largest node at each depth; no branch has more points."""
-
-    points: Words
-    starts: Words
-    """Where each depth's points begin, row by row. Depth -1, the last, holds the normals."""
-    path: Words
-    ends: Words
-    """Per depth, the first branch not to take."""
-    prefixes: Words
-    """Per depth, how many first points are known to be independent."""
-    before: Words
-    after: Words
-    rows: Words
-    slots: Words
-    trace: Words
-    counters: Words
-
-
-def allocate(normals: int, width: int) -> Memory:
-    starts = np.cumsum([0, *work.node_words(normals, width)])
-
-    def words(size: int) -> Words:
-        return np.zeros(size, np.int64)
-
-    return Memory(
-        points=words(int(starts[-1]) + (normals + 1) * width),
-        starts=starts,
-        path=words(width),
-        ends=words(width),
-        prefixes=words(width),
-        before=words(normals),
-        after=words(normals),
-        rows=words(width * width),
-        slots=words(1 << max(10, (8 * normals).bit_length())),
-        # One descent and one more branch may come on top of a full trace.
-        trace=np.empty(TRACE_WORDS + (normals + 2) * (width + 2), np.int64),
-        counters=words(2),
-    )
-
-
-@kernel(allocates=False)
-def mix(vectors: Words, weights: Words, field: Field) -> None:
-    """Add multiples of the later coordinates to each: a change of basis, whatever the weights."""
-    width = vectors.shape[1]
-    for row in range(len(vectors)):
-        for column in range(width):
-            total = vectors[row, column]
-            for later in range(column + 1, width):
-                term = canonical(times(vectors[row, later], weights[column, later], field), field)
-                total = canonical(total - term, field)
-            vectors[row, column] = total
-
-
-@inlined
-def _cofactors(memory: Memory, source: int, centre: int, dimension: int, field: Field) -> None:
-    """Multiply up the points' denominators from both ends.
-
-    `before[j] · after[j]` is the inverse of the j-th, times the product of them all. That common
-    factor only rescales the picture, so nothing is ever inverted.
-    """
-    points = memory.points
-    origin = points[at(source + centre * dimension)]
-    rising = falling = 1
-    for point in range(centre):
-        mirror = centre - 1 - point
-        memory.before[at(point)], memory.after[at(mirror)] = rising, falling
-        rising = times(rising, points[at(source + point * dimension)] - origin, field)
-        falling = times(falling, points[at(source + mirror * dimension)] - origin, field)
-    if rising == 0:
-        raise ZeroDivisionError
-
-
-@inlined
-def _first_like(memory: Memory, target: int, newest: int, width: int, base: int) -> int:
-    """The first point equal to the newest. A hash proposes it, and every coordinate decides.
-
-    Slots hold `base` plus a point's number, so those of earlier nodes are out of range, and empty.
-    """
-    points, mask = memory.points, len(memory.slots) - 1
-    slot = points[at(target + newest * width)]
-    while True:
-        slot &= mask
-        first = np.int64(min(at(memory.slots[at(slot)] - base), at(newest)))
-        difference = 0
-        for axis in range(width):
-            own = points[at(target + newest * width + axis)]
-            difference |= own ^ points[at(target + first * width + axis)]
-        if difference == 0:
-            memory.slots[at(slot)] = base + first
-            return int(first)
-        slot += 1
-
-
-@inlined
-def _project(memory: Memory, depth: int, centre: int, dimension: int, field: Field) -> int:
-    """Project the points before `centre` from it into the next depth. Returns how many differ."""
-    points, source, target = memory.points, memory.starts[depth], memory.starts[depth + 1]
-    _cofactors(memory, source, centre, dimension, field)
-    base, traced = memory.counters[SEEN], memory.counters[TRACED]
-    width, kept = dimension - 1, 0
-    for point in range(centre):
-        scale = times(memory.before[at(point)], memory.after[at(point)], field)
-        for axis in range(1, dimension):
-            own = points[at(source + point * dimension + axis)]
-            offset = times(own - points[at(source + centre * dimension + axis)], scale, field)
-            points[at(target + point * width + axis - 1)] = canonical(offset, field)
-    # In a loop of its own, the hashing does not wait for the products.
-    for point in range(centre):
-        for axis in range(width):
-            points[at(target + kept * width + axis)] = points[at(target + point * width + axis)]
-        first = _first_like(memory, target, kept, width, base)
-        # Writing always and advancing sometimes is faster than branching.
-        memory.trace[at(traced)] = (base + point) << 24 | first
-        traced += first != kept
-        kept += first == kept
-    memory.counters[SEEN], memory.counters[TRACED] = base + centre, traced
-    return kept
 
 
 @called
@@ -172,9 +48,9 @@ def _independent_prefix(memory: Memory, depth: int, size: int, dimension: int, f
 def _open(memory: Memory, depth: int, centre: int, dimension: int, field: Field) -> int:
     """Build the node at `depth`, of this dimension, from its parent. Returns the work."""
     if dimension == 2:  # most nodes are planes, and a constant unrolls their loops
-        size = _project(memory, depth - 1, centre, 3, field)
+        size = project(memory, depth - 1, centre, 3, field)
     else:
-        size = _project(memory, depth - 1, centre, dimension + 1, field)
+        size = project(memory, depth - 1, centre, dimension + 1, field)
     spent: int = projection_work(centre, dimension + 1)
     memory.ends[depth], memory.path[depth], memory.prefixes[depth] = size, 1, 2
     if dimension >= work.PREFIX_FROM:
@@ -227,13 +103,7 @@ def walk(
     node. Returns the work, and the depth at which `memory.path` goes on, which is -1 at the end.
     """
     size, width = normals.shape
-    # The root is the projection of the normals from the origin, which follows them in memory.
-    for row in range(size):
-        for axis in range(width):
-            memory.points[memory.starts[-1] + row * width + axis] = normals[row, axis]
-    for slot in range(len(memory.slots)):
-        memory.slots[slot] = 0
-    memory.counters[SEEN], memory.counters[TRACED] = 1, 0
+    begin(memory, normals)
     depth, spent = _seek(memory, size, width, start, stop, field), 0
     most_traced = memory.counters[TRACED] + TRACE_WORDS
     while depth >= 0 and spent <= min(budget, MAX_BUDGET) and memory.counters[TRACED] < most_traced:
@@ -247,7 +117,7 @@ def walk(
         elif depth == width - 3:
             # A plane projects to a line, whose points after the first are leaves.
             tally[at(depth + 1), 0] += 1
-            tally[at(depth + 2), 0] += _project(memory, depth, branch, 2, field) - 1
+            tally[at(depth + 2), 0] += coincide(memory, depth, branch, 2, field) - 1
             spent += projection_work(branch, 2)
             memory.path[at(depth)] += 1
         else:

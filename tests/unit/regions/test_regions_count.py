@@ -1,6 +1,7 @@
 """Known values are SageMath's, and the published Whitney numbers of the two large families."""
 
 import json
+import math
 import random
 from fractions import Fraction
 from itertools import combinations
@@ -99,6 +100,10 @@ def test_known_arrangements(case):
 def test_whitney_numbers_and_the_count_by_symmetry(family, n):
     full, alone = count(family=family, n=n), count(family=family, n=n, polynomial=False)
     assert numbers(full["whitney_numbers"]) == WHITNEY[family][n]
+    assert alone["symmetries"] == str(
+        math.factorial(n + 1) * (2**n if family == "threshold" else 1)
+    )
+    alone["symmetries"] = full["symmetries"]
     assert alone == {**full, "whitney_numbers": None, "characteristic_polynomial": None}
 
 

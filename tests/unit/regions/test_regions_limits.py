@@ -102,11 +102,12 @@ def test_bad_input_is_refused_by_name(kind, params, start, words):
 @pytest.mark.parametrize(
     "params",
     [
-        {"family": "threshold", "n": 9},
+        {"family": "threshold", "n": 9, "symmetry": False},
+        {"family": "threshold", "n": 11},
         {"family": "threshold", "n": 12, "polynomial": False},
         {"family": "threshold", "n": 1000},
         {"family": "resonance", "n": 11, "polynomial": False},
-        {"hyperplanes": rows_of("braid", 20)},
+        {"hyperplanes": rows_of("braid", 20), "symmetry": False},
         {"points": [random.Random(seed).choices(range(99), k=30) for seed in range(150)]},
     ],
 )
@@ -188,7 +189,7 @@ def test_stretches_between_any_positions_add_up(rows):
 
 
 def test_a_long_count_is_planned_in_even_shards():
-    params = KIND.params.model_validate({"family": "resonance", "n": 7})
+    params = KIND.params.model_validate({"family": "resonance", "n": 7, "symmetry": False})
     seconds = [shard.seconds for shard in KIND.plan(params, MemoryContext())]
     assert len(seconds) > 10
     assert max(seconds) < sum(seconds) / 4
