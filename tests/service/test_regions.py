@@ -4,7 +4,7 @@ from tests.harness import ENDED, linsep
 
 
 def test_a_sharded_count_gives_the_polynomial(api):
-    result = api.result("regions.count", {"family": "threshold", "n": 6})
+    result = api.result("regions.count", {"family": "threshold", "n": 6, "symmetry": False})
     assert result["regions"] == "15028134"
     assert result["characteristic_polynomial"][-1] == "-5023907"
 

@@ -453,7 +453,7 @@ def last_ranks(
         for hyperplane in range(size):
             point = work.points[at(rank), at(hyperplane)]
             weights[at(size if point == INSIDE else point)] += 1
-        inside, points = _wide(weights[size]), work.sizes[rank]
+        inside, points = _wide(weights[size]), _wide(work.sizes[rank])
         _sum_reciprocals(memory, work, moduli, rank, inside, field)
         for step in range(2):
             terms = points * (points - 1) // 2 if step else points
