@@ -1,25 +1,28 @@
 """Who is calling, what their role allows, and which student they may act for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from flask import current_app, g, request
 
 from api.problems import Problem
 from api.service import database, service
-from core.grading.assignment import student_name
 from store import keys, sessions
 from store.admission import fingerprint
 from store.errors import Missing
-from store.tables import Role
+from store.grading import students
+from store.grading.assignments import AssignmentRow
+from store.keys import KeyRole
 
 ViewFunction = TypeVar("ViewFunction", bound=Callable[..., Any])
-RUNS_JOBS: tuple[Role, ...] = ("instructor", "user")
-IN_COURSE: tuple[Role, ...] = ("instructor", "grader", "student")
+RUNS_JOBS: tuple[KeyRole, ...] = ("instructor", "user")
+STAFF: tuple[KeyRole, ...] = ("instructor", "assistant")
+IN_COURSE: tuple[KeyRole, ...] = (*STAFF, "grader", "student")
 CSRF_HEADER = "X-CSRF-Token"
 
 
-def allow(*roles: Role) -> Callable[[ViewFunction], ViewFunction]:
+def allow(*roles: KeyRole) -> Callable[[ViewFunction], ViewFunction]:
     """Open a `/v1` view to these roles. Without this, it is for admins alone."""
 
     def mark(view: ViewFunction) -> ViewFunction:
@@ -75,10 +78,29 @@ def _identify() -> keys.Caller:
     raise Problem(401, "this key is unknown or has been revoked")
 
 
-def acting_for(named: str | None) -> str | None:
-    if caller().role != "student":
-        return named and student_name(named)
-    own = student_name(caller().name)
-    if named and student_name(named) != own:
-        raise Problem(403, f"this key reaches only the work of {own!r}")
+def is_staff() -> bool:
+    return caller().role in ("admin", *STAFF)
+
+
+def acting_for(found: AssignmentRow, named: str | None) -> str | None:
+    """A name of the student whom the request is about. A student's key has only its own."""
+    if (own := caller().student_id) is None:
+        return named
+    if named:
+        with database().read() as connection:
+            student = students.matching(connection, found.course, [named]).get(named)
+        if student is None or student.id != own:
+            raise Problem(403, f"this key reaches only the work of {caller().name!r}")
     return own
+
+
+@contextmanager
+def as_course(course_id: str) -> Iterator[None]:
+    """Jobs that are started inside belong to the course, and may read its hidden test sets."""
+    person = caller()
+    with database().read() as connection:
+        g.caller = keys.caller_of(connection, course_id)
+    try:
+        yield
+    finally:
+        g.caller = person

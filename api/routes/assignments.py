@@ -2,19 +2,21 @@
 
 from typing import Any
 
+from flask import request
 from flask_openapi import APIBlueprint
 from pydantic import Field
 
-from api.assignment_checks import check_and_save
-from api.auth import IN_COURSE, acting_for, allow, caller
+from api import assignment_checks, grades
+from api.auth import IN_COURSE, acting_for, allow, caller, is_staff
 from api.openapi import json_body
-from api.schemas import Body, ById, Paging, Query, Reply, Time
+from api.problems import Problem
+from api.schemas import MAX_WAIT_SECONDS, Body, ById, Paging, Query, Reply, Time
 from api.service import database
 from core.base.values import Name
-from core.grading import reports
-from core.grading.assignment import AssignmentDocument, Outline
+from core.grading import reports, standing
+from core.grading.assignment import AssignmentDocument
 from store.errors import Conflict
-from store.grading import assignments, submissions
+from store.grading import assignments, copies, courses, standings, students, submissions
 
 blueprint = APIBlueprint(
     "assignments", __name__, url_prefix="/v1", abp_tags=[{"name": "assignments"}]
@@ -33,7 +35,9 @@ _BODY = json_body(AssignmentDocument, {"Two questions": _EXAMPLE})
 
 class AssignmentBrief(Body):
     id: str
+    course_id: str
     title: str
+    draft: bool
     version: int
     created_at: Time
     updated_at: Time
@@ -45,6 +49,8 @@ class AssignmentStatement(AssignmentBrief):
     description: str
     student: str | None
     opens: str | None
+    closes: str | None
+    """When submissions stop being accepted."""
     late: dict[str, Any] | None
     max_attempts: int | None
     keep: str
@@ -68,6 +74,26 @@ class AssignmentSource(Body):
 class StudentQuery(Query):
     student: Name | None = None
     """Whose variant to show. A student's key gets its own."""
+    preview: bool = False
+    """For staff: take any name, and do not note that the student has been shown this variant."""
+
+
+class CourseQuery(Query):
+    course: Name | None = None
+    """Its id. By default the key's own course, which is made if it has none."""
+
+
+class AssignmentFilters(Paging):
+    course: Name | None = None
+
+
+class EditQuery(Query):
+    drop_grades: bool = False
+    """Go ahead even if a question that has grades is removed, redrawn or of another type."""
+    redraw: list[Name] = Field([], max_length=200)
+    """The ids of questions whose variants are given out anew, even to those who have seen one."""
+    wait: float = Field(30, ge=0, le=MAX_WAIT_SECONDS)
+    """How many seconds to wait for the grades to follow."""
 
 
 class VersionQuery(Query):
@@ -80,42 +106,65 @@ class DeleteQuery(Query):
 
 @blueprint.post("/assignments", responses={201: AssignmentStatement}, request_body=_BODY)
 @allow("instructor")
-def create_assignment(body: AssignmentDocument) -> Reply:
+def create_assignment(body: AssignmentDocument, query: CourseQuery) -> Reply:
     """Create an assignment
 
     It is stored only if every variant of every question can be solved.
     """
-    made = check_and_save(body, None)
-    return _statement(made, None), 201, {"Location": f"/v1/assignments/{made}"}
+    course_id = courses.chosen(database(), caller(), query.course)
+    made = assignment_checks.create(course_id, body, request.get_json())
+    return _statement(made), 201, {"Location": f"/v1/assignments/{made}"}
 
 
 @blueprint.put("/assignments/<id>", responses={200: AssignmentStatement}, request_body=_BODY)
 @allow("instructor")
-def update_assignment(path: ById, body: AssignmentDocument) -> Reply:
+def update_assignment(path: ById, body: AssignmentDocument, query: EditQuery) -> Reply:
     """Store the next version of an assignment
 
-    Grades stay as they are until it is regraded.
+    Students keep the variants that they were shown, and their grades follow the edit. One that
+    would drop grades is a 409.
     """
-    return _statement(check_and_save(body, assignments.get(database(), caller(), path.id)), None)
+    before = assignments.get(database(), caller(), path.id)
+    written, may_drop = request.get_json(), query.drop_grades
+    assignment_checks.edit(before, body, written, redraw=query.redraw, may_drop=may_drop)
+    grades.catch_up(assignments.get(database(), caller(), path.id), query.wait)
+    return _statement(path.id)
+
+
+@blueprint.post("/assignments/<id>/publish", responses={200: AssignmentStatement})
+@allow("instructor")
+def publish_assignment(path: ById) -> Reply:
+    """Store a draft's next version, which is no draft"""
+    if (before := assignments.get(database(), caller(), path.id)).outline.draft:
+        written = assignments.edition(database(), before, None)["document"] | {"draft": False}
+        assignment_checks.edit(before, AssignmentDocument.model_validate(written), written)
+    return _statement(path.id)
 
 
 @blueprint.get("/assignments", responses={200: AssignmentList})
 @allow(*IN_COURSE)
-def list_assignments(query: Paging) -> Reply:
-    """List your course's assignments, newest first"""
-    page, items = assignments.page(database(), caller(), query.cursor, query.limit), []
-    for row in page.items:
-        outline = Outline.model_validate(row["outline"])
-        if caller().role != "student" or outline.is_open(row["now"]):
-            items.append(AssignmentBrief(**row, **reports.statement(outline, acting_for(None), {})))
-    return AssignmentList(items=items, next_cursor=page.next_cursor).model_dump()
+def list_assignments(query: AssignmentFilters) -> Reply:
+    """List your courses' assignments, newest first"""
+    rows, cursor = assignments.page(database(), caller(), query.course, query.cursor, query.limit)
+    items = []
+    for found in rows:
+        terms = found.outline.terms()
+        if own := caller().student_id:
+            with database().read() as connection:
+                student = students.find(connection, found.course, own)
+                terms = copies.terms(connection, found, copies.find(connection, found, student))
+        shown = reports.statement(found.outline, None, terms, {})
+        items.append(AssignmentBrief(**vars(found), **shown))
+    return AssignmentList(items=items, next_cursor=cursor).model_dump()
 
 
 @blueprint.get("/assignments/<id>", responses={200: AssignmentStatement})
 @allow(*IN_COURSE)
 def get_assignment(path: ById, query: StudentQuery) -> Reply:
     """Get the questions as a student sees them"""
-    return _statement(path.id, query.student)
+    if query.preview and not is_staff():
+        raise Problem(403, "only staff may preview an assignment")
+    return _statement(path.id, query.student, is_preview=query.preview)
 
 
 @blueprint.get("/assignments/<id>/source", responses={200: AssignmentSource})
@@ -132,21 +181,28 @@ def get_assignment_source(path: ById, query: VersionQuery) -> Reply:
 def delete_assignment(path: ById, query: DeleteQuery) -> Reply:
     """Delete an assignment"""
     found = assignments.get(database(), caller(), path.id)
-    some = submissions.page(database(), caller(), found, None, None, None, 1).items
-    if some and not query.with_grades:
+    if submissions.exist(database(), found) and not query.with_grades:
         mend = "add ?with_grades=true, or --with-grades on the command line"
         raise Conflict(f"it has submissions; to delete them too, {mend}")
     assignments.remove(database(), found)
     return "", 204
 
 
-def _statement(assignment_id: str, named: str | None) -> dict[str, Any]:
+def _statement(
+    assignment_id: str, named: str | None = None, *, is_preview: bool = False
+) -> dict[str, Any]:
     found = assignments.get(database(), caller(), assignment_id)
-    student = acting_for(named)
-    variants = assignments.statements(database(), found, student)
-    shown = reports.statement(found.outline, student, variants)
-    if student and (most := shown["max_attempts"]):
-        with database().read() as connection:
-            used = submissions.attempts_used(connection, found, student)
-        shown["attempts_left"] = {name: max(most - len(seqs), 0) for name, seqs in used.items()}
+    if (name := acting_for(found, named)) is None:
+        same = {i.id: i.variant_name(0) for i in found.outline.questions if i.slots == 1}
+        variants = assignments.statements(database(), found, same)
+        shown = reports.statement(found.outline, None, found.outline.terms(), variants)
+        return AssignmentStatement(**vars(found), **shown).model_dump()
+    found, student, copy = copies.show(database(), caller(), found, name, is_preview=is_preview)
+    variants = assignments.statements(database(), found, copy.variant_names(found))
+    with database().read() as connection:
+        terms = copies.terms(connection, found, copy)
+        history = standings.unmarked_history(connection, found, student.id)
+    shown = reports.statement(found.outline, student.name, terms, variants)
+    if terms.max_attempts:
+        shown["attempts_left"] = {q: standing.attempts_left(history, q, terms) for q in variants}
     return AssignmentStatement(**vars(found), **shown).model_dump()

@@ -1,47 +1,62 @@
 """Submissions and their grades."""
 
-import time
 from typing import Any, Literal
 
 from flask_openapi import APIBlueprint
 from pydantic import RootModel
 
-from api.auth import IN_COURSE, acting_for, allow, caller
-from api.dispatch import IDEMPOTENCY_HEADER, idempotency_key
+from api import grades
+from api.auth import IN_COURSE, STAFF, acting_for, allow, as_course, caller
+from api.dispatch import IDEMPOTENCY_HEADER, compute, idempotency_key
+from api.grades import GradescopeResults
 from api.openapi import json_body
 from api.problems import Problem
-from api.schemas import Body, ById, Paging, Reply, Time, Waiting
+from api.schemas import Body, ById, Paging, Query, Reply, Time, Waiting
 from api.service import database, service
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.grading import reports
-from core.grading.assignment import Level, Moment, Outline
+from core.grading.assignment import Level, Moment
+from core.grading.jobs import GRADE, READ, AnswersFile
 from core.grading.marking import Marking, MarkStatus, sort_answers
 from linsep import codec
-from store.grading import assignments, submissions
+from linsep.codec import Json
+from store.grading import adjustments, assignments, copies, students, submissions
+from store.grading.assignments import AssignmentRow
 
 blueprint = APIBlueprint(
     "submissions", __name__, url_prefix="/v1", abp_tags=[{"name": "submissions"}]
 )
 
 MAX_SUBMISSION_MB = 10
+READ_IN_API = 20_000
+"""The most characters of a file of answers that are not left to a worker."""
 GradeStatus = Literal["queued", "graded", "malformed", "error"]
 _EXAMPLE = {"student": "ada", "answers": {"and": {"weights": [1, 1], "threshold": 2}}}
 
 
-class SubmissionRequest(Strict):
+class AnswersRequest(Strict):
     student: Name | None = None
-    """A student's key may leave it out."""
+    """Any of their names. A student's key may leave it out."""
     answers: dict[str, Any] | str
     """By question id; or the text of a JSON or YAML file that holds them so."""
+
+
+class SubmissionRequest(AnswersRequest):
     submitted_at: Moment | None = None
     """When another platform took it in. Not for a student's key."""
+    due: Moment | None = None
+    """To which another platform has extended this student's due date. Not for a student's key."""
 
 
-class GradeQuery(Waiting):
-    format: Literal["gradescope", "prairielearn"] | None = None
+class FeedbackQuery(Query):
     feedback: Level | None = None
-    """For instructors: this much, whatever students are shown."""
+    """For staff: this much, whatever students are shown."""
+
+
+class GradeQuery(Waiting, FeedbackQuery):
+    format: Literal["gradescope", "prairielearn"] | None = None
+    """Gradescope counts its newest run, so its format has the student's standing."""
 
 
 class SubmissionFilters(Paging):
@@ -57,28 +72,24 @@ class GradedQuestion(Body):
     feedback: str
 
 
-class Submission(Body):
-    id: str
-    assignment_id: str
-    student: str
+class Marks(Body):
     status: GradeStatus
     score: float | int | None
-    """Null unless it is graded, and while scores are withheld."""
+    """Its own, which may not be what counts. Null unless it is graded, and while withheld."""
     max_score: float | int
     message: str
     questions: list[GradedQuestion]
+
+
+class Submission(Marks):
+    id: str
+    assignment_id: str
+    student: str
+    student_id: str
     version: int
     """Of the assignment that graded it."""
     submitted_at: Time
     graded_at: Time | None
-
-
-class GradescopeResults(Body):
-    score: float
-    output: str
-    output_format: str
-    visibility: str
-    tests: list[dict[str, Any]]
 
 
 class PrairieLearnResults(Body):
@@ -128,23 +139,63 @@ def submit_answers(path: ById, body: SubmissionRequest, query: GradeQuery) -> Re
     or with no attempts left, it is 409.
     """
     found = assignments.get(database(), caller(), path.id)
-    _check_level(query)
-    if (student := acting_for(body.student)) is None:
+    grades.check_level(query.feedback)
+    if (student := acting_for(found, body.student)) is None:
         raise Refusal("is required, unless the key is a student's", "student")
-    if body.submitted_at and caller().role == "student":
-        raise Problem(403, "a student's key may not set submitted_at")
-    if len(codec.dumps(body.answers)) > MAX_SUBMISSION_MB << 20:
-        raise Problem(413, f"a submission may have {MAX_SUBMISSION_MB} MB")
-    sent = body.answers.encode(errors="replace") if isinstance(body.answers, str) else body.answers
+    if (body.submitted_at or body.due) and caller().role == "student":
+        raise Problem(403, "a student's key may not set submitted_at or due")
     moment = body.submitted_at.timestamp() if body.submitted_at else None
-    new = submissions.NewSubmission(student, *sort_answers(found.outline, sent), moment)
-    most = service().limits.max_queued_jobs
-    made = submissions.submit(
-        database(), caller(), path.id, new, idempotency_key(body.model_dump), most
-    )
+    new = submissions.NewSubmission(student, *_sorted_answers(found, body.answers), moment)
+    # A platform that runs a submission again may bring a new extension with it.
+    once = idempotency_key(lambda: body.model_dump(exclude={"due"}))
+    try:
+        if body.due:
+            place = (caller(), path.id, student)
+            adjustments.extend_from_platform(database(), place, body.due.timestamp())
+        most = service().limits.max_queued_jobs
+        made = submissions.submit(database(), caller(), path.id, new, once, most)
+    except students.Unmatched:
+        students.note_unmatched(database(), found.course, student)
+        raise
     service().wake("quick")
     shown, has_ended = _awaited(made, query)
     return shown, 200 if has_ended and query.wait else 202, {"Location": f"/v1/submissions/{made}"}
+
+
+@blueprint.post(
+    "/assignments/<id>/preview",
+    responses={200: Marks},
+    request_body=json_body(AnswersRequest, {"One answer": _EXAMPLE}),
+)
+@allow(*STAFF)
+def preview_answers(path: ById, body: AnswersRequest, query: FeedbackQuery) -> Reply:
+    """Try answers as a student would, on a draft too
+
+    Nothing is stored, and `student` may be any name.
+    """
+    found, name = assignments.get(database(), caller(), path.id), body.student or caller().name
+    found, _, copy = copies.show(database(), caller(), found, name, is_preview=True)
+    answers, notes = _sorted_answers(found, body.answers)
+    with database().read() as connection:
+        sheet = submissions.sheet_of(connection, found, copy, answers)
+    with as_course(found.course_id):
+        marking = Marking(**compute(GRADE, sheet))
+    view = reports.View(
+        query.feedback, finished=answers if found.outline.terms().is_practice else ()
+    )
+    return Marks(**reports.report(found.outline, marking.status, marking, notes, view)).model_dump()
+
+
+def _sorted_answers(found: AssignmentRow, sent: Json) -> tuple[dict[str, Json], list[str]]:
+    if len(codec.dumps(sent)) > MAX_SUBMISSION_MB << 20:
+        raise Problem(413, f"a submission may have {MAX_SUBMISSION_MB} MB")
+    ids = [item.id for item in found.outline.questions]
+    if not isinstance(sent, str):
+        return sort_answers(ids, sent)
+    if len(sent) <= READ_IN_API:
+        return sort_answers(ids, sent.encode(errors="replace"))
+    read = compute(READ, AnswersFile(text=sent.encode(errors="replace").decode(), ids=ids))
+    return read["answers"], read["notes"]
 
 
 @blueprint.get("/submissions/<id>", responses={200: ShownGrade, 202: ShownGrade})
@@ -154,7 +205,7 @@ def get_submission(path: ById, query: GradeQuery) -> Reply:
 
     With `format` it is that platform's `results.json`; one that is still queued is 202.
     """
-    _check_level(query)
+    grades.check_level(query.feedback)
     shown, has_ended = _awaited(path.id, query)
     return shown, 202 if query.format and not has_ended else 200
 
@@ -164,8 +215,9 @@ def get_submission(path: ById, query: GradeQuery) -> Reply:
 def list_grades(path: ById) -> Reply:
     """List every grade that a submission has had, the present one first"""
     rows = submissions.grades(database(), caller(), path.id)
-    outline = Outline.model_validate(rows[0]["outline"])
-    return SubmissionList(items=[_body(row, outline) for row in rows]).model_dump()
+    reader = grades.Reader.of_submission(rows[0])
+    items = [_body(row, reader, is_present=row is rows[0]) for row in rows]
+    return SubmissionList(items=items).model_dump()
 
 
 @blueprint.get("/submissions/<id>/answers", responses={200: SubmittedAnswers})
@@ -180,40 +232,36 @@ def get_answers(path: ById) -> Reply:
 def list_submissions(path: ById, query: SubmissionFilters) -> Reply:
     """List submissions, newest first"""
     found = assignments.get(database(), caller(), path.id)
-    filters = (acting_for(query.student), query.status, query.cursor, query.limit)
-    page = submissions.page(database(), caller(), found, *filters)
-    about = {"assignment_id": found.id, "now": found.now}
-    items = [_body(row | about, found.outline) for row in page.items]
+    student_id = None
+    if name := acting_for(found, query.student):
+        with database().read() as connection:
+            student = students.matching(connection, found.course, [name]).get(name)
+        student_id = student.id if student else ""
+    page = submissions.page(database(), found, student_id, query.status, query.cursor, query.limit)
+    reader = grades.Reader(found)
+    items = [_body(row, reader) for row in page.items]
     return SubmissionList(items=items, next_cursor=page.next_cursor).model_dump()
 
 
 @blueprint.post("/assignments/<id>/regrade", responses={200: Regrading})
-@allow("instructor")
+@allow(*STAFF)
 def regrade(path: ById, query: Waiting) -> Reply:
     """Grade again what an earlier version graded, or what met a service error
 
-    Earlier grades are kept. Repeating the request queues nothing twice.
+    An edit regrades by itself. Earlier grades are kept, and a repeat queues nothing twice.
     """
-    queued = submissions.regrade(database(), caller(), path.id, service().limits.max_queued_jobs)
+    queued = submissions.regrade(database(), caller(), path.id)
     service().wake("quick")
-    found, deadline = assignments.get(database(), caller(), path.id), time.monotonic() + query.wait
-    while job_id := submissions.last_queued_job(database(), found):
-        if not service().waiters.wait(job_id, deadline - time.monotonic()):
-            break
-    return Regrading(queued=queued, finished=job_id is None).model_dump()
-
-
-def _check_level(query: GradeQuery) -> None:
-    if query.feedback and caller().role not in ("instructor", "admin"):
-        raise Problem(403, "only an instructor chooses how much feedback shows")
+    finished = grades.wait_for(assignments.get(database(), caller(), path.id), query.wait)
+    return Regrading(queued=queued, finished=finished).model_dump()
 
 
 def _awaited(submission_id: str, query: GradeQuery) -> tuple[dict[str, Any], bool]:
     row = submissions.grades(database(), caller(), submission_id)[0]
     if row["status"] == "queued" and service().waiters.wait(row["job_id"], query.wait):
         row = submissions.grades(database(), caller(), submission_id)[0]
-    outline = Outline.model_validate(row["outline"])
-    shown, has_ended = _body(row, outline, query.feedback).model_dump(), row["status"] != "queued"
+    reader = grades.Reader.of_submission(row, query.feedback)
+    shown, has_ended = _body(row, reader).model_dump(), row["status"] != "queued"
     if not (query.format and has_ended):
         return shown, has_ended
     if row["status"] == "graded" and shown["score"] is None:
@@ -222,13 +270,16 @@ def _awaited(submission_id: str, query: GradeQuery) -> tuple[dict[str, Any], boo
         return reports.prairielearn(shown), True
     if row["status"] == "error":
         raise Problem(503, shown["message"])
-    return reports.gradescope(shown, outline), True
+    standing = grades.standing(reader.found, row["student_id"], query.feedback, query.wait)
+    both = reports.with_submission(standing, shown, row["notes"])
+    return grades.for_gradescope(reader.found, both), True
 
 
-def _body(row: dict[str, Any], outline: Outline, level: Level | None = None) -> Submission:
-    is_student = caller().role == "student"
+def _body(row: dict[str, Any], reader: grades.Reader, *, is_present: bool = True) -> Submission:
+    found, (terms, view) = reader.found, reader.view_of(row["student_id"])
     marking = row["marking"] and Marking(**row["marking"])
-    notes = row["notes"] + ([f"({row['error']})"] if row["error"] and not is_student else [])
-    withheld = is_student and not outline.shows_grades(row["student"], row["now"])
-    shown = reports.report(outline, row["status"], marking, notes, level=level, withheld=withheld)
-    return Submission(**row | shown)
+    if marking and is_present:
+        marking = marking.with_penalty(terms.penalty(row["submitted_at"]))
+    cause = [f"({row['error']})"] if row["error"] and caller().role != "student" else []
+    shown = reports.report(found.outline, row["status"], marking, row["notes"] + cause, view)
+    return Submission(**row | shown, assignment_id=found.id)

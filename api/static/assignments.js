@@ -9,7 +9,7 @@ export async function assignmentList() {
   return [el("h1", {}, "Assignments"), items.length ? table(["Title", "Created"], rows) : none];
 }
 
-const OUTCOMES = ["full", "partial", "zero", "malformed", "unanswered", "pending"];
+const OUTCOMES = ["full", "partial", "zero", "malformed", "unanswered", "pending", "excused"];
 const outOf = (mean, most) => (mean === null ? "–" : `${+mean.toFixed(2)} of ${most}`);
 
 export async function assignmentPage(id) {
@@ -40,8 +40,8 @@ export async function assignmentPage(id) {
     el("h1", {}, summary.title),
     el("p", { class: "lead" }, summary.students ? `${summary.graded} of ${counted(summary.students, "student")} graded. Mean score: ${mean}.` : "No submissions yet."),
     el("h2", {}, "Scores by question"),
-    table(["Question", "Mean", "Full marks", "Partial", "Zero", "Unreadable", "Unanswered", "Pending"], rows),
-    soft("A question's mean leaves out unreadable, unanswered and pending work. The other columns count students."),
+    table(["Question", "Mean", "Full marks", "Partial", "Zero", "Unreadable", "Unanswered", "Pending", "Excused"], rows),
+    soft("A question's mean leaves out unreadable, unanswered, pending and excused work. The other columns count students."),
     el("h2", {}, "Gradebook"),
     summary.students > 0 && el("p", {}, folded("Scores by student", byStudent)),
     el("div", { class: "row" }, gradebook("plain", "CSV"), gradebook("canvas", "For Canvas"), gradebook("moodle", "For Moodle")),

@@ -8,6 +8,7 @@ import typer
 
 import linsep
 from cli import output
+from cli.commands.courses import Course, enrol, private_file
 from cli.commands.grade import exit_code, grade_text
 from cli.commands.resources import commands_for
 from cli.connection import connect, path_of
@@ -17,13 +18,12 @@ from cli.options import AsJson, Destination, Id, KeyDir, Seed, Student, Url
 app = commands_for(
     "assignments",
     "Set and grade assignments.",
-    ("id", "title", "version", "due"),
+    ("id", "title", "version", "due", "draft"),
     remove=None,
     shown=False,
 )
 _RULES = ("student", "opens", "due", "late", "max_score")
 _IN_HEADING = ("id", "type", "points", "varies", "prompt")
-_KEYS = ("student", "name", "key")
 _SUBMISSION_COLUMNS = ("id", "student", "status", "score", "max_score", "version", "submitted_at")
 
 
@@ -56,16 +56,6 @@ def _statement_text(shown: dict[str, Any]) -> str:
     return "\n".join(map(output.plain, lines))
 
 
-def _private(file: Path) -> Path:
-    """Made before any key is, so that none is lost to a path that cannot be written."""
-    try:
-        file.touch(0o600, exist_ok=False)
-    except FileExistsError:
-        mend = "keys are shown only once, so it is not replaced. Choose another name"
-        raise CommandError(f"{file} exists; {mend}", Exit.BAD_INPUT) from None
-    return file
-
-
 @app.command()
 def check(file: Path, student: Student = None, seed: Seed = None, as_json: AsJson = False) -> None:
     """Check a file with no service, or print one student's questions."""
@@ -84,18 +74,36 @@ def check(file: Path, student: Student = None, seed: Seed = None, as_json: AsJso
 
 
 @app.command()
-def create(file: Path, url: Url = None, data_dir: KeyDir = None) -> None:
+def create(file: Path, course: Course = None, url: Url = None, data_dir: KeyDir = None) -> None:
     """Create an assignment from a YAML or JSON file, and print its id."""
     client = connect(url, data_dir)
-    print(client.request("POST", "/v1/assignments", json=_written(client, file))["id"])
+    written, query = _written(client, file), {"course": course}
+    print(client.request("POST", "/v1/assignments", json=written, query=query)["id"])
 
 
 @app.command()
-def update(item: Id, file: Path, url: Url = None, data_dir: KeyDir = None) -> None:
-    """Store the file as the next version. Grades stay until `regrade`."""
-    client = connect(url, data_dir)
-    print("Version", client.request("PUT", _path(item), json=_written(client, file))["version"])
-    output.note(f"Earlier grades stay until `linsep assignments regrade {item}`.")
+def publish(item: Id, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Show a draft to students."""
+    print("Version", connect(url, data_dir).request("POST", _path(item, "/publish"))["version"])
+
+
+@app.command()
+def update(
+    item: Id,
+    file: Path,
+    redraw: Annotated[
+        list[str] | None, typer.Option(metavar="QUESTION", help="Give out its variants anew.")
+    ] = None,
+    drop_grades: Annotated[
+        bool, typer.Option("--drop-grades", help="Even if a question with grades goes.")
+    ] = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Store the file as the next version. Grades follow it."""
+    client, query = connect(url, data_dir), {"redraw": redraw, "drop_grades": drop_grades}
+    edited = client.request("PUT", _path(item), json=_written(client, file), query=query)
+    print("Version", edited["version"])
 
 
 @app.command()
@@ -115,12 +123,16 @@ def delete(
 def show(
     item: Id,
     student: Student = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="For any name, which need not keep the variant.")
+    ] = False,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Print the questions as a student sees them."""
-    shown = connect(url, data_dir).request("GET", _path(item), query={"student": student})
+    query = {"student": student, "preview": preview or None}
+    shown = connect(url, data_dir).request("GET", _path(item), query=query)
     _print(shown, _statement_text, as_json)
 
 
@@ -132,11 +144,77 @@ def submit(
     from core.base.documents import read_text
 
     body = {"student": student, "answers": read_text(answers.read_bytes())}
-    shown = connect(url, data_dir).request(
+    client = connect(url, data_dir)
+    shown = client.request(
         "POST", _path(item, "/submissions"), json=body, query={"wait": 60}, once=True
     )
+    kept = client.request("GET", _path(item, "/standing"), query={"student": student})
+    if kept["score"] is not None:
+        output.note(f"What counts, over all submissions: {kept['score']}/{kept['max_score']}")
     print(f"{grade_text(shown)}\nSubmission {shown['id']}")
     raise typer.Exit(exit_code(shown, 1))
+
+
+@app.command()
+def standing(
+    item: Id,
+    student: Annotated[str | None, typer.Option(help="Whose. A student gets their own.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Print what counts for a student, over all their submissions."""
+    query = {"student": student}
+    shown = connect(url, data_dir).request("GET", _path(item, "/standing"), query=query)
+    _print(shown, grade_text, as_json)
+
+
+@app.command()
+def extend(
+    item: Id,
+    student: str,
+    due: Annotated[str | None, typer.Option(help="Such as 2030-03-08T23:59+01:00.")] = None,
+    extra_attempts: Annotated[int, typer.Option(help="For each question.")] = 0,
+    remove: Annotated[bool, typer.Option("--remove", help="Take it back.")] = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Give a student an extension, in place of any that they have."""
+    if remove == bool(due or extra_attempts):
+        raise CommandError("give --due or --extra-attempts, or else --remove", Exit.BAD_INPUT)
+    client, path, who = connect(url, data_dir), _path(item, "/extensions"), {"student": student}
+    if remove:
+        shown = client.request("DELETE", path, query=who)
+    else:
+        shown = client.request(
+            "PUT", path, json=who | {"due": due, "extra_attempts": extra_attempts}
+        )
+    print(f"Due: {shown['due'] or 'never'}\n{grade_text(shown)}")
+
+
+@app.command()
+def override(
+    item: Id,
+    student: str,
+    question: Annotated[str | None, typer.Option(help="Its id.", show_default="the total")] = None,
+    score: Annotated[str | None, typer.Option(help="In points.")] = None,
+    excuse: Annotated[bool, typer.Option("--excuse", help="Leave it out for them.")] = False,
+    comment: Annotated[str, typer.Option(help="The student sees it.")] = "",
+    remove: Annotated[bool, typer.Option("--remove", help="Let their own score count.")] = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
+) -> None:
+    """Set a student's score, or excuse them. It stands through edits and regrades."""
+    if (score is not None) + excuse + remove != 1:
+        raise CommandError("give one of --score, --excuse and --remove", Exit.BAD_INPUT)
+    client, path = connect(url, data_dir), _path(item, "/overrides")
+    which = {"student": student, "question": question}
+    if remove:
+        shown = client.request("DELETE", path, query=which)
+    else:
+        decision = {"score": score, "excused": excuse, "comment": comment}
+        shown = client.request("PUT", path, json=which | decision)
+    print(grade_text(shown))
 
 
 @app.command()
@@ -168,36 +246,7 @@ def regrade(item: Id, url: Url = None, data_dir: KeyDir = None) -> None:
     print(f"{'Regraded' if done['finished'] else 'Still being regraded'}: {done['queued']}")
 
 
-@app.command()
-def roster(
-    file: Path,
-    into: Destination = None,
-    column: Annotated[str | None, typer.Option(help="The column that names students.")] = None,
-    new_keys: Annotated[bool, typer.Option("--new-keys", help="Replace existing keys.")] = False,
-    url: Url = None,
-    data_dir: KeyDir = None,
-) -> None:
-    """Make a key for each student in a class list, and write them as CSV."""
-    from core.base.spreadsheets import csv_lines
-
-    files, query = (
-        {"file": (file.name, file.read_bytes())},
-        {"column": column, "new_keys": new_keys},
-    )
-    client, target = connect(url, data_dir), into and _private(into)
-    try:
-        answer = client.request("POST", "/v1/roster", files=files, query=query)
-    except Exception:
-        if target:
-            target.unlink()
-        raise
-    made = answer["items"]
-    output.save(csv_lines([_KEYS, *(map(each.get, _KEYS) for each in made)]).encode(), target)
-    for note in answer["notes"]:
-        output.note(note)
-    new = sum(bool(each["key"]) for each in made)
-    others = " The others keep theirs, unless --new-keys replaces all." if new < len(made) else ""
-    output.note(f"Students: {len(made)}. New keys: {new}.{others}")
+app.command("roster")(enrol)
 
 
 @app.command()
@@ -208,10 +257,13 @@ def gradebook(
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
-    """Write the gradebook as CSV."""
-    output.save(
-        connect(url, data_dir).download(_path(item, f"/gradebook.csv?format={layout}")), into
-    )
+    """Write the enrolled students' standings as CSV."""
+    client = connect(url, data_dir)
+    output.save(client.download(_path(item, f"/gradebook.csv?format={layout}")), into)
+    for line in client.request("GET", _path(item, "/gradebook"))["items"]:
+        if not line["enrolled"]:
+            mend = "enrol them, or merge them into a student who is"
+            output.note(f"Left out: {line['student']!r} has work but is not enrolled; {mend}.")
 
 
 @app.command()
@@ -238,10 +290,10 @@ def gradescope(
     if public_url and not public_url.startswith(("http://", "https://")):
         raise CommandError("--public-url should start with https://", Exit.BAD_INPUT)
     client = connect(url, data_dir)
-    client.request("GET", _path(item))
+    course = {"course": client.request("GET", _path(item))["course_id"]}
     into.unlink(missing_ok=True)
-    target, wanted = _private(into), {"name": f"gradescope {item}", "role": "grader"}
-    key = grader_key or client.request("POST", "/v1/keys", json=wanted)["key"]
+    target, wanted = private_file(into), {"name": f"gradescope {item}", "role": "grader"}
+    key = grader_key or client.request("POST", "/v1/keys", json=wanted | course)["key"]
     address = (public_url or client.http.url).rstrip("/")
     target.write_bytes(autograder_zip({"url": address, "key": key, "assignment": item}))
     print(f"Wrote {target}. Gradescope must be able to reach {address}.")

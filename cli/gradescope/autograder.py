@@ -6,6 +6,7 @@ If no grade can be had it writes no results, so Gradescope shows a failed run an
 import json
 import sys
 import time
+from datetime import datetime
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -67,23 +68,34 @@ def results_of(service: dict[str, str], submission: dict[str, Any]) -> Any:
     return call(service, f"{path}?format=gradescope")
 
 
+def extended_due(about: dict[str, Any]) -> str | None:
+    """The latest due date in the group, if Gradescope has extended it past the class's."""
+
+    def moment(text: str) -> datetime:
+        return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+    usual = (about.get("assignment") or {}).get("due_date")
+    dates = [(user.get("assignment") or {}).get("due_date") for user in about["users"]]
+    own: str | None = max(filter(None, dates), key=moment, default=None)
+    return own if own and (not usual or moment(own) > moment(usual)) else None
+
+
 def main(service: dict[str, str]) -> None:
     root = Path.cwd() if Path("submission_metadata.json").exists() else Path("/autograder")
     about = json.loads((root / "submission_metadata.json").read_bytes())
     student = min((user["email"].lower() for user in about["users"]), default="gradescope-test")
-    path = f"/v1/assignments/{quote(service['assignment'], '')}/submissions"
+    path = f"/v1/assignments/{quote(service['assignment'], '')}"
     try:
-        answers = read_answers(root / "submission")
-        body = {"student": student, "answers": answers, "submitted_at": about.get("created_at")}
-        made = call(service, f"{path}?wait=30", body, f"gradescope-{about['id']}")
+        body = {"student": student, "answers": read_answers(root / "submission")}
+        when = {"submitted_at": about.get("created_at"), "due": extended_due(about)}
+        made = call(
+            service, f"{path}/submissions?wait=30", body | when, f"gradescope-{about['id']}"
+        )
         results = results_of(service, made)
     except Refused as refusal:
-        # Gradescope counts the newest submission, so the last one that was graded stands in.
-        earlier = call(service, f"{path}?student={quote(student, '')}&status=graded&limit=1")[
-            "items"
-        ]
-        results = results_of(service, earlier[0]) if earlier else {"score": 0}
-        stands = " Your last graded submission stands." if earlier else ""
-        results |= {"output": f"Not accepted: {refusal}.{stands}", "output_format": "text"}
+        # Gradescope counts the newest run, so even this one reports all that the student has.
+        query = f"student={quote(student, '')}&format=gradescope&wait=30"
+        results = call(service, f"{path}/standing?{query}")
+        results["output"] = f"Not accepted: {refusal}. Your earlier answers stand."
     (root / "results").mkdir(exist_ok=True)
     (root / "results" / "results.json").write_text(json.dumps(results, indent=2))

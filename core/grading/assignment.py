@@ -2,7 +2,9 @@
 
 import hmac
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
@@ -14,8 +16,10 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    TypeAdapter,
     ValidationError,
     ValidatorFunctionWrapHandler,
+    WithJsonSchema,
     WrapValidator,
     model_validator,
 )
@@ -61,9 +65,25 @@ QuestionType = Annotated[
 ]
 
 
+_SHARE: TypeAdapter[Fraction] = TypeAdapter(Share)
+
+
+def _as_written(share: object) -> str:
+    _SHARE.validate_python(share)
+    return str(share)
+
+
+WrittenShare = Annotated[
+    str,
+    BeforeValidator(_as_written),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}, mode="validation"),
+]
+"""Students are shown it, so `0.3` does not become `3/10`."""
+
+
 class LatePolicy(Strict):
     until: Moment
-    penalty: Share = Fraction(0)
+    penalty: WrittenShare = "0"
     """The share of the score that a late submission loses."""
 
 
@@ -72,9 +92,32 @@ class Extension(Strict):
     extra_attempts: int = Field(default=0, ge=0, le=1000)
 
 
+@dataclass(frozen=True)
+class Terms:
+    """An assignment's deadlines and attempts for one student, with their extension."""
+
+    due: datetime | None
+    closes: datetime | None
+    max_attempts: int | None
+    late_penalty: Fraction
+
+    def penalty(self, submitted_at: float) -> Fraction:
+        is_late = self.due is not None and submitted_at > self.due.timestamp()
+        return self.late_penalty if is_late else Fraction(0)
+
+    def is_closed(self, now: float) -> bool:
+        return self.closes is not None and now > self.closes.timestamp()
+
+    @property
+    def is_practice(self) -> bool:
+        return self.closes is None and self.max_attempts is None
+
+
 class Rules(Strict):
     title: Annotated[Name, AsText]
     description: str = Field("", max_length=50_000)
+    draft: bool = False
+    """Only staff can see it, and nobody can submit to it."""
     opens: Moment | None = None
     """Until then, students cannot see it."""
     due: Moment | None = None
@@ -97,28 +140,26 @@ class Rules(Strict):
             raise ValueError("`late` and `show_grades: after_due` need `due`")
         return self
 
-    def due_for(self, student: str | None) -> datetime | None:
-        return self.extensions.get(student or "", Extension()).due or self.due
-
-    def closes_for(self, student: str | None) -> datetime | None:
-        due = self.due_for(student)
-        return max(due, self.late.until) if due and self.late else due
-
-    def attempts_for(self, student: str | None) -> int | None:
-        extra = self.extensions.get(student or "", Extension()).extra_attempts
-        return self.max_attempts and self.max_attempts + extra
-
-    def penalty(self, student: str, submitted_at: float) -> Fraction:
-        due = self.due_for(student)
-        is_late = due is not None and submitted_at > due.timestamp()
-        return self.late.penalty if self.late and is_late else Fraction(0)
+    def terms(
+        self, extension: Extension | None = None, platform_due: datetime | None = None
+    ) -> Terms:
+        """A due date that was extended on another platform counts if it is the later one."""
+        due = (extension and extension.due) or self.due
+        due = max(due, platform_due) if due and platform_due else due
+        extra = extension.extra_attempts if extension else 0
+        return Terms(
+            due=due,
+            closes=max(due, self.late.until) if due and self.late else due,
+            max_attempts=self.max_attempts and self.max_attempts + extra,
+            late_penalty=_SHARE.validate_python(self.late.penalty) if self.late else Fraction(0),
+        )
 
     def is_open(self, now: float) -> bool:
-        return self.opens is None or now >= self.opens.timestamp()
+        return not self.draft and (self.opens is None or now >= self.opens.timestamp())
 
-    def shows_grades(self, student: str, now: float) -> bool:
-        if self.show_grades == "after_due" and (closes := self.closes_for(student)):
-            return now > closes.timestamp()
+    def shows_grades(self, terms: Terms, now: float) -> bool:
+        if self.show_grades == "after_due":
+            return terms.is_closed(now)
         return self.show_grades == "immediately"
 
 
@@ -127,6 +168,8 @@ class Heading(Strict):
     type: QuestionType
     points: Amount = Fraction(1)
     feedback: Level | None = None
+    accept_earlier: bool = False
+    """An answer may also be right for the question as it was before an edit."""
 
 
 class WrittenQuestion(Heading):
@@ -138,6 +181,13 @@ class WrittenQuestion(Heading):
     """Each student gets one of these sets of fields, in place of the question's own."""
     pool: int = Field(DEFAULT_POOL, ge=1, le=1000)
     """How many variants are drawn."""
+    was: Annotated[Name, AsText] | None = None
+    """Its id in the version before, whose answers and scores it takes over."""
+
+    @property
+    def body(self) -> dict[str, Json]:
+        """All that could change its variants."""
+        return self.model_dump(exclude={"points", "feedback", "accept_earlier", "was"})
 
 
 class AssignmentDocument(Rules):
@@ -161,6 +211,8 @@ class Item(Heading):
     slots: int
 
     def slot_for(self, seed: str, student: str) -> int:
+        if self.slots == 1:
+            return 0
         return int.from_bytes(secret_bytes(seed, "student", self.id, student)) % self.slots
 
     def variant_name(self, slot: int) -> str:
@@ -169,13 +221,25 @@ class Item(Heading):
 
 class Outline(Rules):
     questions: list[Item]
+    graded_from: int = 1
+    """The first version that grades as this one does. Older grades no longer count."""
 
     @property
     def max_score(self) -> Fraction:
         return sum((item.points for item in self.questions), Fraction(0))
 
-    def variant_names(self, seed: str, student: str) -> dict[str, str]:
-        return {item.id: item.variant_name(item.slot_for(seed, student)) for item in self.questions}
+    def variant_names(self, seed: str, student: str, kept: Mapping[str, str]) -> dict[str, str]:
+        """By question. `kept` has the variants that the student has kept through edits."""
+        return {
+            item.id: kept.get(item.id) or item.variant_name(item.slot_for(seed, student))
+            for item in self.questions
+        }
+
+    def grades_like(self, other: "Outline") -> bool:
+        def marked(outline: Outline) -> list[Json]:
+            return [item.model_dump(exclude={"feedback"}) for item in outline.questions]
+
+        return marked(self) == marked(other)
 
 
 def secret_bytes(seed: str, *purpose: Json) -> bytes:

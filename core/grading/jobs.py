@@ -6,16 +6,17 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.grading.assignment import AssignmentDocument
-from core.grading.marking import Marking, Sheet, mark_sheet
+from core.grading.marking import Marking, Sheet, mark_sheet, sort_answers
 from core.grading.questions.numbers import JobToRun
-from core.grading.variants import Posed, Poser, outline_of, pointing_at
-from core.jobs import steps
+from core.grading.roster import read_roster
+from core.grading.variants import Posed, Poser, Recipe, outline_of, pointing_at
+from core.jobs import attachments, steps
 from core.jobs.catalogue import offered_kind
 from core.jobs.kind import AnyKind, Kind
 from linsep import codec
 from linsep.codec import Json
 
-SECONDS_PER_ANSWER = 0.002
+SECONDS_PER_ANSWER, SECONDS_PER_CHARACTER = 0.002, 1e-6
 
 
 class Grade(Kind[Sheet]):
@@ -34,11 +35,73 @@ class Grade(Kind[Sheet]):
         return mark_sheet(params, context)
 
 
+class AnswersFile(Strict):
+    text: str
+    ids: list[str]
+
+
+class SortedAnswers(Output):
+    answers: dict[str, Any]
+    notes: list[str]
+
+
+class ReadAnswers(Kind[AnswersFile]):
+    """Reads a file of answers that is too long for the API to read."""
+
+    name = "grade.read"
+    params = AnswersFile
+    results = (SortedAnswers,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: AnswersFile, inputs: Inputs) -> float:
+        return SECONDS_PER_CHARACTER * len(params.text)
+
+    def run(self, params: AnswersFile, context: Context) -> SortedAnswers:
+        answers, notes = sort_answers(params.ids, params.text.encode(errors="replace"))
+        return SortedAnswers(answers=answers, notes=notes)
+
+
+class RosterFile(Strict):
+    size: int
+    column: str | None
+
+
+class ListedStudents(Output):
+    students: dict[str, dict[str, str]]
+    notes: list[str]
+
+
+class ReadRoster(Kind[RosterFile]):
+    """Reads the attached class list."""
+
+    name = "grade.roster"
+    params = RosterFile
+    results = (ListedStudents,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: RosterFile, inputs: Inputs) -> float:
+        return SECONDS_PER_CHARACTER * params.size
+
+    def run(self, params: RosterFile, context: Context) -> ListedStudents:
+        roster = read_roster(attachments.read(context, "file"), params.column, context.limits)
+        return ListedStudents(**roster._asdict())
+
+
+class KeptVariant(Strict):
+    index: int
+    """Of its question."""
+    recipe: Recipe
+
+
 class PoseParams(Strict):
     document: AssignmentDocument
     seed: str
     stamps: list[str] = []
     """Of the questions whose variants are stored already."""
+    kept: dict[str, KeptVariant] = {}
+    """By name, the variants that the document no longer gives, but that students were shown."""
     results: dict[str, Any] = {}
     """Of the slow jobs that questions refer to, by `job_text`."""
 
@@ -85,6 +148,9 @@ class PoseQuestions(Kind[PoseParams]):
                 if (room := room - len(posed.posed)) < 0:
                     message = "its variants are too large; lower `pool`, or upload its data set"
                     raise Refusal(message, f"questions[{index}]")
+        note = " (in a variant that students keep; `redraw` this question to replace it)"
+        for name, kept in params.kept.items():
+            variants[name] = poser.follow(kept.index, kept.recipe, note)
         return PosedVariants(variants=variants)
 
 
@@ -106,5 +172,5 @@ def _quick_result(job: JobToRun, context: Context) -> Json:
         return run_job(kind.name, params, ReadOnlyContext(context.limits))
 
 
-GRADE, POSE = Grade(), PoseQuestions()
-KINDS: dict[str, AnyKind] = {kind.name: kind for kind in (GRADE, POSE)}
+GRADE, POSE, READ, ROSTER = Grade(), PoseQuestions(), ReadAnswers(), ReadRoster()
+KINDS: dict[str, AnyKind] = {kind.name: kind for kind in (GRADE, POSE, READ, ROSTER)}

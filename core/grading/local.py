@@ -1,8 +1,10 @@
 """An assignment in this process, with no service. Deadlines and attempts are the caller's."""
 
+import time
+
 from core.base.errors import Refusal
 from core.grading import reports
-from core.grading.assignment import AssignmentDocument, Level, student_name
+from core.grading.assignment import AssignmentDocument, Level, Terms, student_name
 from core.grading.jobs import checked_job, job_text
 from core.grading.marking import Sheet, Task, mark_sheet, sort_answers
 from core.grading.questions.numbers import JobToRun
@@ -39,17 +41,24 @@ class LocalAssignment:
 
     def statement(self, student: str | None = None) -> Json:
         variants = {name: each.statement for name, each in self.variants(student).items()}
-        return reports.statement(self.outline, student and student_name(student), variants)
+        name = student and student_name(student)
+        return reports.statement(self.outline, name, self._terms(student), variants)
 
     def grade(self, sent: Json, student: str | None = None, level: Level | None = None) -> Json:
-        answers, notes = sort_answers(self.outline, sent)
+        answers, notes = sort_answers([item.id for item in self.outline.questions], sent)
         variants = self.variants(student)
         tasks = [
             Task(id=i.id, points=i.points, posed=variants[i.id].posed, answer=answers.get(i.id))
             for i in self.outline.questions
         ]
         marking = mark_sheet(Sheet(tasks=tasks), self._context)
-        return reports.report(self.outline, marking.status, marking, notes, level=level)
+        terms = self._terms(student)
+        is_over = terms.is_practice or terms.is_closed(time.time())
+        view = reports.View(level=level, finished=variants.keys() if is_over else ())
+        return reports.report(self.outline, marking.status, marking, notes, view)
+
+    def _terms(self, student: str | None) -> Terms:
+        return self.outline.terms(self.outline.extensions.get(student_name(student or "")))
 
     def variants(self, student: str | None) -> dict[str, Posed]:
         items = self.outline.questions

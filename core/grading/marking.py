@@ -11,7 +11,6 @@ from core.base.documents import read_document
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.exact.reader import Exact
-from core.grading.assignment import Outline
 from core.grading.question import Undecided
 from core.grading.questions.catalogue import revive
 from linsep import codec
@@ -20,6 +19,8 @@ from linsep.codec import Json
 MAX_ANSWER_LENGTH = 200_000
 """In characters, for any type but `model`."""
 MAX_REASON_LENGTH = 2000
+KEPT_UNREADABLE = 10_000
+"""How many characters of one submission's unreadable answers are stored."""
 MarkStatus = Literal["graded", "malformed", "unanswered", "error"]
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ class Task(Strict):
     id: str
     points: Exact
     posed: str = ""
+    earlier: list[str] = []
+    """The question as it was posed before edits, where that is still accepted."""
     answer: Any = None
     carried: bool = False
 
@@ -49,6 +52,10 @@ class Mark(Output):
     solution: Any = None
     carried: bool = False
 
+    @property
+    def credit(self) -> Fraction:
+        return self.score / self.points if self.score else Fraction(0)
+
 
 class Marking(Output):
     status: Literal["graded", "malformed", "error"]
@@ -57,14 +64,22 @@ class Marking(Output):
     penalty: Exact
     marks: list[Mark]
 
+    def with_penalty(self, penalty: Fraction) -> "Marking":
+        """As it is once its student's due date has been moved."""
+        score = _total(self.marks, penalty) if self.status == "graded" else None
+        return self.model_copy(update={"penalty": penalty, "score": score})
+
 
 def as_number(score: Fraction) -> float:
     return int(score) if score.denominator == 1 else round(float(score), 6)
 
 
-def sort_answers(outline: Outline, sent: Json) -> tuple[dict[str, Json], list[str]]:
+def _total(marks: list[Mark], penalty: Fraction) -> float:
+    return as_number(sum((mark.score or 0 for mark in marks), Fraction(0)) * (1 - penalty))
+
+
+def sort_answers(ids: list[str], sent: Json) -> tuple[dict[str, Json], list[str]]:
     """The answers to the assignment's questions, and notes on whatever else was sent."""
-    ids = [item.id for item in outline.questions]
     try:
         sent = read_document(sent) if isinstance(sent, bytes) else sent
     except Refusal as refusal:
@@ -78,6 +93,15 @@ def sort_answers(outline: Outline, sent: Json) -> tuple[dict[str, Json], list[st
     unknown = ", ".join([repr(name[:40]) for name in sent if name not in ids][:10])
     given = {name: sent[name] for name in ids if not _is_blank(sent.get(name))}
     return given, [f"There is no question {unknown}; {listing}"] if unknown else []
+
+
+def shortened(unreadable: dict[str, Json]) -> dict[str, Json]:
+    """Those of a submission's unreadable answers that are too long to keep, each cut short."""
+    texts = {name: codec.dumps(answer) for name, answer in unreadable.items()}
+    if sum(map(len, texts.values())) <= KEPT_UNREADABLE:
+        return {}
+    most = KEPT_UNREADABLE // len(texts)
+    return {name: f"(cut short) {text[:most]}" for name, text in texts.items() if len(text) > most}
 
 
 def _under_ids(sent: dict[str, Json], ids: list[str]) -> dict[str, Json]:
@@ -100,20 +124,32 @@ def _is_blank(answer: Json) -> bool:
 
 
 def mark_sheet(sheet: Sheet, context: Context) -> Marking:
-    marks = [_mark(task, context) for task in sheet.tasks]
+    marks = [_best_mark(task, context) for task in sheet.tasks]
     fresh = {mark.status for mark in marks if not mark.carried or mark.status == "error"}
     status: Any = next((name for name in ("error", "graded") if name in fresh), "malformed")
-    total = sum((mark.score or 0 for mark in marks), Fraction(0)) * (1 - sheet.penalty)
     return Marking(
         status=status,
-        score=as_number(total) if status == "graded" else None,
+        score=_total(marks, sheet.penalty) if status == "graded" else None,
         max_score=as_number(sum((task.points for task in sheet.tasks), Fraction(0))),
         penalty=sheet.penalty,
         marks=marks,
     )
 
 
-def _mark(task: Task, context: Context) -> Mark:
+def _best_mark(task: Task, context: Context) -> Mark:
+    """The mark for the question as it stands, unless an earlier form of it gives more."""
+    best = _mark(task, task.posed, context)
+    for posed in task.earlier:
+        if best.status == "error" or best.credit == 1:
+            break
+        mark = _mark(task, posed, context)
+        if mark.status == "graded" and (best.status != "graded" or mark.credit > best.credit):
+            reason = f"{mark.reason} This is for the question as it was before it was corrected."
+            best = mark.model_copy(update={"reason": reason})
+    return best
+
+
+def _mark(task: Task, posed: str, context: Context) -> Mark:
     def mark(status: MarkStatus, credit: Fraction | None, why: str, solution: Json = None) -> Mark:
         return Mark(
             id=task.id,
@@ -129,7 +165,7 @@ def _mark(task: Task, context: Context) -> Mark:
         return mark("unanswered", Fraction(0), "No answer was given.")
     context.report()
     try:
-        question = revive(task.posed)
+        question = revive(posed)
         if not question.takes_long_answers and len(codec.dumps(task.answer)) > MAX_ANSWER_LENGTH:
             raise Refusal(f"may have at most {MAX_ANSWER_LENGTH:,} characters")
         verdict = question.grade(task.answer, context)

@@ -8,10 +8,11 @@ from pydantic import ValidationError
 
 from core.base.context import Context
 from core.base.errors import Refusal
-from core.base.values import Output, faults_of
+from core.base.values import Output, Strict, faults_of
 from core.grading import draws
 from core.grading.assignment import (
     AssignmentDocument,
+    Heading,
     Item,
     Outline,
     Rules,
@@ -35,6 +36,17 @@ class Posed(Output):
     posed: str
 
 
+class Recipe(Strict):
+    """What a variant is made from. The same recipe always draws the same values."""
+
+    written: dict[str, Json]
+    """The question's fields, with those of `entry`."""
+    entry: dict[str, Json]
+    """Its entry in the list of `variants`."""
+    drawn_by: list[Json]
+    """The seed, the question's id and the slot."""
+
+
 @contextmanager
 def pointing_at(field: str, sent: Json = None) -> Iterator[None]:
     """Turns a fault inside into a `Refusal` of this field."""
@@ -55,17 +67,18 @@ def outline_of(document: AssignmentDocument, seed: str) -> Outline:
         )
     items = []
     for question in document.questions:
-        body = question.model_dump(exclude={"points", "feedback"})
+        body = question.body
         slots = question.pool if draws.has_draws(body) else len(question.variants) or 1
         stamp = secret_bytes(seed, "stamp", body, document.conventions).hex()[:32]
-        heading = question.model_dump(include={"id", "type", "points", "feedback"})
+        heading = question.model_dump(include=set(Heading.model_fields))
         items.append(Item(**heading, stamp=stamp, slots=slots))
     return Outline(**document.model_dump(include=set(Rules.model_fields)), questions=items)
 
 
-def written_fields(question: WrittenQuestion, slot: int) -> dict[str, Json]:
-    variant = question.variants[slot % len(question.variants)] if question.variants else {}
-    return (question.model_extra or {}) | variant | {"type": question.type}
+def recipe_of(question: WrittenQuestion, seed: str, slot: int) -> Recipe:
+    entry = question.variants[slot % len(question.variants)] if question.variants else {}
+    written = (question.model_extra or {}) | entry | {"type": question.type}
+    return Recipe(written=written, entry=entry, drawn_by=[seed, question.id, slot])
 
 
 class Poser:
@@ -81,14 +94,17 @@ class Poser:
         self._done: dict[str, Posed] = {}
 
     def variant(self, index: int, slot: int) -> Posed:
-        """Draws again until it is solvable. Raises `Refusal` if that does not help."""
         question = self._document.questions[index]
-        written = written_fields(question, slot)
         note = f" (in variants[{slot % len(question.variants)}])" if question.variants else ""
+        return self.follow(index, recipe_of(question, self._seed, slot), note)
+
+    def follow(self, index: int, recipe: Recipe, note: str) -> Posed:
+        """Draws again until it is solvable. Raises `Refusal`, with the note, if it never is."""
+        written, (seed, *place) = recipe.written, recipe.drawn_by
         tries = MAX_DRAWS if draws.has_draws(written) else 1
         for attempt in range(tries):
             self._context.report()
-            random = Random(secret_bytes(self._seed, "draw", question.id, slot, attempt))
+            random = Random(secret_bytes(seed, "draw", *place, attempt))
             try:
                 with pointing_at(f"questions[{index}]"):
                     return self._pose(draws.resolve(written, random))

@@ -1,47 +1,153 @@
-"""An instructor's class, and its keys."""
+"""A student is one person with several names. This finds the one that a name means."""
 
-from collections.abc import Mapping
+import difflib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select
 
+from core.base.errors import Refusal
 from core.grading.assignment import student_name
-from linsep.codec import Json
-from store import keys
-from store.database import Database, Now, insert_if_new
-from store.grading.tables import Student
-from store.tables import Key
+from store.database import Database, insert_if_new, new_id
+from store.errors import Missing
+from store.grading.courses import CourseRules
+from store.grading.tables import Student, StudentName, UnmatchedName
+
+MAX_UNMATCHED = 1000
+COLUMNS = (Student.id, Student.name, Student.variant_name, Student.status, Student.details)
+_NAMED = (
+    select(StudentName.name, *COLUMNS)
+    .join(Student, Student.id == StudentName.student_id)
+    .where(StudentName.course_id == bindparam("course"))
+    .where(StudentName.name.in_(bindparam("names", expanding=True)))
+)
+_HELD = _NAMED.with_for_update(read=True, of=Student)
 
 
-def lock(connection: Connection, course: str, name: str) -> None:
-    """One student's submissions are accepted one at a time."""
-    connection.execute(insert_if_new(connection, Student), {"key_id": course, "name": name})
-    connection.execute(select(Student.name).filter_by(key_id=course, name=name).with_for_update())
+@dataclass(frozen=True)
+class StudentRow:
+    id: str
+    name: str
+    variant_name: str
+    status: str
+    details: dict[str, str] | None
+
+    def is_enrolled(self, course: CourseRules) -> bool:
+        return self.status == "enrolled" or (self.status == "unlisted" and not course.has_roster)
 
 
-def enrol(
-    database: Database, caller: keys.Caller, roster: Mapping[str, Json], *, new_keys: bool
-) -> list[dict[str, Any]]:
-    """A student who has a key keeps it, unless `new_keys` revokes it."""
-    in_use = (Key.made_by == caller.id) & (Key.role == "student") & Key.revoked_at.is_(None)
-    enrolled = []
+class Unmatched(Refusal):
+    def __init__(self, name: str, field: str = "student") -> None:
+        mend = "check it, or have staff add it to a student's names (`linsep courses unmatched`)"
+        super().__init__(f"{name!r} matches no one on the course's roster; {mend}", field)
+
+
+def _spellings(course: CourseRules, typed: str) -> list[str]:
+    name, domain = student_name(typed), course.email_domain
+    if domain and "@" not in name:
+        return [name, f"{name.lower()}@{domain}"]
+    return [name, name.removesuffix(f"@{domain}")] if domain else [name]
+
+
+def matching(
+    connection: Connection, course: CourseRules, names: Iterable[str], *, hold: bool = False
+) -> dict[str, StudentRow]:
+    """By each name that means a student. `hold` keeps them from being merged or dropped."""
+    spelt = {name: _spellings(course, name) for name in names}
+    asked = {"course": course.id, "names": [each for all_ in spelt.values() for each in all_]}
+    rows = connection.execute(_HELD if hold else _NAMED, asked) if spelt else ()
+    known = {row[0]: StudentRow(*row[1:]) for row in rows}
+    return {
+        name: known[fitting[0]]
+        for name, spellings in spelt.items()
+        if (fitting := [each for each in spellings if each in known])
+    }
+
+
+def find(connection: Connection, course: CourseRules, name: str) -> StudentRow:
+    if student := matching(connection, course, [name]).get(name):
+        return student
+    raise Missing("student")
+
+
+def admit(connection: Connection, course: CourseRules, name: str) -> StudentRow:
+    """The student of this name, held. Only a course without a roster takes in a stranger."""
+    if student := matching(connection, course, [name], hold=True).get(name):
+        return student
+    if not course.has_roster and (student := add(connection, course, name, "unlisted")):
+        return student
+    # Another request has just added them, or merged them while this one waited.
+    if student := matching(connection, course, [name], hold=True).get(name):
+        return student
+    raise Unmatched(name)
+
+
+def stranger(name: str, status: str = "unlisted") -> StudentRow:
+    """A student who is not stored."""
+    return StudentRow(new_id(), student_name(name), student_name(name), status, None)
+
+
+def add(connection: Connection, course: CourseRules, name: str, status: str) -> StudentRow | None:
+    """None if another request has just taken the name."""
+    student = stranger(name, status)
+    if not add_names(connection, course, student.id, [student.name, student.id]) - {student.id}:
+        connection.execute(delete(StudentName).filter_by(student_id=student.id))
+        return None
+    connection.execute(insert_if_new(connection, Student), vars(student) | {"key_id": course.id})
+    return student
+
+
+def add_names(
+    connection: Connection, course: CourseRules, student_id: str, names: Collection[str]
+) -> set[str]:
+    """Returns those of them that nobody had."""
+    rows = [{"course_id": course.id, "name": name, "student_id": student_id} for name in names]
+    added = insert_if_new(connection, StudentName).returning(StudentName.name)
+    return set(connection.scalars(added, rows)) if rows else set()
+
+
+def of_course(connection: Connection, course: CourseRules) -> list[StudentRow]:
+    rows = connection.execute(select(*COLUMNS).where(Student.key_id == course.id))
+    return sorted((StudentRow(*row) for row in rows), key=lambda student: student.name)
+
+
+def names_by_student(connection: Connection, course: CourseRules) -> dict[str, list[str]]:
+    query = select(StudentName.student_id, StudentName.name).filter_by(course_id=course.id)
+    found: dict[str, list[str]] = {}
+    for student_id, name in connection.execute(query.order_by(StudentName.name)):
+        found.setdefault(student_id, []).extend([] if name == student_id else [name])
+    return found
+
+
+def note_unmatched(database: Database, course: CourseRules, name: str) -> None:
+    noted = select(func.count()).where(UnmatchedName.course_id == course.id)
     with database.write() as connection:
-        named = connection.scalars(select(Key.name).where(in_use))
-        held = [name for name in named if student_name(name) in roster]
-        if new_keys:
-            revoked = update(Key).where(in_use, Key.name.in_(held))
-            connection.execute(revoked.values(revoked_at=Now()))
-        holders = set() if new_keys else set(map(student_name, held))
-        for name, details in roster.items():
-            this = {"key_id": caller.id, "name": name}
-            connection.execute(insert_if_new(connection, Student), this)
-            connection.execute(update(Student).filter_by(**this).values(details=details))
-            made = {} if name in holders else keys.add(connection, caller, name, "student")
-            enrolled.append({"student": name, "name": details.get("name"), "key": made.get("key")})
-    return enrolled
+        if connection.execute(noted).scalar_one() < MAX_UNMATCHED:
+            row = {"course_id": course.id, "name": student_name(name)}
+            connection.execute(insert_if_new(connection, UnmatchedName), row)
 
 
-def roster_of(database: Database, course: str) -> dict[str, Json]:
-    listed = (Student.key_id == course) & Student.details.is_not(None)
-    with database.read() as connection:
-        return dict(connection.execute(select(Student.name, Student.details).where(listed)).all())
+def forget_unmatched(connection: Connection, course: CourseRules, name: str) -> None:
+    noted = delete(UnmatchedName).filter_by(course_id=course.id, name=student_name(name))
+    connection.execute(noted)
+
+
+def unmatched(connection: Connection, course: CourseRules) -> list[dict[str, Any]]:
+    """The refused names that still match no one, each with the student that it looks most like."""
+    query = select(UnmatchedName.name, UnmatchedName.created_at).filter_by(course_id=course.id)
+    noted: dict[str, float] = dict(connection.execute(query.order_by(UnmatchedName.name)).all())
+    settled = matching(connection, course, noted)
+    stems = {_stem(student.name): student.name for student in of_course(connection, course)}
+    found = []
+    for name in (each for each in noted if each not in settled):
+        stem = _stem(name)
+        near = (each for each in stems if each[:1] == stem[:1] or each[-1:] == stem[-1:])
+        alike = [stem] if stem in stems else difflib.get_close_matches(stem, near, 1, 0.8)
+        suggestion = stems[alike[0]] if alike else None
+        found.append({"name": name, "created_at": noted[name], "suggestion": suggestion})
+    return found
+
+
+def _stem(name: str) -> str:
+    return name.partition("@")[0].casefold()

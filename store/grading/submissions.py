@@ -1,108 +1,104 @@
 """Submissions and their grades. Each is stored with its job, within the deadline and attempts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, insert, select, true
-from sqlalchemy.orm import aliased
+from sqlalchemy import Connection, Text, bindparam, func, insert, select
 
-from core.grading.assignment import student_name
+from core.grading import standing
+from core.grading.assignment import Terms
 from core.grading.jobs import GRADE, SECONDS_PER_ANSWER
-from core.grading.marking import Marking, Sheet, Task
+from core.grading.marking import Sheet, Task
+from core.grading.standing import Work
 from linsep.codec import Json
 from store import admission
-from store.database import Database, Now, Page, new_id, newest_first
+from store.database import Database, Page, new_id, newest_first
 from store.errors import Conflict, Missing
-from store.grading import assignments, students
-from store.grading.assignments import AssignmentRow, reached_by
-from store.grading.tables import Assignment, Grade, Submission, Variant
+from store.grading import assignments, copies, courses, standings, students
+from store.grading.assignments import AssignmentRow
+from store.grading.copies import CopyRow
+from store.grading.standings import IS_PRESENT
+from store.grading.tables import Assignment, Copy, Grade, Student, Submission
 from store.keys import Caller
 
 JOB_LIFETIME = 1e9
 """Hides the job. It starts to expire only once its grade is written."""
 REGRADED_AT_ONCE = 50
+MAX_SUBMISSIONS = 1000
+"""For one student and assignment, since unreadable and unchanged answers use no attempt."""
+_NO_LIMIT = 10**9
 
-_later = aliased(Grade)
-_IS_PRESENT = ~exists().where(
-    _later.submission_seq == Grade.submission_seq, _later.number > Grade.number
+_GRADED = (
+    select(Submission.id, Submission.assignment_seq, Submission.submitted_at, Submission.notes)
+    .add_columns(Student.name.label("student"), Submission.student.label("student_id"))
+    .add_columns(Grade.version, Grade.job_id, Grade.status, Grade.graded_at)
+    .add_columns(Grade.marking, Grade.error)
+    .join_from(Submission, Grade)
+    .join(Student, Student.id == Submission.student)
 )
-_GRADED = select(
-    Submission.id,
-    Submission.student,
-    Submission.submitted_at,
-    Submission.notes,
-    Grade.version,
-    Grade.job_id,
-    Grade.status,
-    Grade.graded_at,
-    Grade.marking,
-    Grade.error,
-).join_from(Submission, Grade)
-_WHOLE = _GRADED.add_columns(Assignment.id.label("assignment_id"), Assignment.outline)
-_WHOLE = _WHOLE.add_columns(Now().label("now")).join_from(Submission, Assignment)
+_IS_OWN = Submission.student == func.coalesce(bindparam("own", type_=Text), Submission.student)
+_IS_ASKED = (Submission.id == bindparam("id"), courses.reaches(Assignment.key_id), _IS_OWN)
+_GRADES = _GRADED.join_from(Submission, Assignment).where(*_IS_ASKED).order_by(Grade.number.desc())
+_ANSWERS = select(Submission.answers).join(Assignment).where(*_IS_ASKED)
+_ADD, _ADD_GRADE = insert(Submission).returning(Submission.seq), insert(Grade)
 
 
-def _own(caller: Caller) -> ColumnElement[bool]:
-    return Submission.student == student_name(caller.name) if caller.role == "student" else true()
+def _asking(caller: Caller, submission_id: str) -> dict[str, Any]:
+    own = (caller.student_id or "") if caller.role == "student" else None
+    return {"id": submission_id, "own": own, **courses.asker(caller)}
 
 
 def grades(database: Database, caller: Caller, submission_id: str) -> list[dict[str, Any]]:
     """Every grade that it has had, the present one first."""
-    query = _WHOLE.where(Submission.id == submission_id, reached_by(caller), _own(caller))
     with database.read() as connection:
-        if rows := connection.execute(query.order_by(Grade.number.desc())).mappings().all():
+        if rows := connection.execute(_GRADES, _asking(caller, submission_id)).mappings().all():
             return list(map(dict, rows))
     raise Missing("submission")
 
 
 def answers(database: Database, caller: Caller, submission_id: str) -> Any:
-    query = select(Submission.answers).join(Assignment).where(Submission.id == submission_id)
     with database.read() as connection:
-        if (given := connection.scalar(query.where(reached_by(caller), _own(caller)))) is not None:
+        if (given := connection.scalar(_ANSWERS, _asking(caller, submission_id))) is not None:
             return given
     raise Missing("submission")
 
 
 def page(
     database: Database,
-    caller: Caller,
     found: AssignmentRow,
-    student: str | None,
+    student_id: str | None,
     status: str | None,
     cursor: str | None,
     limit: int,
 ) -> Page:
-    query = _GRADED.where(Submission.assignment_seq == found.seq, _IS_PRESENT, _own(caller))
-    if student:
-        query = query.where(Submission.student == student)
+    query = _GRADED.where(Submission.assignment_seq == found.seq, IS_PRESENT)
+    if student_id is not None:
+        query = query.where(Submission.student == student_id)
     if status:
         query = query.where(Grade.status == status)
     with database.read() as connection:
         return newest_first(connection, query, Submission.seq, cursor, limit)
 
 
-def last_queued_job(database: Database, found: AssignmentRow) -> str | None:
+def exist(database: Database, found: AssignmentRow) -> bool:
+    return bool(page(database, found, None, None, None, 1).items)
+
+
+def last_queued_job(
+    database: Database, found: AssignmentRow, student_id: str | None = None
+) -> str | None:
     query = select(Grade.job_id).join(Submission).where(Submission.assignment_seq == found.seq)
-    query = query.where(Grade.graded_at.is_(None)).order_by(Grade.seq.desc()).limit(1)
+    query = query.where(Grade.graded_at.is_(None), _IS_OWN).order_by(Grade.seq.desc()).limit(1)
     with database.read() as connection:
-        return connection.scalar(query)
-
-
-def histories(database: Database, found: AssignmentRow) -> dict[str, list[Marking | None]]:
-    query = select(Submission.student, Grade.marking).join_from(Submission, Grade)
-    query = query.where(Submission.assignment_seq == found.seq, _IS_PRESENT)
-    by_student: dict[str, list[Marking | None]] = {}
-    with database.read() as connection:
-        rows = connection.execute(query.order_by(Submission.submitted_at, Submission.seq))
-        for student, marking in rows:
-            by_student.setdefault(student, []).append(marking and Marking(**marking))
-    return by_student
+        return connection.scalar(query, {"own": student_id})
 
 
 @dataclass(frozen=True)
 class NewSubmission:
     student: str
+    """Any of their names."""
     answers: Mapping[str, Json]
     notes: Sequence[str]
     submitted_at: float | None = None
@@ -118,112 +114,163 @@ def submit(
     most_queued: int,
 ) -> str:
     """A repeated request gives the same submission, and grades it again if that had failed."""
-    submission_id, student = new_id(), new.student
+    submission_id = new_id()
+    digests = {question: standing.digest(answer) for question, answer in new.answers.items()}
     with database.write() as connection:
         found = assignments.find(connection, caller, assignment_id, hold=True)
-        students.lock(connection, found.key_id, student)
+        student = students.admit(connection, found.course, new.student)
+        copy = copies.lock(connection, found, student)
         if earlier := admission.made_before(connection, caller.id, idempotency, submission_id):
-            failed = (Submission.id == earlier) & (Grade.status == "error")
-            _grade_again(connection, found, failed, most_queued)
+            _grade_again(connection, found, (Submission.id == earlier) & (Grade.status == "error"))
             return earlier
+        if student.status == "dropped":
+            raise Conflict(f"{student.name!r} has been dropped from the course")
         moment = found.now if new.submitted_at is None else new.submitted_at
-        if not found.outline.is_open(moment):
-            raise Conflict("the assignment has not opened yet")
-        if (closes := found.outline.closes_for(student)) and moment > closes.timestamp():
-            raise Conflict(f"the deadline passed at {closes.isoformat()}")
-        carried = _carried_answers(connection, found, student)
+        terms = copies.terms(connection, found, copy)
+        history = standings.unmarked_history(connection, found, student.id)
+        _check_open(found, terms, history, moment)
+        carried = _carried_answers(connection, found, terms, history)
         fresh = [question for question in new.answers if question not in carried]
         if carried and not fresh and (new.answers or len(carried) == len(found.outline.questions)):
-            most = found.outline.attempts_for(student)
-            raise Conflict(f"no attempts are left; each question allows {most}")
-        row = {
+            raise Conflict(f"no attempts are left; each question allows {terms.max_attempts}")
+        row: dict[str, Any] = {
             "id": submission_id,
             "assignment_seq": found.seq,
-            "student": student,
+            "student": student.id,
+            "copy_seq": copy.seq,
             "key_id": caller.id,
             "submitted_at": moment,
             "counted": fresh,
             "carried": list(carried),
+            "digests": {question: digests[question] for question in fresh},
             "notes": new.notes,
             "answers": {**new.answers, **carried},
         }
-        seq = connection.execute(insert(Submission).returning(Submission.seq), row).scalar_one()
-        _queue(connection, found, {**row, "seq": seq, "number": 0}, most_queued)
+        seq = connection.execute(_ADD, row).scalar_one()
+        sheet = sheet_of(connection, found, copy, row["answers"], carried, terms.penalty(moment))
+        _queue(connection, found, sheet, (seq, 1), student.id, most_queued)
     return submission_id
 
 
-def attempts_used(
-    connection: Connection, found: AssignmentRow, student: str
-) -> dict[str, list[int]]:
-    """By question, the submissions that have used an attempt on it."""
-    theirs = select(Submission.seq, Submission.counted).order_by(Submission.seq)
-    used: dict[str, list[int]] = {item.id: [] for item in found.outline.questions}
-    for seq, ids in connection.execute(theirs.filter_by(assignment_seq=found.seq, student=student)):
-        for question in used.keys() & ids:
-            used[question].append(seq)
-    return used
+def _check_open(found: AssignmentRow, terms: Terms, history: list[Work], moment: float) -> None:
+    if found.outline.draft:
+        raise Conflict("the assignment is a draft; publish it first")
+    if not found.outline.is_open(moment):
+        raise Conflict("the assignment has not opened yet")
+    if terms.closes and terms.is_closed(moment):
+        raise Conflict(f"the deadline passed at {terms.closes.isoformat()}")
+    if len(history) >= MAX_SUBMISSIONS:
+        raise Conflict(f"a student may submit {MAX_SUBMISSIONS:,} times to one assignment")
 
 
-def _carried_answers(connection: Connection, found: AssignmentRow, student: str) -> dict[str, Json]:
+def _carried_answers(
+    connection: Connection, found: AssignmentRow, terms: Terms, history: list[Work]
+) -> dict[str, Json]:
     """The last answer to each question that has no attempts left."""
-    if (most := found.outline.attempts_for(student)) is None:
+    last = {
+        item.id: standing.attempts(history, item.id)[-1].id
+        for item in found.outline.questions
+        if standing.attempts_left(history, item.id, terms) == 0
+    }
+    if not last:
         return {}
-    used = attempts_used(connection, found, student)
-    last = {question: seqs[-1] for question, seqs in used.items() if len(seqs) >= most}
-    query = select(Submission.seq, Submission.answers).where(Submission.seq.in_(last.values()))
-    given = dict(connection.execute(query).all()) if last else {}
-    return {question: given[seq][question] for question, seq in last.items()}
+    query = select(Submission.id, Submission.answers).where(Submission.id.in_(last.values()))
+    given = dict(connection.execute(query).all())
+    return {question: given[sent][question] for question, sent in last.items()}
 
 
-def regrade(database: Database, caller: Caller, assignment_id: str, most_queued: int) -> int:
-    """Grade again whatever an older version graded, or met a service error. Returns how many."""
+def regrade(
+    database: Database,
+    caller: Caller,
+    assignment_id: str,
+    *,
+    only_outdated: bool = False,
+    student_id: str | None = None,
+) -> int:
+    """Grade again whatever an older version graded, or met a service error. Returns how many.
+
+    `only_outdated` takes just the grades that an edit has made invalid.
+    """
     with database.read() as connection:
         found = assignments.find(connection, caller, assignment_id)
-        stale = (Grade.version < found.version) | (Grade.status == "error")
+        is_older = (Grade.version < found.version) | (Grade.status == "error")
+        stale = Grade.version < found.outline.graded_from if only_outdated else is_older
         query = select(Grade.seq).join(Submission).where(Submission.assignment_seq == found.seq)
-        seqs = connection.scalars(query.where(_IS_PRESENT, stale).order_by(Submission.seq)).all()
+        query = query.where(IS_PRESENT, stale, _IS_OWN).order_by(Submission.seq)
+        seqs = connection.scalars(query, {"own": student_id}).all()
     queued = 0
     for start in range(0, len(seqs), REGRADED_AT_ONCE):
         with database.write() as connection:
             found = assignments.find(connection, caller, assignment_id, hold=True)
             some = Grade.seq.in_(seqs[start : start + REGRADED_AT_ONCE])
-            queued += _grade_again(connection, found, some, most_queued)
+            queued += _grade_again(connection, found, some)
     return queued
 
 
-def _grade_again(connection: Connection, found: AssignmentRow, which: Any, most_queued: int) -> int:
+def _grade_again(connection: Connection, found: AssignmentRow, which: Any) -> int:
+    """A course's regrades take one turn together, so that they hold up no student's new work."""
     # Locked first and read afterwards, so that of two regrades the second sees the first's.
     chosen = select(Submission.seq).join(Grade).where(which).order_by(Submission.seq)
     connection.execute(chosen.with_for_update(key_share=True, of=Submission))
-    query = select(Submission, Grade.number).join(Grade).where(which, _IS_PRESENT)
-    rows = connection.execute(query.order_by(Submission.seq)).mappings().all()
+    query = select(Submission, Grade.number).join(Grade).where(which, IS_PRESENT)
+    if not (rows := connection.execute(query.order_by(Submission.seq)).all()):
+        return 0
+    answered = Copy.seq.in_({row.copy_seq for row in rows})
+    present = Copy.student_id.in_({row.student for row in rows})
+    needed = select(Copy).where(Copy.assignment_seq == found.seq, answered | present)
+    by_seq = {copy["seq"]: CopyRow(**copy) for copy in connection.execute(needed).mappings()}
+    by_student = {copy.student_id: copy for copy in by_seq.values()}
+    extensions = copies.written_extensions(connection, found)
     for row in rows:
-        _queue(connection, found, dict(row), most_queued)
+        penalty = copies.terms_of(found, by_student[row.student], extensions).penalty(
+            row.submitted_at
+        )
+        sheet = sheet_of(connection, found, by_seq[row.copy_seq], row.answers, row.carried, penalty)
+        _queue(connection, found, sheet, (row.seq, row.number + 1), "", _NO_LIMIT)
     return len(rows)
 
 
-def _queue(
-    connection: Connection, found: AssignmentRow, row: Mapping[str, Any], most_queued: int
-) -> None:
-    """The job belongs to the instructor, whose hidden test sets it may read."""
-    outline, given, job_id = found.outline, row["answers"], new_id()
-    ids = [item.id for item in outline.questions if item.id in given]
-    posed = assignments.variants(connection, found, row["student"], ids, Variant.posed)
+def sheet_of(
+    connection: Connection,
+    found: AssignmentRow,
+    copy: CopyRow,
+    given: Mapping[str, Json],
+    carried: Collection[str] = (),
+    penalty: Fraction = Fraction(0),
+) -> Sheet:
+    names, items = copy.variant_names(found), found.outline.questions
+    lenient = [names[item.id] for item in items if item.accept_earlier and item.id in given]
+    earlier = assignments.variants(connection, found, lenient, "earlier")
+    wanted = [names[item.id] for item in items if item.id in given]
+    wanted += [name for forms in earlier.values() for name in forms or ()]
+    posed = assignments.variants(connection, found, wanted, "posed")
     tasks = [
         Task(
             id=item.id,
             points=item.points,
-            posed=posed.get(item.id, ""),
+            posed=posed.get(names[item.id], ""),
+            earlier=[posed[name] for name in earlier.get(names[item.id]) or ()],
             answer=given.get(item.id),
-            carried=item.id in row["carried"],
+            carried=item.id in carried,
         )
-        for item in outline.questions
+        for item in items
     ]
-    sheet = Sheet(tasks=tasks, penalty=outline.penalty(row["student"], row["submitted_at"]))
-    seconds = SECONDS_PER_ANSWER * len(tasks)
+    return Sheet(tasks=tasks, penalty=penalty)
+
+
+def _queue(
+    connection: Connection,
+    found: AssignmentRow,
+    sheet: Sheet,
+    grade: tuple[int, int],
+    party: str,
+    most_queued: int,
+) -> None:
+    """`grade` is the submission's seq and the grade's number. The job belongs to the course."""
+    job_id, seconds, params = new_id(), SECONDS_PER_ANSWER * len(sheet.tasks), sheet.model_dump()
     job = admission.NewJob(
-        GRADE.name, GRADE.version, sheet.model_dump(), "quick", seconds, lifetime=JOB_LIFETIME
+        GRADE.name, GRADE.version, params, "quick", seconds, lifetime=JOB_LIFETIME, party=party
     )
-    admission.add_jobs(connection, found.key_id, {job_id: job}, most_queued)
-    grade = {"submission_seq": row["seq"], "number": row["number"] + 1, "version": found.version}
-    connection.execute(insert(Grade), grade | {"job_id": job_id, "status": "queued"})
+    admission.add_jobs(connection, found.course_id, {job_id: job}, most_queued)
+    row = {"submission_seq": grade[0], "number": grade[1], "version": found.version}
+    connection.execute(_ADD_GRADE, row | {"job_id": job_id, "status": "queued"})

@@ -9,44 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.courses import AND, FUTURE, NUMBER, PAST, RIGHT, Course
 from tests.harness import Api, linsep
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "assignments"
-AND = {"id": "and", "type": "unit", "points": 2, "truth_table": "0001"}
-NUMBER = {"id": "n", "type": "number", "value": 7919}
-RIGHT = {"and": {"weights": [1, 1], "threshold": 2}, "n": "7,919"}
-PAST, FUTURE = "2001-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
-
-
-class Course:
-    def __init__(self, service):
-        self.url, self.teacher = service.url, service.key("instructor")
-        self.secret = self.teacher.headers["Authorization"].split()[1]
-
-    def key(self, role, name):
-        return Api(
-            self.url, self.teacher.post("/v1/keys", json={"name": name, "role": role}).json()["key"]
-        )
-
-    def set(self, questions=(AND, NUMBER), **rules):
-        self.document = {"title": "Sheet 1", "questions": list(questions), **rules}
-        made = self.teacher.post("/v1/assignments", json=self.document)
-        assert made.status_code == 201, made.text
-        self.id = made.json()["id"]
-        self.path = f"/v1/assignments/{self.id}"
-
-    def edit(self, **changes):
-        assert self.teacher.put(self.path, json=self.document | changes).status_code == 200
-
-    def submit(self, answers, student="ada", by=None, headers=None, **more):
-        body = {"student": student, "answers": answers, **more}
-        return (by or self.teacher).post(
-            f"{self.path}/submissions?wait=60", json=body, headers=headers
-        )
-
-    def scores(self):
-        lines = self.teacher.get(f"{self.path}/gradebook").json()["items"]
-        return {line["student"]: line["score"] for line in lines}
 
 
 @pytest.fixture
@@ -76,7 +42,7 @@ def test_an_unreadable_answer_voids_nothing_and_uses_no_attempt(course):
 def test_limits_and_idempotency_hold_under_concurrent_submissions(course):
     course.set(max_attempts=3)
     with ThreadPoolExecutor(10) as pool:
-        racing = list(pool.map(lambda _: course.submit(RIGHT).status_code, range(10)))
+        racing = list(pool.map(lambda n: course.submit({"n": n}).status_code, range(10)))
         once = {"Idempotency-Key": "1"}
         repeats = list(pool.map(lambda _: course.submit(RIGHT, "bo", headers=once), range(6)))
     assert sorted(racing) == [200] * 3 + [409] * 7
@@ -99,8 +65,8 @@ def test_a_regrade_keeps_the_earlier_grade(course):
     course.set()
     made = course.submit(RIGHT | {"n": 7}).json()
     course.edit(questions=[AND, NUMBER | {"value": 7}])
-    regrades = [course.teacher.post(f"{course.path}/regrade?wait=60").json() for _ in range(2)]
-    assert regrades == [{"queued": 1, "finished": True}, {"queued": 0, "finished": True}]
+    regrade = course.teacher.post(f"{course.path}/regrade?wait=60").json()
+    assert regrade == {"queued": 0, "finished": True}
     grades = course.teacher.get(f"/v1/submissions/{made['id']}/grades").json()["items"]
     assert [(grade["version"], grade["score"]) for grade in grades] == [(2, 3), (1, 2)]
     summary = course.teacher.get(f"{course.path}/summary").json()
@@ -199,7 +165,8 @@ def test_a_roster_gives_keys_and_the_gradebook_keeps_text_as_text(course):
     course.set(title="Final Score")
     assert course.submit(RIGHT, None, by=Api(course.url, keys[0]["key"])).json()["student"] == "ada"
     text = course.teacher.get(f"{course.path}/gradebook.csv?format=canvas").text
-    assert list(csv.reader(io.StringIO(text))) == [
+    assert text.startswith("\N{BYTE ORDER MARK}")
+    assert list(csv.reader(io.StringIO(text[1:]))) == [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Final-Score"],
         ["Points Possible", "", "", "", "", "3"],
         ["Løv, Ada", "11", "007", "ada", "A", "3"],

@@ -56,7 +56,7 @@ def test_from_a_sheet_to_a_regraded_gradebook(teacher):
 
     Path("sheet.yaml").write_text(SHEET.replace("41", "42"), "utf-8")
     assert assignments("update", sheet, "sheet.yaml") == "Version 2\n"
-    assert assignments("regrade", sheet) == "Regraded: 1\n"
+    assert assignments("regrade", sheet) == "Regraded: 0\n"
     [submission] = words(assignments("submissions", sheet, env=student))[1:]
     assert submission[1:6] == ["a@example.edu", "graded", "3", "3", "2"]
     assert "n: 1/1  Correct." in assignments("feedback", submission[0], env=student)
@@ -70,6 +70,47 @@ def test_from_a_sheet_to_a_regraded_gradebook(teacher):
         assignments("delete", sheet)
     assignments("delete", sheet, "--with-grades")
     assert json.loads(assignments("list", "--json")) == []
+
+
+def test_staff_run_a_course_from_the_command_line(teacher):
+    def run(*arguments, env=teacher):
+        return call(*arguments, env=env)
+
+    run("courses", "create", "Spring")
+    course = run("courses", "create", "Autumn").strip()
+    with pytest.raises(CommandError, match="course: is required"):
+        run("assignments", "create", "sheet.yaml")
+    teacher["LINSEP_COURSE"] = course
+    run("courses", "roster", "class.csv")
+    Path("sheet.yaml").write_text(f"{SHEET}draft: true", "utf-8")
+    sheet = run("assignments", "create", "sheet.yaml").strip()
+    assert "6·7" in run("assignments", "show", sheet, "--student", "anyone", "--preview")
+    assert run("assignments", "publish", sheet) == "Version 2\n"
+    helper = teacher | {"LINSEP_KEY": run("courses", "add-staff", "Cy").strip()}
+    assert [row[1:] for row in words(run("courses", "staff"))][2] == ["Cy", "assistant"]
+
+    with pytest.raises(CommandError, match="matches no one"):
+        run("assignments", "submit", sheet, "answers.yaml", "--student", "a@gmail.example")
+    assert words(run("courses", "unmatched"))[1][:2] == ["a@gmail.example", "a@example.edu"]
+    run("courses", "student", "a@example.edu", "--add-name", "a@gmail.example", env=helper)
+    told = invoke("assignments", "submit", sheet, "answers.yaml", "--student", "1", env=teacher)
+    assert "What counts, over all submissions: 2/3" in told.stderr
+    mercy = ("--question", "n", "--score", "0.5", "--comment", "Nearly.")
+    run("assignments", "override", sheet, "a@gmail.example", *mercy, env=helper)
+    shown = run("assignments", "standing", sheet, "--student", "a@example.edu")
+    assert "n: 0.5/1  Staff set this score. Nearly.\nScore: 2.5/3" in shown
+    due = "2030-03-08T23:59:00+01:00"
+    assert f"Due: {due}" in run("assignments", "extend", sheet, "b@example.edu", "--due", due)
+
+    Path("sheet.yaml").write_text(SHEET.replace("id: n,", "id: m, tolerance: 0.1,"), "utf-8")
+    with pytest.raises(CommandError, match="--drop-grades"):
+        run("assignments", "update", sheet, "sheet.yaml")
+    run("assignments", "update", sheet, "sheet.yaml", "--drop-grades", "--redraw", "m")
+    run("courses", "add-student", "c/d")
+    run("courses", "merge", "c/d", "a@example.edu")
+    run("courses", "student", "b@example.edu", "--status", "dropped")
+    assert run("assignments", "gradebook", sheet).splitlines()[1:] == ["c/d,A,graded,2,,2"]
+    assert run("courses", "keys", "c/d", "--new-keys").count("lsp_") == 1
 
 
 def test_an_address_names_one_student_in_any_case(teacher):

@@ -1,18 +1,24 @@
 """Every route with every role. A new route is closed to all but admins until it is named here."""
 
 import re
+from collections import defaultdict
 
 import httpx
 
 from tests.harness import Api
 
-EVERYONE = {"instructor", "user", "grader", "student", "monitor"}
-IN_COURSE = {"instructor", "grader", "student"}
+EVERYONE = {"instructor", "assistant", "user", "grader", "student", "monitor"}
+STAFF = {"instructor", "assistant"}
+IN_COURSE = {*STAFF, "grader", "student"}
 RULES = [
-    (r"GET /v1/metrics", {"monitor"}),
+    (r"GET /v1/(metrics|grading/queue)", {"monitor"}),
+    (r"GET /v1/me", EVERYONE),
+    (r"GET /v1/courses(/\{id\})?|GET /v1/assignments/\{id\}/standing", IN_COURSE),
+    (r".*/\{id\}/(gradebook.*|summary|extensions|overrides|preview|regrade)", STAFF),
+    (r"\w+ /v1/courses/\{id\}/(students(/\{student\})?|unmatched)|GET .*/staff", STAFF),
     (r"GET /v1/assignments(/\{id\})?|\w+ /v1/assignments/\{id\}/submissions", IN_COURSE),
     (r"GET /v1/submissions/.*", IN_COURSE),
-    (r"\w+ /v1/(assignments|keys|roster).*", {"instructor"}),
+    (r"\w+ /v1/(assignments|courses|keys|roster).*", {"instructor"}),
     (r"\w+ /v1/(jobs|batches|kinds|datasets|models|webhooks|deliveries).*", {"instructor", "user"}),
 ]
 SECRETS = ("the secret seed", "424242", "lsp_")
@@ -38,6 +44,24 @@ def member(service, maker, role, name="ada"):
     return Api(service.url, maker.post("/v1/keys", json={"name": name, "role": role}).json()["key"])
 
 
+def request_for(method, path):
+    """A body and a query that are valid, so that only the key can be at fault."""
+    who, last = {"student": "ada"}, path.rpartition("/")[2]
+    if method == "DELETE":
+        return None, {"extensions": who, "overrides": who, "unmatched": {"name": "a"}}.get(last)
+    bodies = {
+        "{id}": DOCUMENT if method == "PUT" else {},
+        "extensions": who,
+        "overrides": who | {"score": 0},
+        "staff": {"key_id": "a"},
+        "students": {"name": "a"},
+        "{student}": {},
+        "student-keys": {},
+        "merge": {"other": "bo"},
+    }
+    return bodies.get(last, ANSWERS | who), None
+
+
 def test_each_role_reaches_its_own_routes_only(service):
     clients = {role: service.key(role) for role in EVERYONE} | {"admin": service.admin}
     surprises = []
@@ -61,19 +85,31 @@ def test_no_route_shows_secrets_or_another_course(service):
         f"/v1/assignments/{ids['assignments']}/submissions",
     )
     ids["submissions"] = ada.post(f"{submit}?wait=60", json=ANSWERS).json()["id"]
-    outsiders = [rival, member(service, rival, "student"), member(service, rival, "grader")]
+    ids["courses"] = teacher.get("/v1/courses").json()["items"][0]["id"]
+    assistant = member(service, teacher, "assistant")
+    roles = ("student", "grader", "assistant")
+    outsiders = [rival, *(member(service, rival, role) for role in roles)]
     for method, path in routes(service):
         resource = path.split("/")[2]
-        url = re.sub(r"\{\w+\}", ids.get(resource, "none"), path)
-        body = DOCUMENT if method == "PUT" else ANSWERS | {"student": "ada"}
+        url = path.format_map(defaultdict(lambda: "ada", id=ids.get(resource, "none")))
+        body, query = request_for(method, path)
         for client in (ada, grader):
-            text = client.request(method, url, json=body).text
+            text = client.request(method, url, json=body, params=query).text
             assert not any(secret in text for secret in SECRETS), (method, path)
         for client in outsiders if resource in ids and "{" in path else ():
-            assert client.request(method, url, json=body).status_code in (403, 404), (method, path)
+            status = client.request(method, url, json=body, params=query).status_code
+            assert status in (403, 404), (method, path)
         if resource == "submissions":
             assert (ada.get(url).status_code, bo.get(url).status_code) == (200, 404)
     assert all(each.get("/v1/assignments").json()["items"] == [] for each in outsiders)
+    assert assistant.get(f"/v1/submissions/{ids['submissions']}?feedback=answer").is_success
+    theirs = {"course": ids["courses"]}
+    assert rival.post("/v1/assignments", params=theirs, json=DOCUMENT).status_code == 404
+    assert rival.post("/v1/roster", params=theirs, content="ada").status_code == 404
+    assert rival.post("/v1/keys", json=theirs | {"name": "a", "role": "grader"}).status_code == 404
+    assert rival.get("/v1/assignments", params=theirs).json()["items"] == []
+    for rest in ("/standing?student=ada", "?preview=true"):
+        assert bo.get(f"/v1/assignments/{ids['assignments']}{rest}").status_code == 403
     assert bo.get(submit).json()["items"] == []
     assert bo.post(submit, json=ANSWERS | {"student": "ada"}).status_code == 403
     assert bo.get(f"/v1/assignments/{ids['assignments']}?student=ada").status_code == 403

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import delete
 
-from core.grading.assignment import AssignmentDocument
+from core.grading.assignment import AssignmentDocument, Extension
 from core.grading.jobs import POSE, PoseParams
 from core.grading.marking import Sheet, mark_sheet
 from core.grading.variants import outline_of
@@ -13,13 +13,17 @@ from linsep import codec
 from linsep.settings import Settings
 from store import keys, queue, upkeep, workers
 from store.database import Database
-from store.grading import assignments, submissions
+from store.errors import QueueFull
+from store.grading import adjustments, assignments, courses, grades, submissions
 from store.tables import Job
+from store.webhooks import deliveries, endpoints
 
 ADMIN = keys.Caller(keys.ROOT_ID, "admin", "admin", None)
 WRITTEN = {
     "title": "t",
     "max_attempts": 1,
+    "due": "2001-01-01T00:00:00Z",
+    "late": {"until": "2999-01-01T00:00:00Z", "penalty": "0.5"},
     "questions": [{"id": "n", "type": "number", "value": 1}],
 }
 
@@ -30,10 +34,15 @@ def submit(database):
     document = AssignmentDocument.model_validate(WRITTEN)
     posed = POSE.run(PoseParams(document=document, seed="s"), MemoryContext()).model_dump()
     outline = outline_of(document, "s")
-    made = assignments.save(database, ADMIN, None, "s", WRITTEN, outline, posed["variants"])
-    return lambda: submissions.submit(
-        database, ADMIN, made, submissions.NewSubmission("ada", {"n": 1}, []), None, 9
-    )
+    checked = assignments.Checked("s", WRITTEN, outline, posed["variants"])
+    made = assignments.create(database, courses.chosen(database, ADMIN, None), checked)
+
+    def send(student="ada", answer=1):
+        new = submissions.NewSubmission(student, {"n": answer}, [])
+        return submissions.submit(database, ADMIN, made, new, None, 3)
+
+    send.assignment = made
+    return send
 
 
 def finish(database, held):
@@ -66,3 +75,35 @@ def test_a_job_that_keeps_killing_workers_hands_the_attempt_back(database, submi
         workers.release_workers(database, ["doomed"], "by SIGKILL")
     assert statuses(database, made) == ["error"]
     assert statuses(database, submit()) == ["queued"]
+
+
+def test_students_take_turns_and_have_limits_of_their_own(database, submit):
+    adjustments.extend(database, (ADMIN, submit.assignment, "ada"), Extension(extra_attempts=9))
+    for answer in range(3):
+        submit("ada", answer)
+    with pytest.raises(QueueFull):
+        submit("ada", 3)
+    classmates = submit("bo")
+    [waiting] = grades.waiting(database)
+    assert (waiting["title"], waiting["submissions"], waiting["students"]) == ("admin", 4, 2)
+    for _ in range(3):
+        finish(database, queue.claim(database, "quick", "worker", 60))
+    assert statuses(database, classmates) == ["graded"]
+
+
+def test_each_change_of_a_standing_is_announced_once(database, submit):
+    hook = endpoints.create(database, ADMIN, "https://example.edu/", ["grade.finished"])
+    place, extension = (ADMIN, submit.assignment, "ada"), Extension(due="2998-01-01T00:00:00Z")
+    made = submit()
+    finish(database, queue.claim(database, "quick", "worker", 60))
+    for _ in range(2):
+        adjustments.extend(database, place, extension)
+    adjustments.override(database, place, None, 0, "Copied.")
+    log = deliveries.page(database, ADMIN, hook["id"], None, None, 10).items
+    sent = [each["payload"]["data"] for each in reversed(log)]
+    assert {each["submission_id"] for each in sent} == {made}
+    assert [(e["cause"], e["standing"]["score"], e["standing"]["revision"]) for e in sent] == [
+        ("submission", 0.5, 1),
+        ("extension", 1, 2),
+        ("override", 0, 3),
+    ]

@@ -12,6 +12,14 @@ from tests.upgrade.answers import Callers, differences
 RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
 
+def as_now_meant(request, answer):
+    """Exports hold only enrolled students. The gradebook itself still lists this one."""
+    if not request["path"].endswith("/gradebook.csv"):
+        return answer
+    rows = [row for row in answer["content"] if row["student"] != "not on the roster"]
+    return answer | {"content": rows}
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda file: file.name.partition(".")[0])
 @pytest.mark.parametrize(
     ("source", "deployment"),
@@ -33,7 +41,9 @@ def test_what_a_release_stored_is_whole_and_can_be_built_on(release, source, dep
             difference
             for request, answer in recorded["reads"] + recorded["writes"]
             for difference in differences(
-                answer, callers.ask(**request), f"{request['path']} for {request['who']}: "
+                as_now_meant(request, answer),
+                callers.ask(**request),
+                f"{request['path']} for {request['who']}: ",
             )
         ]
     assert not found, "\n".join(found)

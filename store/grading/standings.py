@@ -1,0 +1,161 @@
+"""Reads standings, and tells those who listen when one changes.
+
+Whatever may change a student's standing calls `notice` in its own transaction, with the student's
+copy locked: a grade, an extension, an override, an edit or a merge.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy.orm import aliased
+
+from core.grading import reports
+from core.grading.assignment import Extension, Terms
+from core.grading.marking import Mark, Marking
+from core.grading.standing import Overrides, Standing, Work, standing_of
+from linsep import codec
+from linsep.codec import Json
+from store.database import Database
+from store.grading import copies, students
+from store.grading.assignments import AssignmentRow
+from store.grading.copies import CopyRow
+from store.grading.students import StudentRow
+from store.grading.tables import Grade, Member, Student, Submission
+from store.tables import Key
+from store.webhooks import deliveries
+from store.webhooks.tables import Webhook
+
+Cause = Literal["submission", "regrade", "extension", "override", "edit", "merge"]
+
+_later = aliased(Grade)
+IS_PRESENT = ~exists().where(
+    _later.submission_seq == Grade.submission_seq, _later.number > Grade.number
+)
+_SENT = (
+    select(Submission.id, Submission.submitted_at, Submission.digests, Submission.counted)
+    .where(Submission.assignment_seq == bindparam("assignment"))
+    .order_by(Submission.submitted_at, Submission.seq)
+)
+_MARKED = _SENT.add_columns(Submission.student, Grade.status, Grade.version, Grade.marking)
+_MARKED = _MARKED.join_from(Submission, Grade).where(IS_PRESENT)
+_THEIRS = Submission.student == bindparam("student")
+_OWN_SENT, _OWN_MARKED = _SENT.where(_THEIRS), _MARKED.where(_THEIRS)
+_LISTENERS = (
+    select(Key.id)
+    .join(Member, Member.key_id == Key.id)
+    .where(Member.course_id == bindparam("course"), Member.student_id.is_(None))
+    .where(Key.revoked_at.is_(None), exists().where(Webhook.key_id == Key.id))
+)
+
+
+@dataclass(frozen=True)
+class StudentStanding:
+    student: StudentRow
+    copy: CopyRow
+    terms: Terms
+    standing: Standing
+
+
+def unmarked_history(connection: Connection, found: AssignmentRow, student_id: str) -> list[Work]:
+    """Enough to count attempts by."""
+    rows = connection.execute(_OWN_SENT, {"assignment": found.seq, "student": student_id})
+    return [Work(*row) for row in rows]
+
+
+def _work(found: AssignmentRow, row: Any) -> Work:
+    is_waiting = row.status == "queued" or row.version < found.outline.graded_from
+    marks = row.marking["marks"] if row.marking and not is_waiting else ()
+    by_question = {mark["id"]: Mark(**mark) for mark in marks if mark["id"] in row.digests}
+    return Work(row.id, row.submitted_at, row.digests, row.counted, is_waiting, by_question)
+
+
+def _worked_out(
+    found: AssignmentRow,
+    student: StudentRow,
+    copy: CopyRow,
+    extensions: Mapping[str, Extension],
+    history: list[Work],
+) -> StudentStanding:
+    terms, overrides = copies.terms_of(found, copy, extensions), Overrides(**copy.overrides or {})
+    standing = standing_of(found.outline, terms, history, overrides)
+    return StudentStanding(student, copy, terms, standing)
+
+
+def of_student(
+    connection: Connection, found: AssignmentRow, student: StudentRow
+) -> StudentStanding:
+    rows = connection.execute(_OWN_MARKED, {"assignment": found.seq, "student": student.id})
+    history, copy = [_work(found, row) for row in rows], copies.find(connection, found, student)
+    return _worked_out(found, student, copy, copies.written_extensions(connection, found), history)
+
+
+def of_class(database: Database, found: AssignmentRow) -> list[StudentStanding]:
+    """Of those who are on the roster, and of any other who has work here and is not dropped."""
+    histories = defaultdict(list)
+    with database.snapshot() as connection:
+        for row in connection.execute(_MARKED, {"assignment": found.seq}):
+            histories[row.student].append(_work(found, row))
+        everyone = students.of_course(connection, found.course)
+        stored = {copy.student_id: copy for copy in copies.of_assignment(connection, found)}
+        extensions = copies.written_extensions(connection, found)
+    listed = []
+    for student in (each for each in everyone if each.status != "dropped"):
+        copy = stored.get(student.id) or copies.blank(student)
+        if student.status == "enrolled" or student.id in histories or copy.overrides:
+            listed.append(_worked_out(found, student, copy, extensions, histories[student.id]))
+    return listed
+
+
+def listeners(connection: Connection, course_id: str) -> list[str]:
+    """The keys that are told of this course's grades."""
+    return list(connection.scalars(_LISTENERS, {"course": course_id}))
+
+
+def notice(
+    connection: Connection,
+    found: AssignmentRow,
+    student_id: str,
+    cause: Cause,
+    grade: Json = None,
+) -> None:
+    """Announces the student's standing if it has changed, or if there is a new `grade`."""
+    if not (keys := listeners(connection, found.course_id)):
+        return
+    row = connection.execute(select(*students.COLUMNS).where(Student.id == student_id)).one()
+    now = of_student(connection, found, StudentRow(*row))
+    shown = reports.standing_report(found.outline, now.standing, reports.View(level="score"))
+    standing = {name: shown[name] for name in ("status", "score", "max_score")}
+    before = dict(now.copy.announced or {"revision": 0})
+    revision, has_news = before.pop("revision"), shown["status"] not in ("missing", "pending")
+    has_changed = codec.dumps(standing) != codec.dumps(before) and (has_news or bool(before))
+    if grade is None and (not has_changed or shown["status"] == "pending"):
+        return
+    standing["revision"] = revision + has_changed
+    copies.change(connection, now.copy, announced=standing)
+    about = {"assignment_id": found.id, "student": now.student.name, "student_id": student_id}
+    own = grade or _newest_grade(connection, found, now)
+    for key_id in keys:
+        data = about | own | {"cause": cause, "standing": standing}
+        deliveries.announce(connection, key_id, "grade.finished", data)
+
+
+def notice_class(connection: Connection, found: AssignmentRow, cause: Cause) -> None:
+    if listeners(connection, found.course_id):
+        for copy in copies.of_assignment(connection, found, lock=True):
+            if copy.student_id:
+                notice(connection, found, copy.student_id, cause)
+
+
+def _newest_grade(connection: Connection, found: AssignmentRow, now: StudentStanding) -> Json:
+    """Receivers expect a submission in each message, so a change by staff names the newest."""
+    asked = {"assignment": found.seq, "student": now.student.id}
+    if not (rows := connection.execute(_OWN_MARKED, asked).all()):
+        return dict.fromkeys(("submission_id", "version", "status", "score", "max_score"))
+    row = rows[-1]
+    marking = row.marking and Marking(**row.marking)
+    marking = marking and marking.with_penalty(now.terms.penalty(row.submitted_at))
+    scores = {name: marking and getattr(marking, name) for name in ("score", "max_score")}
+    return {"submission_id": row.id, "version": row.version, "status": row.status} | scores
