@@ -7,7 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NoReturn, TypeVar
 
 import numpy as np
@@ -26,7 +26,7 @@ from core.data.cells import (
     usual_spellings,
     written,
 )
-from core.data.dataset import MAX_CLASSES, Values, rising
+from core.data.dataset import MAX_CLASSES, Feature, Values, rising
 from core.exact.rational_rows import SAFE_DIGITS
 from core.exact.reader import CELL, CURRENCIES, Mark, Notation, Numeral
 
@@ -42,6 +42,8 @@ _MOST_NOTES = 3
 _WORDS_AMONG_CODES = 0.1
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|NV)")
 _JOINED_NUMBERS = re.compile(r"-?\d[.\d]*+(?:[ \t,;|]++-?\d[.\d]*+)++")
+TICKS = frozenset("xX✓✔☑√")
+"""They all mean the same in a column of marks and blanks."""
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -55,6 +57,23 @@ class Column:
     spelt: "Column | None" = None
     """The same labels as text, if their spelling (`007`, `5%`) says more than their value."""
     notes: Sequence[str] = ()
+
+    def with_ticks(self) -> "Column":
+        """If one mark is all that it holds, its gaps mean "no", and are a category of their own."""
+        if self.categories is None:
+            mark = "" if self.unit or self.values[0] > 1 or self.values[0] < 1 else "1"
+        else:
+            is_one = len(self.categories) == 1 or TICKS.issuperset(self.categories)
+            mark = self.categories[-1] if self.categories and is_one else ""
+        if not mark:
+            return self
+        filled = ~np.isnan(self.values)
+        if not 2 <= filled.sum() <= len(filled) - 2:
+            return self
+        if self.categories is None and (self.long_cells or (self.values[filled] != 1).any()):
+            return self
+        notes = [f"{quoted([mark])} was read as yes, and a gap as no"]
+        return replace(self, values=filled.astype(np.float64), categories=("", mark), notes=notes)
 
 
 @dataclass
@@ -78,7 +97,10 @@ class DistinctCells:
         kind: ColumnType,
         missing: Collection[str] | None = None,
         json_types: Collection[type] = (),
+        unit: str | None = None,
     ) -> None:
+        """`unit` is the only one that its numbers may have, if that is known from training."""
+        self._unit = unit
         self.cells, self.codes, self.kind = list(map(tidy, cells)), codes, kind
         self.gaps = GAPS if missing is None else {"", *map(tidy, missing)}
         self.numbers: dict[int, Numeral] = {}
@@ -101,13 +123,21 @@ class DistinctCells:
 
     @classmethod
     def of_json(
-        cls, column: Sequence[Cell], kind: ColumnType, missing: Collection[str] | None = None
+        cls,
+        column: Sequence[Cell],
+        kind: ColumnType,
+        missing: Collection[str] | None = None,
+        unit: str | None = None,
     ) -> "DistinctCells":
         types = set(map(type, column))
         texts = column if types == {str} else list(map(stored_text, column))
         codes = {cell: code for code, cell in enumerate(dict.fromkeys(texts))}
         rows = np.fromiter(map(codes.__getitem__, texts), np.int32)
-        return cls(map(str, codes), rows, kind, missing, types)
+        return cls(map(str, codes), rows, kind, missing, types, unit)
+
+    @property
+    def unit(self) -> str:
+        return next((number.unit for number in self.numbers.values() if number.unit), "")
 
     def _read_truths(self) -> None:
         """True and false are 1 and 0, unless they stand among other words."""
@@ -147,7 +177,7 @@ class DistinctCells:
                 long[code] = text
         rows = np.flatnonzero(np.isin(self.codes, list(long))).tolist()
         long_cells = {row: long[self.codes[row]] for row in rows}
-        unit = next((number.unit for number in self.numbers.values() if number.unit), "")
+        unit = self.unit
         gaps = {cell for code, cell in enumerate(self.cells) if code not in self.numbers}
         notes = [f"the unit {unit} was dropped"] if unit else []
         if odd_gaps := sorted(gaps.difference(self.gaps)):
@@ -178,7 +208,11 @@ class DistinctCells:
         if len(units) > 1:
             message = f"is one of several units ({quoted(list(units))}); use one throughout"
             self._refuse(list(units.values())[1], message)
-        for unit in units.keys() - CURRENCIES:
+        for unit, code in units.items():
+            if self._unit not in (None, unit):
+                self._refuse(code, other_unit(unit, self._unit))
+        # Where the unit is known, a bare number is in that unit.
+        for unit in units.keys() - {*CURRENCIES, self._unit}:
             if any(not n.unit and (n.point or "1").strip("0.") for n in self.numbers.values()):
                 self._refuse(units[unit], "has a unit that others in its column lack; mend it")
 
@@ -206,6 +240,11 @@ class DistinctCells:
         raise BadCellError(row, f"{quoted([self.cells[code]])} {message}", mend, option)
 
 
+def other_unit(unit: str, trained: str | None) -> str:
+    before = f"were in {trained}" if trained else "had no unit"
+    return f"is in {unit}, but the training set's numbers {before}; write it as they were"
+
+
 def only_mark(proven: Collection[Mark], default: Mark | None = None) -> Mark | None:
     """The decimal mark that cells agree on, or the default if none of them tells."""
     return None if len(proven) > 1 else next(iter(proven), default)
@@ -216,10 +255,14 @@ def read_json_columns(
     kind: ColumnType,
     field: str,
     read: Callable[[DistinctCells, Notation], _Read],
+    features: Sequence[Feature] = (),
 ) -> dict[int, _Read]:
     """By position, what `read` makes of each column that holds strings. The rest are numbers."""
+    missing = (features[0].missing or None) if features else None
     typed = {
-        at: DistinctCells.of_json(cells, kind) for at, cells in columns if str in map(type, cells)
+        at: DistinctCells.of_json(cells, kind, missing, features[at].unit if features else None)
+        for at, cells in columns
+        if str in map(type, cells)
     }
     marks = {mark for cells in typed.values() for mark in cells.marks}
     notation, results = CELL._replace(decimal=only_mark(marks, "point")), {}
@@ -240,3 +283,9 @@ def is_long(cell: str, value: float) -> bool:
     """Whether the double may have lost some of the cell's digits."""
     suspect = len(cell) > SAFE_DIGITS or "/" in cell or bool(TINY.search(cell))
     return suspect and not math.isnan(value) and cell != repr(value)
+
+
+def blank_out(values: Values, missing: Collection[str]) -> None:
+    """`missing=-999` also covers -999.0."""
+    if numbers := [number for cell in missing if (number := number_in(cell)) is not None]:
+        values[np.isin(values, numbers)] = np.nan

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from core.base.artifacts import Arrays, Artifact
 from core.base.errors import Refusal
 from core.data.cells import number_in, quoted
+from core.exact.reader import Mark
 from linsep.codec import Json
 
 Label = bool | int | float | str
@@ -20,7 +21,9 @@ RowSelection = NDArray[np.integer[Any]] | NDArray[np.bool_] | slice
 
 MAX_CLASSES = 1000
 _FEW_CLASSES = 20
+_DIGITS = 10
 _ROWS_PER_CLASS = 10
+_FEWEST_ROWS_OF_A_CODE, _RAREST_CODE = 3, 0.25
 _SIGNS = {"-": -1, "−": -1, "–": -1, "+": 1}
 _NEGATIVE = ("0", "-1", "-", "−", "–", "false", "no")
 
@@ -38,15 +41,9 @@ class Target:
 
     @classmethod
     def of_numbers(cls, name: str, numbers: NDArray[Any]) -> "Target":
-        """Numbers are classes too if they are few, or whole and often repeated."""
         numbers = np.ascontiguousarray(numbers, np.float64)
         measured = cls(name, (), np.zeros(len(numbers), np.int32), numbers)
-        distinct = np.unique(numbers)
-        few, whole = len(distinct) <= _FEW_CLASSES, bool((distinct % 1 == 0).all())
-        repeated = len(distinct) <= min(len(numbers) // _ROWS_PER_CLASS, MAX_CLASSES)
-        return (
-            measured.as_classes() if len(distinct) <= 2 or few + whole + repeated > 1 else measured
-        )
+        return measured.as_classes() if _are_classes(numbers) else measured
 
     @classmethod
     def of_names(cls, name: str, labels: Sequence[Label], field: str) -> "Target":
@@ -93,6 +90,20 @@ class Target:
         return np.full(len(self.codes), str(self.classes[0]).lower() not in _NEGATIVE)
 
 
+def _are_classes(numbers: NDArray[np.float64]) -> bool:
+    """A few values are, if they are whole or often repeated. Many are only if they are whole and
+    evenly filled, since a measurement thins out towards its ends."""
+    distinct, counts = np.unique(numbers, return_counts=True)
+    count, whole = len(distinct), bool((distinct % 1 == 0).all())
+    if count <= 2:
+        return True
+    usual = counts.mean()
+    if count <= _FEW_CLASSES:
+        return bool(usual >= _ROWS_PER_CLASS or (whole and (count <= _DIGITS or usual >= 2)))
+    even = counts.min() >= max(_FEWEST_ROWS_OF_A_CODE, _RAREST_CODE * usual)
+    return bool(whole and even and count <= MAX_CLASSES)
+
+
 def check_two_classes(classes: Sequence[Label], field: str) -> None:
     if not 1 <= len(classes) <= 2:
         found = f"{len(classes)}: {quoted(classes)}" if classes else "many different numbers"
@@ -137,23 +148,58 @@ class Feature:
     name: str
     categories: tuple[str, ...] | None = None
     """None for a number. Otherwise a cell holds its category's position in this tuple."""
+    unit: str | None = field(default="", compare=False)
+    """What its numbers were written with, such as `%`. None if that was not recorded."""
+    missing: tuple[str, ...] = field(default=(), compare=False)
+    """What the upload's `missing` named as a gap. It is the same for all features."""
+
+    @property
+    def is_tick(self) -> bool:
+        """Whether a cell is a mark or a blank, which are then its two categories."""
+        return bool(self.categories) and (self.categories or ())[0] == ""
 
 
 def features_to_json(features: Sequence[Feature]) -> dict[str, Json]:
-    """The `features` and `categories` of a summary, be it a data set's or a model's."""
+    """The part of a summary, be it a data set's or a model's, that says how cells are read."""
+    units = {feature.name: feature.unit for feature in features if feature.unit != ""}
     return {
         "features": [feature.name for feature in features],
         "categories": {f.name: list(f.categories) for f in features if f.categories is not None},
+        "units": None if None in units.values() else units,
+        "missing": list(features[0].missing),
     }
 
 
 def features_from_json(summary: Mapping[str, Json]) -> tuple[Feature, ...]:
     categories = {name: tuple(known) for name, known in summary["categories"].items()}
-    return tuple(Feature(name, categories.get(name)) for name in summary["features"])
+    units, missing = summary.get("units"), tuple(summary.get("missing", ()))
+    return tuple(
+        Feature(name, categories.get(name), None if units is None else units.get(name, ""), missing)
+        for name in summary["features"]
+    )
 
 
 def numbered_features(count: int) -> tuple[Feature, ...]:
     return tuple(Feature(f"x{number}") for number in range(1, count + 1))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a data set was read from its file, so that later files can be read to match."""
+
+    options: dict[str, Json]
+    """The options of the upload that were given."""
+    separator: str | None
+    decimal: Mark | None
+    target_is_last: bool
+    ignored: dict[str, str]
+    """The reason for each column that was left out."""
+    unlabelled: int
+    """How many rows were left out for want of a label."""
+
+    @classmethod
+    def of(cls, summary: Mapping[str, Json]) -> "Origin | None":
+        return cls(**summary["origin"]) if summary.get("origin") else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +214,7 @@ class Dataset:
     long_cells: Mapping[int, str] | None = field(default_factory=dict)
     """By flat position, the cells that differ from their double's shortest decimal form.
     None if they were not kept."""
+    origin: Origin | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -197,7 +244,7 @@ class Dataset:
             arrays["long_at"] = np.fromiter(self.long_cells, np.int64)
             text = "\n".join(self.long_cells.values())
             arrays["long_text"] = np.frombuffer(text.encode(), np.uint8)
-        return Artifact(self.summary(), arrays)
+        return Artifact(self.summary() | {"origin": self.origin and asdict(self.origin)}, arrays)
 
     @classmethod
     def from_artifact(cls, artifact: Artifact, *, exact: bool = False) -> "Dataset":
@@ -213,6 +260,7 @@ class Dataset:
             Target.restore(summary["target"], summary["classes"], arrays),
             tuple(summary["image_shape"]) if summary["image_shape"] else None,
             long_cells=long_cells,
+            origin=Origin.of(summary),
         )
 
 

@@ -122,9 +122,13 @@ class InlineDataset(Strict):
         )
 
     def typed_features(self, field: str) -> tuple[Feature, ...]:
-        categories = read_json_columns(self._columns(), "any", f"{field}.rows", _categories)
+        typed = read_json_columns(self._columns(), "any", f"{field}.rows", _typed)
+        if type(None) in self._types:
+            for at, cells in enumerate(zip(*self.rows, strict=True)):
+                if at not in typed and set(cells) == {None, 1}:
+                    typed[at] = _typed(DistinctCells.of_json(cells, "any"), CELL)
         names = self.features or [f.name for f in numbered_features(len(self.rows[0]))]
-        return tuple(Feature(name, categories.get(at)) for at, name in enumerate(names))
+        return tuple(Feature(name, *typed.get(at, ())) for at, name in enumerate(names))
 
     def _columns(self) -> Iterable[tuple[int, Sequence[Cell]]]:
         """Only strings need typing, and most tables have none."""
@@ -187,11 +191,15 @@ def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
     return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)
 
 
-def _categories(cells: DistinctCells, notation: Notation) -> tuple[str, ...] | None:
-    if cells.is_text:
-        return cells.column(notation).categories
-    cells.plain_numbers(notation)  # refuses a bad cell, but not one that only a double cannot hold
-    return None
+def _typed(cells: DistinctCells, notation: Notation) -> tuple[tuple[str, ...] | None, str]:
+    """Its categories and its unit. A number that a double cannot hold is not yet refused."""
+    numbers = () if cells.is_text else set(cells.plain_numbers(notation).values())
+    if cells.is_text or set(map(number_in, numbers)) == {1}:
+        if categories := cells.column(notation).with_ticks().categories:
+            return categories, ""
+        if cells.is_text:
+            return (), ""
+    return None, cells.unit
 
 
 def _plain_texts(cells: DistinctCells, notation: Notation) -> list[str | None]:

@@ -1,9 +1,9 @@
-"""New rows in the terms of the features that a model was trained on."""
+"""New rows in the terms of the features that a model was trained on. See also `alignment.py`."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -21,11 +21,26 @@ from core.data.cells import (
     text_of,
     tidy,
 )
-from core.data.columns import TOO_LARGE, DistinctCells, read_json_columns
-from core.data.dataset import Dataset, Feature, Target, Values
+from core.data.columns import TICKS, TOO_LARGE, DistinctCells, blank_out, read_json_columns
+from core.data.dataset import Feature, Values
 
 Unseen = Literal["refuse", "missing"]
 """What becomes of a category that the features do not list."""
+_NUMBERED = re.compile(r"x\d+")
+_YES, _NO = {"1", "true", "yes", *TICKS}, {"0", "false", "no"}
+
+
+def are_names(names: Sequence[str]) -> bool:
+    """False for x1, x2, … and for 0, 1, …, which only number the columns."""
+    is_counted = all(name == str(at) for at, name in enumerate(names))
+    return not is_counted and not all(map(_NUMBERED.fullmatch, names))
+
+
+def find_names(wanted: Sequence[str], positions: dict[str, int]) -> list[int]:
+    """The position of each name, in any case, or -1."""
+    exact = set(wanted)
+    loose = {name.casefold(): at for name, at in positions.items() if name not in exact}
+    return [positions[n] if n in positions else loose.pop(n.casefold(), -1) for n in wanted]
 
 
 def values_for(
@@ -42,7 +57,7 @@ def values_for(
             raise Refusal(message, f"{field}[{index}]")
     values, columns = np.empty((len(rows), len(features))), list(enumerate(zip(*rows, strict=True)))
     numeric = ((at, cells) for at, cells in columns if features[at].categories is None)
-    written = read_json_columns(numeric, "number", field, DistinctCells.column)
+    written = read_json_columns(numeric, "number", field, DistinctCells.column, features)
     for at, cells in columns:
         if at in written:
             values[:, at] = written[at].values
@@ -53,6 +68,8 @@ def values_for(
                     values[index, at] = read(cell)
                 except ValueError as error:
                     raise Refusal(str(error), f"{field}[{index}][{at}]") from None
+        if features[at].categories is None:
+            blank_out(values[:, at], features[at].missing)
     return values
 
 
@@ -68,7 +85,7 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
     """Turns a cell into its number or code, or raises ValueError with the cause."""
 
     def number(cell: Cell) -> float:
-        if is_gap_among_numbers(cell):
+        if is_gap_among_numbers(cell) or cell in feature.missing:
             return math.nan
         if (value := number_in(TRUTHS.get(str(cell), cell))) is None:
             raise ValueError(f"{quoted([cell])} is not a number, which {feature.name!r} must be")
@@ -78,16 +95,18 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
 
     known = feature.categories or ()
     codes = {name: code for code, name in enumerate(known)}
-    matched = spelling_matcher(known)
+    matched, gaps = spelling_matcher(known), {*GAPS, *feature.missing}
 
     def code(cell: Cell) -> float:
         text = text_of(cell)
         if text in codes:
             return codes[text]
-        if (text := tidy(stored_text(cell))) in GAPS and text not in codes:
-            return math.nan
+        if (text := tidy(stored_text(cell))) in gaps and text not in codes:
+            return codes.get("", math.nan)
         if (name := matched(text)) in codes:
             return codes[name]
+        if feature.is_tick and text.casefold() in _YES | _NO:
+            return int(text.casefold() in _YES)
         if unseen == "missing":
             return math.nan
         raise ValueError(
@@ -95,68 +114,3 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
         )
 
     return number if feature.categories is None else code
-
-
-def matched(test: Dataset, training: Dataset, field: str) -> Dataset:
-    """A test set with the training set's features and class codes.
-
-    Columns are matched by name if both sets have the same names, and else by position. A category
-    that training never saw is missing; such a class is added after the known ones.
-    """
-    if len(test.features) != len(training.features):
-        raise Refusal(
-            f"has {len(test.features)} features, but the training set has {len(training.features)}",
-            field,
-        )
-    target = _with_classes(test.target, training.target, field)
-    if test.features == training.features:
-        return replace(test, target=target)
-    positions = {feature.name: index for index, feature in enumerate(test.features)}
-    by_name = all(feature.name in positions for feature in training.features)
-    order = [positions[f.name] if by_name else index for index, f in enumerate(training.features)]
-    values = test.values.take(order, axis=1)
-    for index, wanted in enumerate(training.features):
-        given = test.features[order[index]]
-        if given.categories != wanted.categories:
-            values = values.astype(np.float64, copy=False)
-            values[:, index] = _recoded(values[:, index], given, wanted, field)
-    return replace(test, features=training.features, values=values, target=target, long_cells=None)
-
-
-def _recoded(column: Values, given: Feature, wanted: Feature, field: str) -> Values:
-    distinct, inverse = np.unique(column, return_inverse=True)
-    read, names = cell_reader(wanted, "missing"), given.categories
-    try:
-        new = [
-            value if math.isnan(value) else read(names[int(value)] if names else value)
-            for value in distinct.tolist()
-        ]
-    except ValueError as error:
-        raise Refusal(str(error), field) from None
-    return np.array(new, np.float64)[inverse]
-
-
-def _with_classes(test: Target, training: Target, field: str) -> Target:
-    if not training.classes:
-        if test.numbers is None:
-            raise Refusal("its labels are text, but the training set's are numbers", field)
-        return replace(test, classes=(), codes=np.zeros_like(test.codes))
-    if test.numbers is not None and not test.classes and training.numbers is not None:
-        with suppress(Refusal):
-            test = test.as_classes()
-        if not test.classes:
-            return test
-    test = test.as_classes(field)
-    classes = {text_of(label): label for label in training.classes}
-    texts = list(map(spelling_matcher(classes), map(text_of, test.classes)))
-    if training.numbers is None and classes.keys().isdisjoint(texts):
-        raise Refusal(
-            f"its classes ({quoted(test.classes)}) are none of the training set's "
-            f"({quoted(training.classes)})",
-            field,
-        )
-    for text, label in zip(texts, test.classes, strict=True):
-        classes.setdefault(text, label)
-    codes = {text: code for code, text in enumerate(classes)}
-    recode = np.array([codes[text] for text in texts], np.int32)
-    return replace(test, classes=tuple(classes.values()), codes=recode[test.codes])

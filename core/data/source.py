@@ -1,7 +1,7 @@
 """The `dataset` of a job: a stored one's id, a built-in name, or rows and labels.
 
 `field` is always the parameter's path, such as `dataset` or `test`, for a `Refusal` to name.
-Rows to predict and test sets are fitted to a model's features by `matching.py`.
+`matching.py` fits rows to predict to a model's features, and `alignment.py` a test set.
 """
 
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name
 from core.data import builtin
+from core.data.alignment import Header
 from core.data.builtin import BuiltIn
 from core.data.dataset import (
     MAX_EXACT_CELLS,
     Dataset,
     Feature,
     Label,
+    Origin,
     features_from_json,
     labels_from_json,
 )
@@ -60,6 +62,12 @@ class Description:
     numeric_target: bool
     image_shape: tuple[int, ...] | None = None
     integer_coded: bool = False
+    target: str = "label"
+    origin: Origin | None = None
+
+    @property
+    def header(self) -> Header:
+        return Header([feature.name for feature in self.features], self.target, self.origin)
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,9 @@ def describe(
         if not sampled:
             _check_listable(problem, field)
         numeric, coded = problem.classes == (0, 1), problem.integer_coded
-        return Description(problem.rows, problem.features, problem.classes, numeric, None, coded)
+        return Description(
+            problem.rows, problem.features, problem.classes, numeric, None, coded, problem.target
+        )
     if (summary := inputs.summary("dataset", source)) is None:
         raise Refusal(
             f"there is no data set {source!r}; give the id of an uploaded file, "
@@ -107,6 +117,8 @@ def describe(
         labels_from_json(summary["classes"]),
         summary["numeric_target"],
         tuple(summary["image_shape"]) if summary["image_shape"] else None,
+        target=summary["target"],
+        origin=Origin.of(summary),
     )
 
 

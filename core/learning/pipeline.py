@@ -9,8 +9,8 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data import source
+from core.data.alignment import column_order, matched
 from core.data.dataset import Dataset, numbered_features
-from core.data.matching import matched
 from core.data.source import DatasetSource, Description
 from core.learning.encoding import Encoding, InputLayout
 from core.learning.images.preprocess import Preprocess, square_shape
@@ -83,9 +83,7 @@ class LearningParams(Strict):
         if self.test is None:
             return 0
         test = source.describe(self.test, inputs, "test")
-        if len(test.features) != len(data.features):
-            sizes = f"has {len(test.features)} features, but `dataset` has {len(data.features)}"
-            raise Refusal(sizes, "test")
+        column_order(test.header, data.header, "test")
         return test.rows
 
 
@@ -204,10 +202,7 @@ def load_test(
 ) -> tuple[RawExamples | None, TargetEncoder]:
     if params.test is None:
         return None, target_encoder
-    test = source.load(params.test, context, "test")
-    if target_encoder.task != "regression":
-        test = replace(test, target=test.target.as_classes("test"))
-    test = matched(test, training, "test")
+    test = matched(source.load(params.test, context, "test"), training, "test")
     seen = (
         replace(target_encoder, classes=(test.target.classes,))
         if target_encoder.task == "classification"

@@ -2,6 +2,7 @@
 
 import io
 import math
+from dataclasses import replace
 from tokenize import TokenError
 from typing import Any
 
@@ -10,11 +11,10 @@ from numpy.typing import NDArray
 
 from core.base.errors import Refusal
 from core.data.cells import quoted, text_of
-from core.data.columns import Column
+from core.data.columns import Column, blank_out
 from core.data.dataset import Feature, Values, numbered_features
 from core.data.files.features import Contents, Labels
 from core.data.files.options import Format, IgnoredColumn, Reading, ReadOptions, locate, locate_all
-from core.data.files.scanning import blank_out
 from core.data.files.unpacking import check_shape, members, pieces, undamaged
 from linsep.limits import Limits
 
@@ -66,7 +66,7 @@ def array_contents(
         if image_shape:
             raise Refusal("is required: the file holds images alone", "labels")
         at = locate(options.target or "-1", names, "target")
-        labels = array_labels(values[:, at], names[at])
+        labels = replace(array_labels(values[:, at], names[at]), is_last=at == len(names) - 1)
         left_out.add(at)
     for at in locate_all(options.categorical, names, "categorical") - left_out:
         features[at] = _as_categories(names[at], values[:, at])

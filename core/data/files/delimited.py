@@ -4,13 +4,16 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
+from statistics import mode
 
 from core.base.errors import Refusal
 from core.base.text import lines_of
+from core.data.cells import is_number
 from core.data.files.options import SEPARATORS
 from core.data.files.table import Row, SectionText
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
+_OPEN_QUOTE = re.compile(r'"(?<![^\t\n]")[^"\t\r\n]*+(?!")')
 _EDGE_SIZE = 1 << 17
 _SECTION_SIZE = 1 << 22
 _SAMPLE_LINES = 40
@@ -38,8 +41,12 @@ class DelimitedText:
             message = f"cannot be told from the file; give one of {', '.join(SEPARATORS)}"
             raise Refusal(message, "separator")
         self.separator: str = separator or (dialect and dialect.delimiter) or ","
+        if not separator and _is_spaced(sample, self.separator):
+            self.separator = " "
         if self.separator == " ":
             self.text = text.replace("\t", " ")
+        if self.separator == "\t" and '"' in text:
+            self.text = _with_quotes_closed(text, _usual_width(_cells(sample, "\t")))
         self._quote = "'" if dialect and dialect.quotechar == "'" else '"'
 
     def rows(self) -> Iterator[Row]:
@@ -84,6 +91,48 @@ class DelimitedText:
         inner = [line for cell in cells for line in cell.split("\n")[1:] if line]
         full = sum(line.count(self.separator) >= max(len(cells) - 1, 1) for line in inner)
         return self.separator != " " and 2 * full > len(inner)
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    plain = (line.replace("\t", " ") if separator == " " else line for line in lines)
+    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in plain]
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    return mode(map(len, rows or [[]]))
+
+
+def _is_spaced(sample: list[str], separator: str) -> bool:
+    """Whether blanks make a better table than the separator: no less regular, and more numeric.
+
+    The detector judges by regularity alone, which a decimal comma or one tab in each row has too.
+    """
+    if separator == " " or not any(" " in line for line in sample):
+        return False
+
+    def merits(rows: list[list[str]]) -> tuple[int, float]:
+        cells = [cell for row in rows for cell in row if cell.strip()]
+        numbers = sum(map(is_number, cells)) / max(len(cells), 1)
+        return list(map(len, rows)).count(_usual_width(rows)), numbers
+
+    spaced, parted = merits(_cells(sample, " ")), merits(_cells(sample, separator))
+    return spaced != parted and spaced[0] >= parted[0] and spaced[1] >= max(parted[1], 0.5)
+
+
+def _with_quotes_closed(text: str, width: int) -> str:
+    """Tab-separated text often has no quoting. A quote that is still open where a whole row ends,
+    and another begins, is part of its cell."""
+
+    def closed(cell: re.Match[str]) -> str:
+        start = text.rfind("\n", 0, cell.start()) + 1
+        end = text.find("\n", cell.end()) + 1 or len(text)
+        following = text[end : text.find("\n", end) + 1 or len(text)]
+        is_whole = text.count("\t", start, end) + 1 == width
+        goes_on = following.strip() and following.count("\t") + 1 < width
+        is_open = '"' not in text[cell.end() : end]
+        return f'""{cell[0]}"' if is_whole and is_open and not goes_on else cell[0]
+
+    return _OPEN_QUOTE.sub(closed, text)
 
 
 def _has_lone_returns(text: str) -> bool:

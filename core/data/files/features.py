@@ -1,4 +1,4 @@
-"""Which of a table's columns are the features and the target, for training or for a model."""
+"""Which of a table's columns are the features and the target, and which are left out."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.errors import Refusal
-from core.data.cells import GAPS, quoted, tidy
+from core.data.alignment import EMPTY
+from core.data.cells import GAPS, is_number, quoted, tidy
 from core.data.columns import Column, ColumnType, holds_only_strings
 from core.data.dataset import Feature, Target, Values
 from core.data.files.options import (
@@ -36,6 +37,8 @@ _IDENTIFIER = re.compile(
     r"no\.|nr\.?|unnamed: \d+|example)|.*[a-z]I[dD]"
 )
 _BLOCK_ROWS = 1024
+_YEARS = range(1700, 2200)
+_SELDOM_REPEATS = "text that seldom repeats, as names and identifiers do"
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,15 @@ class Labels:
     """Whether the file stores them as text, although it could store numbers."""
     is_typed: bool = False
     """Whether the file has true and false as values of their own."""
+    is_declared: bool = False
+    """Whether the file lists them as classes."""
+    is_last: bool = True
 
     def target(self, kept: NDArray[np.bool_]) -> Target:
         column = self.column
         if column.categories is None:
             target = Target.of_numbers(self.name, column.values[kept])
+            target = target.as_classes("target") if self.is_declared else target
             if not (target.classes and column.spelt and self._is_spelt(column.spelt)):
                 return target
             column = column.spelt
@@ -80,7 +87,7 @@ class Contents:
 def table_contents(
     table: Table, options: ReadOptions, limits: Limits, *, labelled: bool
 ) -> Contents:
-    names, first = table.names, _first_cells(table)
+    names, first = table.names, first_cells(table)
     text = locate_all(options.categorical, names, "categorical")
     kept = locate_all(options.keep, names, "keep") | text
     target = locate(options.target, names, "target") if labelled and options.target else None
@@ -88,22 +95,29 @@ def table_contents(
     if target in ignored:
         raise Refusal(f"{names[target]!r} is the target, and cannot be ignored", "ignore")
     for at in set(range(len(names))) - kept - {target} - ignored.keys():
-        if _is_named_identifier(names[at], first[at]):
+        if is_named_identifier(names[at], first[at]):
             ignored[at] = "an identifier"
     wanted = [at for at in range(len(names)) if at not in ignored]
     if labelled and target is None and wanted:
         target = _default_target(table, first, wanted)
+        if target not in kept and len(wanted) > 2 and _is_free_text(first[target]):
+            ignored[target] = _SELDOM_REPEATS
+            wanted.remove(target)
+            target = _default_target(table, first, wanted)
     types: dict[int, ColumnType] = {
         at: "verbatim" if at in text else _type(table, at) for at in wanted
     }
     if table.text_labels and target == len(names) - 1 and target not in text:
         types[len(names) - 1] = "category"
+    elif target is not None and not all(map(is_number, table.declared.get(target) or ())):
+        types[target] = "verbatim"
     elif target is not None and target not in text:
         # Measurements have no spelling to keep, and are read faster as bare numbers.
         types[target] = "any" if _are_measurements(first[target]) else "label"
     read = scan(table, types, options, limits)
+    labels = None if target is None else read.columns[target]
     for at in set(wanted) - kept - {target}:
-        if reason := _reason_to_ignore(table, at, read.columns[at]):
+        if reason := _reason_to_ignore(table, at, read.columns[at], labels):
             ignored[at] = reason
     if target is not None and not options.target:
         _check_default_target(names[target], read.columns[target])
@@ -112,13 +126,19 @@ def table_contents(
         raise _no_features(table, ignored)
     for at in inputs:
         if categories := table.declared.get(at):
-            read.columns[at] = _recoded(read, at, Feature(names[at], categories), "refuse")
+            read.columns[at] = recoded(read, at, Feature(names[at], categories), "refuse")
+        if at not in text:
+            read.columns[at] = read.columns[at].with_ticks()
     columns = [read.columns[at] for at in inputs]
     _check_categories([names[at] for at in inputs], columns)
     return Contents(
-        tuple(Feature(names[at], read.columns[at].categories) for at in inputs),
-        _matrix([column.values for column in columns]),
-        None if target is None else _labels(table, read, target),
+        tuple(
+            Feature(names[at], c.categories, c.unit) for at, c in zip(inputs, columns, strict=True)
+        ),
+        matrix([column.values for column in columns]),
+        None
+        if target is None
+        else replace(_labels(table, read, target), is_last=target > inputs[-1]),
         _reading(table, read, ignored),
         read.lines,
         _long_cells(columns) if read.exact else None,
@@ -127,58 +147,8 @@ def table_contents(
 
 def table_labels(table: Table, options: ReadOptions, limits: Limits) -> Labels:
     """The last column of a file of labels."""
-    at = _default_target(table, _first_cells(table), list(range(len(table.names))))
+    at = _default_target(table, first_cells(table), list(range(len(table.names))))
     return _labels(table, scan(table, {at: "label"}, options, limits), at)
-
-
-def table_values(
-    table: Table, features: Sequence[Feature], options: ReadOptions, limits: Limits, unseen: Unseen
-) -> Values:
-    positions = _positions(table, features, options)
-    types: dict[int, ColumnType] = {
-        at: "number" if feature.categories is None else "verbatim"
-        for at, feature in zip(positions, features, strict=True)
-    }
-    declared = {at: feature.categories for at, feature in zip(positions, features, strict=True)}
-    read = scan(replace(table, declared=declared), types, options, limits)
-    return _matrix(
-        [
-            _recoded(read, at, feature, unseen).values
-            for at, feature in zip(positions, features, strict=True)
-        ]
-    )
-
-
-def _positions(table: Table, features: Sequence[Feature], options: ReadOptions) -> list[int]:
-    """By name if the file has all the names, be they x1, x2, …, and else in order."""
-    names, wanted = table.names, [feature.name for feature in features]
-    first = _first_cells(table)
-    left_out = locate_all([*options.ignore, *filter(None, [options.target])], names, "ignore")
-    given = [at for at in range(len(names)) if at not in left_out]
-    named = {names[at].casefold(): at for at in given} | {names[at]: at for at in given}
-    found = [named.get(name, named.get(name.casefold(), -1)) for name in wanted]
-    if -1 not in found and len(set(found)) == len(found):
-        return found
-    if len(given) > len(wanted):
-        given = [
-            at
-            for at in given
-            if (first[at] or at not in table.unnamed or at < len(wanted))
-            and not _is_named_identifier(names[at], first[at])
-        ]
-    misplaced = any(
-        at not in (-1, place) and at not in table.unnamed
-        for at, place in zip(found, given, strict=False)
-    )
-    if misplaced or len(given) != len(wanted):
-        lacking = [name for name, at in zip(wanted, found, strict=True) if at < 0]
-        raise Refusal(
-            f"has {len(given)} columns, and none named {quoted(lacking)}; "
-            f"give the model's {len(wanted)} features by name, or in order "
-            "with any other column under `ignore`",
-            "file",
-        )
-    return given
 
 
 def _type(table: Table, at: int) -> ColumnType:
@@ -190,10 +160,10 @@ def _type(table: Table, at: int) -> ColumnType:
 def _labels(table: Table, read: Scan, at: int) -> Labels:
     typed = table.reading.format in TYPED_FORMATS
     is_text = holds_only_strings(table.json_types.get(at, ()))
-    return Labels(table.names[at], read.columns[at], is_text, typed)
+    return Labels(table.names[at], read.columns[at], is_text, typed, bool(table.declared.get(at)))
 
 
-def _recoded(read: Scan, at: int, feature: Feature, unseen: Unseen) -> Column:
+def recoded(read: Scan, at: int, feature: Feature, unseen: Unseen) -> Column:
     column = read.columns[at]
     if column.categories is None:
         return column
@@ -205,10 +175,10 @@ def _recoded(read: Scan, at: int, feature: Feature, unseen: Unseen) -> Column:
             line = read.lines[np.argmax(column.values == position)]
             raise Refusal(f"row {line}, column {feature.name!r}: {error}", "file") from None
     positions = np.nan_to_num(column.values, nan=len(codes)).astype(np.intp)
-    return Column(np.array([*codes, np.nan])[positions], feature.categories)
+    return Column(np.array([*codes, code(None)])[positions], feature.categories)
 
 
-def _matrix(columns: Sequence[Values]) -> Values:
+def matrix(columns: Sequence[Values]) -> Values:
     """Filled a block of rows at a time, which stays in the cache."""
     values = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
     for start in range(0, len(values), _BLOCK_ROWS):
@@ -251,7 +221,7 @@ def _reading(table: Table, read: Scan, ignored: dict[int, str]) -> Reading:
     )
 
 
-def _first_cells(table: Table) -> list[list[str]]:
+def first_cells(table: Table) -> list[list[str]]:
     """The filled cells at the top of each column."""
     rows = [
         cells
@@ -261,7 +231,7 @@ def _first_cells(table: Table) -> list[list[str]]:
     return [[cell for cell in map(tidy, column) if cell] for column in columns]
 
 
-def _is_named_identifier(name: str, cells: list[str]) -> bool:
+def is_named_identifier(name: str, cells: list[str]) -> bool:
     """Told before the column is read, as identifiers mix numbers and text freely."""
     filled = [cell for cell in cells if cell not in GAPS]
     measured = any("." in cell.removesuffix(".0") and cell[0].isdigit() for cell in filled)
@@ -276,6 +246,13 @@ def _default_target(table: Table, first: list[list[str]], candidates: list[int])
         if at not in table.unnamed or 2 * len(first[at]) > fullest:
             return at
     return candidates[-1]
+
+
+def _is_free_text(cells: list[str]) -> bool:
+    """Names or remarks: mostly several words, and mostly different."""
+    distinct = set(cells)
+    phrases = sum(" " in cell and not is_number(cell) for cell in distinct)
+    return len(distinct) >= _ENOUGH_ROWS and 2 * phrases > len(cells)
 
 
 def _are_measurements(cells: list[str]) -> bool:
@@ -301,31 +278,33 @@ def _check_categories(names: list[str], columns: list[Column]) -> None:
         )
 
 
-def _reason_to_ignore(table: Table, at: int, column: Column) -> str | None:
+def _reason_to_ignore(table: Table, at: int, column: Column, labels: Column | None) -> str | None:
     rows = len(column.values)
     filled = int(np.count_nonzero(~np.isnan(column.values)))
     if not filled:
-        return "empty"
-    if at in table.declared:
-        return None
+        return EMPTY
     has_no_name = at in table.unnamed and bool(table.reading.header)
     if column.categories is not None:
         if has_no_name and 2 * filled < rows and len(table.unnamed) < len(table.names) / 2:
             return "remarks beside the table"
         distinct = len(column.categories)
         if (distinct >= _ENOUGH_ROWS and 2 * distinct > filled) or distinct == rows >= _FEW_ROWS:
-            return "text that seldom repeats, as names and identifiers do"
+            return _SELDOM_REPEATS
         return "row names" if has_no_name and at == 0 and distinct == rows else None
-    if at == 0 and at in table.unnamed and table.reading.format in ("csv", "xlsx"):
-        whole = bool((column.values % 1 == 0).all())
-        if (
-            has_no_name
-            and 1 not in table.unnamed
-            and whole
-            and len(np.unique(column.values)) == rows
-        ):
-            return "row numbers"
-        counts = column.values[0] in (0, 1) and (np.diff(column.values) == 1).all()
-        is_only_feature = len(table.names) <= 2
-        return "row numbers" if counts and rows >= _ENOUGH_ROWS and not is_only_feature else None
-    return None
+    values, is_text_file = column.values, table.reading.format in ("csv", "xlsx")
+    is_index = has_no_name and at == 0 and 1 not in table.unnamed and is_text_file
+    if filled < rows or column.unit:
+        return None
+    low, high = float(values.min()), float(values.max())
+    # No measurement fills half of its range without a single repeat.
+    is_dense = _ENOUGH_ROWS <= rows <= high - low + 1 <= 2 * rows and len(table.names) > 2
+    if not (is_index or is_dense) or (values % 1).any() or len(np.unique(values)) < rows:
+        return None
+    are_years = not is_index and low in _YEARS and high in _YEARS
+    return None if are_years and _is_measured(labels) else "row numbers"
+
+
+def _is_measured(labels: Column | None) -> bool:
+    if labels is None or labels.categories is not None:
+        return False
+    return not Target.of_numbers("", labels.values[~np.isnan(labels.values)]).classes

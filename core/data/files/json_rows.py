@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from core.base.errors import Refusal
 from core.base.text import lines_of
 from core.data.cells import quoted, stored_text, text_of
 from core.data.columns import holds_only_strings
+from core.data.dataset import Feature
 from core.data.files.layout import find_table
 from core.data.files.options import Reading, TableOptions
 from core.data.files.table import Row, Table, distinct_names
@@ -22,12 +23,20 @@ _NAME_LISTS = ("features", "feature_names", "columns")
 _STRING_OR_NAN = re.compile(r'"(?:[^"\\]|\\.)*+"|NaN')
 _BYTES_PER_VALUE = 32
 """A quarter of what a parsed number takes, as a data set's budget is a quarter of the memory."""
+_VALUES_PER_ROW = 4
+"""A list or an object takes as much as this many numbers, even if it is empty."""
 
 
 def json_table(
-    text: str, reading: Reading, options: TableOptions, limits: Limits, known: Collection[str]
+    text: str,
+    reading: Reading,
+    options: TableOptions,
+    limits: Limits,
+    known: Collection[str],
+    features: Sequence[Feature],
 ) -> Table:
-    check_bytes(text.count(",") * _BYTES_PER_VALUE, limits, "as JSON (CSV needs less), it")
+    values = text.count(",") + _VALUES_PER_ROW * (text.count("[") + text.count("{"))
+    check_bytes(values * _BYTES_PER_VALUE, limits, "as JSON (CSV needs less), it")
     names, rows = _names_and_rows(document := _parsed(text))
     if not any(rows):
         raise Refusal("has no rows of data", "file")
@@ -42,7 +51,8 @@ def json_table(
         return ((number, list(map(stored_text, row))) for number, row in enumerate(rows, 1))
 
     if names is None:
-        table = find_table(page, reading, options.model_copy(update={"skip_rows": 0}), known)
+        options = options.model_copy(update={"skip_rows": 0})
+        table = find_table(page, reading, options, known, features=features)
     else:
         table = Table(distinct_names(list(map(text_of, names))), page, reading)
     body = rows[next(table.rows(), (1,))[0] - 1 :]

@@ -8,6 +8,7 @@ from itertools import filterfalse, islice, pairwise, zip_longest
 
 from core.base.errors import Refusal
 from core.data.cells import is_gap_among_numbers, is_number, number_in, quoted, tidy
+from core.data.dataset import Feature
 from core.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
 from core.data.files.table import (
     Row,
@@ -38,26 +39,38 @@ def find_table(
     options: TableOptions,
     known: Collection[str] = (),
     sections: Sections | None = None,
+    features: Sequence[Feature] = (),
 ) -> Table:
-    """`known` are column names that the user expects, in lower case."""
-    sample = _sample(_filled(page(), (options.skip_rows or 0) + 1))
+    """`known` are column names that the user expects, in lower case. With a model's `features`,
+    the rows are to be predicted, and none that may be data is left out."""
+    # A row of nothing is a row in JSON, and so it is if nothing means "no" in every column.
+    blanks = bool(features) and (reading.format == "json" or all(f.is_tick for f in features))
+    top = (options.skip_rows or 0) + 1
+    sample = _sample(_filled(page(), top))
     titles = _count_titles([cells for _, cells in sample]) if options.skip_rows is None else 0
     header, body = _split(sample[titles:], options.header, known)
     if not body:
         raise Refusal("has a header but no rows of data", "file")
-    first_line = body[0][0]
+    names, notes = _header_cells(header[1], body) if header else None, reading.notes.copy()
+    margins = _Margins.around(names, [cells for _, cells in body], notes, features)
+    start = header[0] + 1 if header else top
+    first_line = next(
+        line
+        for line, cells in sample
+        if line == body[0][0] or (line >= start and margins.may_be_data(cells))
+    )
     above = [row for row in sample if row[0] < first_line and row != header][:MOST_NOTES]
-    notes = reading.notes + [_left_out(row, "above the data") for row in above]
-    names = _header_cells(header[1], body) if header else None
-    margins = _Margins.around(names, [cells for _, cells in body], notes)
+    notes += [_left_out(row, "above the data") for row in above]
+    if blanks and not any(line >= start for line, _ in above):
+        first_line = start
 
     def rows() -> Iterator[Row]:
-        return margins.rows(_filled(page(), first_line), ends_file=True)
+        return margins.rows(_filled(page(), first_line, blanks), ends_file=True)
 
     def fitted_sections() -> Iterator[tuple[Iterator[Row], SectionText | None]]:
         for part, section in sections() if sections else [(page(), None)]:
             is_body = section and section.first_line > first_line and not margins.start
-            fitted = margins.rows(_filled(part, first_line), ends_file=section is None)
+            fitted = margins.rows(_filled(part, first_line, blanks), ends_file=section is None)
             yield fitted, section if is_body else None
 
     shown = (names or [""] * margins.end)[margins.start : margins.end]
@@ -66,8 +79,12 @@ def find_table(
     return Table(distinct_names(shown), rows, reading, unnamed, sections=fitted_sections)
 
 
-def _filled(rows: Iterator[Row], first_line: int) -> Iterator[Row]:
-    return (row for row in rows if row[0] >= first_line and any(map(tidy, row[1])))
+def _filled(rows: Iterator[Row], first_line: int, blanks: bool = False) -> Iterator[Row]:
+    return (
+        row
+        for row in rows
+        if row[0] >= first_line and (any(map(tidy, row[1])) or (blanks and row[1]))
+    )
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:
@@ -175,15 +192,38 @@ class _Margins:
     """A row with fewer cells has lost some, and which ones cannot be told."""
     header: list[str] | None
     notes: list[str]
+    categories: frozenset[str]
+    free: frozenset[int]
+    """For rows to predict: the model's categories, and the columns that it has no use for."""
 
     @classmethod
     def around(
-        cls, header: list[str] | None, body: list[list[str]], notes: list[str]
+        cls,
+        header: list[str] | None,
+        body: list[list[str]],
+        notes: list[str],
+        features: Sequence[Feature],
     ) -> "_Margins":
-        start = min(map(_indent, [*body, header] if header else body))
+        # Without a header, a model's first feature may have only gaps.
+        is_exact = not header and _usual(map(len, body)) == len(features)
+        start = 0 if is_exact else min(map(_indent, [*body, header] if header else body))
         end = len(header) if header else _usual(map(len, body))
         needed = _extent(header) if header else _usual(map(_extent, body))
-        return cls(start, end, needed, header, notes)
+        used = {feature.name.casefold() for feature in features}
+        free: set[int] = set()
+        if header and not used.isdisjoint(map(str.casefold, header)):
+            free = {at for at, name in enumerate(header) if name.casefold() not in used}
+        elif features and end - start > len(features):
+            free = set(range(end)).difference(_TopRows(body).numeric)
+        categories = frozenset(name for feature in features for name in feature.categories or ())
+        return cls(start, end, needed, header, notes, categories, frozenset(free))
+
+    def may_be_data(self, cells: list[str]) -> bool:
+        """Whether what looks like a title, total or comment starts as a row to predict can."""
+        at = _indent(cells)
+        if _is_comment(cells, self.end) and len(cells) != self.end:
+            return False
+        return at in self.free or tidy(cells[at]) in self.categories
 
     def rows(self, rows: Iterator[Row], *, ends_file: bool) -> Iterator[Row]:
         """The last few are held back, until it is known whether they end the file."""
@@ -192,7 +232,7 @@ class _Margins:
         last_name = self.header[probe] if self.header and any(map(_is_word, self.header)) else None
         for row in rows:
             cells = row[1]
-            if "#" in cells[0] and _is_comment(cells, self.end):
+            if "#" in cells[0] and _is_comment(cells, self.end) and not self.may_be_data(cells):
                 continue
             if len(cells) > probe and cells[probe].strip() == last_name and self._is_header(cells):
                 self._note(row, "a repeated header")
@@ -211,7 +251,7 @@ class _Margins:
         cells = tidy_row(rows[-1][1])
         at = _indent(cells)
         above = [tidy(row[at]) for _, row in list(rows)[:-1] if at < len(row)]
-        if not _is_word(cells[at]) or cells[at] in above:
+        if not _is_word(cells[at]) or cells[at] in above or self.may_be_data(cells):
             return False
         if _TOTAL.fullmatch(cells[at]):
             # "average" may be a category, but then the row has a label and is under other words.
@@ -226,7 +266,8 @@ class _Margins:
     def _fitted(self, row: Row) -> Row:
         line, cells = row
         if len(cells) != self.end:
-            if len(cells) < self.needed or _extent(cells) > self.end:
+            is_name_alone = _extent(cells) == 1 and self.may_be_data(cells)
+            if (len(cells) < self.needed and not is_name_alone) or _extent(cells) > self.end:
                 raise Refusal(
                     f"row {line} has {len(cells)} cells, but the table has {self.needed} columns; "
                     "mend the row (a cell that holds the separator needs quotes), or set "

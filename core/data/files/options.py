@@ -10,12 +10,14 @@ from core.base.values import Output
 from core.data.cells import quoted
 from core.exact.reader import Mark
 
-Format = Literal["csv", "xlsx", "json", "arff", "libsvm", "npz", "npy", "idx"]
+Format = Literal["csv", "xlsx", "json", "parquet", "arff", "libsvm", "npz", "npy", "idx"]
 
-TYPED_FORMATS = ("xlsx", "json")
+TYPED_FORMATS = ("xlsx", "json", "parquet")
 """They store numbers, text, and true and false as different things."""
 MOST_NOTES = 20
 MAX_COLUMNS = 20_000
+LONGEST_CELL = 1 << 17
+"""In characters, as in Python's csv module."""
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
 

@@ -1,25 +1,25 @@
-"""A file as a data set, or as rows to predict. A `Refusal` names `file`, `labels` or an option."""
+"""A file as a data set. A `Refusal` names `file`, `labels` or an option."""
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from core.base.errors import Refusal
 from core.data.cells import quoted, tidy
-from core.data.dataset import Dataset, Feature, Values
+from core.data.dataset import Dataset, Feature, Origin
 from core.data.files.arrays import array_contents, array_labels, one_array
-from core.data.files.features import Contents, Labels, table_contents, table_labels, table_values
+from core.data.files.features import Contents, Labels, table_contents, table_labels
 from core.data.files.formats import ARRAY_FORMATS, binary_format, open_table
 from core.data.files.options import Reading, ReadOptions
 from core.data.files.scanning import as_bytes
 from core.data.files.unpacking import check_shape, unpacked
-from core.data.matching import Unseen, values_for
 from linsep.limits import Limits
 
 _DIGIT_SHAPE = (28, 28)
+_LABELLED = ("npz", "libsvm")
+"""Formats that say which values are the labels."""
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
@@ -35,51 +35,27 @@ def read_dataset(
         known = [*filter(None, [options.target]), *options.ignore, *options.categorical]
         table = open_table(data, options, limits, known)
         contents = table_contents(table, options, limits, labelled=labels is None)
-    dataset, notes = _labelled(
-        contents, contents.labels or _read_labels(labels or b"", contents, limits)
+    found = contents.labels or _read_labels(labels or b"", contents, limits)
+    dataset, notes = _labelled(contents, found)
+    missing = tuple(filter(None, map(tidy, options.missing or ())))
+    features = tuple(replace(feature, missing=missing) for feature in dataset.features)
+    given = options.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    origin = Origin(
+        given
+        if contents.labels and contents.reading.format not in _LABELLED
+        else given | {"target": found.name},
+        contents.reading.separator,
+        contents.reading.decimal,
+        found.is_last,
+        {ignored.column: ignored.reason for ignored in contents.reading.ignored},
+        len(contents.values) - len(dataset),
     )
+    dataset = replace(dataset, features=features, origin=origin)
     _check_text(dataset)
     reading = contents.reading.model_copy(
         update={"compression": compression, "notes": contents.reading.notes + notes}
     )
     return _as_images(dataset, options.image, limits), reading
-
-
-def read_values(
-    features: Sequence[Feature],
-    data: bytes,
-    options: ReadOptions,
-    limits: Limits,
-    unseen: Unseen = "refuse",
-) -> Values:
-    """A file's rows in the terms of a model's features. Pixels may come as uint8."""
-    data, _ = unpacked(data, limits)
-    form = options.format or binary_format(data)
-    if not form or form not in ARRAY_FORMATS:
-        options = options.model_copy(update={"width": options.width or len(features)})
-        if options.header is None and _starts_with_data(features, data, options, limits):
-            options = options.model_copy(update={"header": False})
-        table = open_table(data, options, limits, [feature.name for feature in features])
-        return table_values(table, features, options, limits, unseen).astype(float, copy=False)
-    values = array_contents(data, form, options, limits, labelled=False).values
-    if values.shape[1] != len(features):
-        raise Refusal(f"has {values.shape[1]} features, but the model has {len(features)}", "file")
-    if any(feature.categories for feature in features):
-        return values_for(features, values.tolist(), "file", unseen)
-    return values
-
-
-def _starts_with_data(
-    features: Sequence[Feature], data: bytes, options: ReadOptions, limits: Limits
-) -> bool:
-    """A few rows of words cannot tell by themselves, but the model knows its categories."""
-    if not any(feature.categories for feature in features):
-        return False
-    table = open_table(data, options.model_copy(update={"header": False}), limits)
-    first = map(tidy, next(table.rows(), (0, []))[1])
-    pairs = list(zip(first, features, strict=False))
-    is_named = any(cell == feature.name for cell, feature in pairs)
-    return not is_named and any(cell in (feature.categories or ()) for cell, feature in pairs)
 
 
 def _read_labels(data: bytes, contents: Contents, limits: Limits) -> Labels:
@@ -120,6 +96,11 @@ def _labelled(contents: Contents, labels: Labels) -> tuple[Dataset, list[str]]:
     target = labels.target(kept)
     if len(target.classes) == 1:
         notes.append(f"every row has the same {labels.name!r}; is it the right target?")
+    if not target.classes and target.numbers is not None and not (target.numbers % 1).any():
+        notes.append(
+            f"the whole numbers of {labels.name!r} were read as a measurement; "
+            "if they are codes of classes, train with `task` set to `classification`"
+        )
     return Dataset(
         contents.features, values, target, contents.image_shape, long_cells=long_cells
     ), notes

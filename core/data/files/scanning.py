@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.errors import Refusal
-from core.data.cells import GAPS, number_in, tidy
+from core.data.cells import GAPS, tidy
 from core.data.columns import (
     TINY,
     BadCellError,
     Column,
     ColumnType,
     DistinctCells,
+    blank_out,
     is_long,
     only_mark,
 )
@@ -68,7 +69,8 @@ def scan(
         # A declared category is never a gap by default.
         gaps = options.missing or [] if table.declared.get(at) else options.missing
         codes = np.concatenate(buffer.blocks)
-        return DistinctCells(buffer.words, codes, types[at], gaps, table.json_types.get(at, ()))
+        json_types, unit = table.json_types.get(at, ()), table.units.get(at)
+        return DistinctCells(buffer.words, codes, types[at], gaps, json_types, unit)
 
     def read_again(positions: Collection[int]) -> dict[int, DistinctCells]:
         if again := {at: TextBuffer() for at in positions}:
@@ -106,15 +108,10 @@ def _notation(table: Table, proofs: Mapping[int, set[Mark]], chosen: Mark | None
     typed = (at for at in proofs if str in table.json_types.get(at, (str,)))
     marks = {mark for at in typed for mark in proofs[at]}
     # Semicolons come from places where 1.234 is above a thousand, so they allow no default.
-    decimal = chosen or only_mark(marks, None if table.reading.separator == ";" else "point")
-    is_proven = bool(marks) and table.reading.format not in TYPED_FORMATS
+    usual = table.usual_decimal or (None if table.reading.separator == ";" else "point")
+    decimal = chosen or only_mark(marks, usual)
+    is_proven = bool(marks or table.usual_decimal) and table.reading.format not in TYPED_FORMATS
     return Notation(decimal, thousands_comma=bool(chosen) or is_proven, tabular=True)
-
-
-def blank_out(values: Values, missing: Collection[str]) -> None:
-    """`missing=-999` also covers -999.0."""
-    numbers = [number for cell in missing if (number := number_in(cell)) is not None]
-    values[np.isin(values, numbers)] = np.nan
 
 
 @dataclass

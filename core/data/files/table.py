@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from core.data.cells import tidy
 from core.data.files.options import Reading
+from core.exact.reader import Mark
 
 Row = tuple[int, list[str]]
 """A row's number in its file, from 1, and its cells."""
@@ -42,6 +43,10 @@ class Table:
     text_labels: bool = False
     """Whether the last column holds classes, even if they look like measurements."""
     sections: Sections | None = None
+    units: Mapping[int, str | None] = field(default_factory=dict)
+    """For rows to predict: the unit that each column had in training."""
+    usual_decimal: Mark | None = None
+    """For rows to predict: the decimal mark to take where no cell tells."""
 
 
 def tidy_row(cells: Sequence[str]) -> list[str]:

@@ -4,9 +4,10 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
@@ -24,6 +25,9 @@ _STREAMS: dict[bytes, tuple[str, Callable[[io.BytesIO], io.BufferedIOBase]]] = {
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _LARGEST_STORED_MB = 500  # PostgreSQL sends a value as hexadecimal text, of at most 1 GB
 _PIECE = 1 << 20
+_LONGEST_LINE_MB = 4
+_WITHOUT_LINES = re.compile(rb"[\0\[{]")
+"""Near the start of JSON and of binary formats, which need no line breaks."""
 
 
 def budget(limits: Limits) -> int:
@@ -46,6 +50,15 @@ def check_shape(rows: int, columns: int, limits: Limits, cell_bytes: int = 8) ->
     check_bytes(rows * columns * cell_bytes, limits, f"{rows:,} rows of {columns:,} columns")
 
 
+def check_lines(text: bytes) -> None:
+    """A line is split into cells all at once, which takes many times its size."""
+    step = _LONGEST_LINE_MB << 20
+    for end in range(step, len(text) + 1, step):
+        if text.find(b"\n", end - step, end) < 0 and text.find(b"\r", end - step, end) < 0:
+            message = f"has a line of over {_LONGEST_LINE_MB} MB; put each row on a line of its own"
+            raise Refusal(message, "file")
+
+
 @contextmanager
 def undamaged(what: str, *errors: type[Exception]) -> Iterator[None]:
     """Turns what a library raises for a broken file into a refusal."""
@@ -57,11 +70,11 @@ def undamaged(what: str, *errors: type[Exception]) -> Iterator[None]:
         raise Refusal(f"cannot be read as {what} ({cause}); save it again", "file") from None
 
 
-def members(data: bytes) -> list[str]:
-    """The files in a zip archive, less those that macOS adds."""
+def members(data: bytes) -> dict[str, int]:
+    """The files in a zip archive with their sizes, less those that macOS adds."""
     with undamaged("a zip archive", ValueError), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = [member.filename for member in archive.infolist() if not member.is_dir()]
-    return [name for name in names if not PurePosixPath(name).name.startswith(".")]
+        sizes = {m.filename: m.file_size for m in archive.infolist() if not m.is_dir()}
+    return {name: size for name, size in sizes.items() if PurePosixPath(name).name[:1] != "."}
 
 
 def pieces(data: bytes, names: list[str], limits: Limits) -> Iterator[bytes]:
@@ -75,14 +88,11 @@ def pieces(data: bytes, names: list[str], limits: Limits) -> Iterator[bytes]:
 
 def unpacked(data: bytes, limits: Limits) -> tuple[bytes, str | None]:
     """The content, and the compression that it came in. Workbooks and `.npz` stay as they are."""
-    plain = io.BytesIO()
     for magic, (compression, opened) in _STREAMS.items():
         if data.startswith(magic):
             with undamaged(compression), opened(io.BytesIO(data)) as stream:
-                while plain.write(stream.read(_PIECE)):
-                    check_bytes(plain.tell(), limits, "unpacked, it")
-            return plain.getvalue(), compression
-    if not data.startswith(ZIP) or zip_format(names := members(data)):
+                return _joined(iter(lambda: stream.read(_PIECE), b""), limits), compression
+    if not data.startswith(ZIP) or zip_format(names := list(members(data))):
         return data, None
     if len(names) != 1:
         raise Refusal(
@@ -90,11 +100,23 @@ def unpacked(data: bytes, limits: Limits) -> tuple[bytes, str | None]:
             "and save a spreadsheet as .xlsx or CSV",
             "file",
         )
-    plain.writelines(pieces(data, names, limits))
-    return plain.getvalue(), "zip"
+    return _joined(pieces(data, names, limits), limits), "zip"
 
 
-def zip_format(names: list[str]) -> Format | None:
+def _joined(parts: Iterator[bytes], limits: Limits) -> bytes:
+    """Stops as soon as the content is too large, or starts with a line that is."""
+    plain = io.BytesIO()
+    for number, part in enumerate(parts, 1):
+        plain.write(part)
+        check_bytes(plain.tell(), limits, "unpacked, it")
+        if number == _LONGEST_LINE_MB and not _WITHOUT_LINES.search(
+            start := plain.getvalue(), 0, 1000
+        ):
+            check_lines(start)
+    return plain.getvalue()
+
+
+def zip_format(names: Collection[str]) -> Format | None:
     if "xl/workbook.xml" in names:
         return "xlsx"
     return "npz" if names and all(name.endswith(".npy") for name in names) else None

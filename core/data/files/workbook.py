@@ -2,21 +2,24 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from xml.parsers import expat
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from core.base.errors import Refusal
 from core.data.cells import quoted, stored_text
-from core.data.files.options import Reading
+from core.data.files.options import LONGEST_CELL, Reading
 from core.data.files.table import Row
-from core.data.files.unpacking import check_bytes, members, pieces, undamaged
+from core.data.files.unpacking import budget, check_bytes, members, pieces, undamaged
 from linsep.limits import Limits
 
 _FILLED_CELL = re.compile(rb'[<:]c [^<>]*?\br="([A-Z]{1,7})([0-9]{1,10})"[^<>/]*>')
 _LONGEST_TAG = 200
 _CELL_BYTES = 32
+_SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
+_TEXT_COPIES = 4
 
 
 class Worksheet:
@@ -24,6 +27,7 @@ class Worksheet:
 
     def __init__(self, data: bytes, wanted: str | None, limits: Limits) -> None:
         _check_area(data, limits)
+        _check_shared_text(data, limits)
         with undamaged("an Excel workbook", CalamineError):
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             if wanted is not None and wanted not in book.sheet_names:
@@ -103,3 +107,58 @@ def _column_number(letters: bytes) -> int:
     for letter in letters:
         number = 26 * number + letter - ord("A") + 1
     return number
+
+
+def _check_shared_text(data: bytes, limits: Limits) -> None:
+    """A workbook stores each text once, but the library copies it for each cell that has it."""
+    sizes = members(data)
+    lengths: list[int] = []
+    is_reference = False
+
+    def start_text(tag: str, _: dict[str, str]) -> None:
+        if tag.endswith("si"):
+            lengths.append(0)
+
+    def add_text(text: str) -> None:
+        if lengths:
+            lengths[-1] += len(text)
+
+    shared = [name for name in sizes if "sharedstrings" in name.lower()]
+    for name in shared:
+        _parse(data, name, limits, start_text, add_text)
+    if (longest := max(lengths, default=0)) > LONGEST_CELL:
+        raise Refusal(f"has a cell of over {LONGEST_CELL:,} characters; shorten it", "file")
+    sheets = [name for name in sizes if name.endswith(".xml") and name not in shared]
+    most_cells = sum(map(sizes.__getitem__, sheets)) // _SHORTEST_CELL
+    if _TEXT_COPIES * longest * most_cells <= budget(limits):
+        return
+    total = 0
+
+    def start_cell(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal is_reference
+        if tag.rpartition(":")[2] == "c":
+            is_reference = attributes.get("t") == "s"
+
+    def add_cell(text: str) -> None:
+        nonlocal total
+        if is_reference and text.isdecimal() and len(text) < 10 and int(text) < len(lengths):
+            total += lengths[int(text)]
+            check_bytes(_TEXT_COPIES * total, limits, "the text of its cells")
+
+    for name in sheets:
+        _parse(data, name, limits, start_cell, add_cell)
+
+
+def _parse(
+    data: bytes,
+    member: str,
+    limits: Limits,
+    on_tag: Callable[[str, dict[str, str]], None],
+    on_text: Callable[[str], None],
+) -> None:
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.CharacterDataHandler = on_tag, on_text
+    parser.buffer_text = True
+    with undamaged("an Excel workbook", expat.ExpatError):
+        for piece in pieces(data, [member], limits):
+            parser.Parse(piece)

@@ -8,7 +8,7 @@ from typing import Any
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Output, Strict
-from core.data.dataset import Values
+from core.data.dataset import Origin, Values
 from core.data.files.options import ReadOptions
 from core.data.inline import RawRows
 from core.data.matching import Unseen, values_for
@@ -50,6 +50,10 @@ class Predictions(Output):
     classes: list[Any] | None
     """What the columns of `probabilities` stand for."""
     probabilities: list[list[float]] | None
+    file_rows: list[int] | None = None
+    """For a table in a file: the row that each prediction is for, counted from 1 at the top."""
+    notes: list[str] = []
+    """Rows of the file that were left out, such as titles."""
 
 
 class Predict(Kind[PredictParams]):
@@ -69,7 +73,7 @@ class Predict(Kind[PredictParams]):
     def run(self, params: PredictParams, context: Context) -> Predictions:
         artifact = context.load("model", params.model)
         model, field = Model.from_artifact(artifact), "rows" if params.file is None else "file"
-        values = _read(params, model, artifact.summary, context.limits)
+        values, placed = _read(params, model, artifact.summary, context.limits)
         _seconds(artifact.summary, len(values), field, context)
         memory = context.limits.max_memory_mb * 2**20
         session = Session(0, context.threads, memory, context.report)
@@ -89,6 +93,7 @@ class Predict(Kind[PredictParams]):
             predictions=target_encoder.labels(model.answers(inputs, session)),
             classes=None if chances is None else list(columns),
             probabilities=None if chances is None else chances.tolist(),
+            **placed,
         )
 
 
@@ -108,21 +113,23 @@ def _seconds(summary: Mapping[str, Json], rows: int, field: str, inputs: Inputs)
 
 def _read(
     params: PredictParams, model: Model, summary: Mapping[str, Json], limits: Limits
-) -> Values:
+) -> tuple[Values, dict[str, Json]]:
+    """The rows, and where a file had them."""
     features = model.encoder.layout.features
     if params.file is None:
-        return values_for(features, params.rows or [], "rows", params.unseen)
+        return values_for(features, params.rows or [], "rows", params.unseen), {}
 
-    from core.data.files.reader import read_values
+    from core.data.files.new_rows import read_rows
     from core.learning.images.picture import picture_row
 
     file = base64.b64decode(params.file)
     if not _PICTURE.match(file):
-        return read_values(features, file, params.reading, limits, params.unseen)
+        rows = read_rows(features, file, params.reading, limits, params.unseen, Origin.of(summary))
+        return rows.values, {"file_rows": rows.lines.tolist(), "notes": rows.notes}
     if not summary["framing"]:
         message = "this is a picture, but the model was not trained on grey images; send rows"
         raise Refusal(message, "file")
-    return picture_row(file, Framing.model_validate(summary["framing"]))[None]
+    return picture_row(file, Framing.model_validate(summary["framing"]))[None], {}
 
 
 KIND = Predict()

@@ -12,8 +12,9 @@ from scipy.io import arff
 from sklearn.datasets import dump_svmlight_file
 
 from core.data.dataset import numbered_features
+from core.data.files.new_rows import read_rows
 from core.data.files.options import ReadOptions
-from core.data.files.reader import read_dataset, read_values
+from core.data.files.reader import read_dataset
 from linsep.limits import Limits
 from tests.unit.data.test_data_tables import NAMES, ROWS, names_of, read, refusal, rows_of
 
@@ -138,7 +139,7 @@ def test_libsvm_as_scikit_learn_writes_it(zero_based):
 
 
 def test_libsvm_rows_to_predict_may_be_narrow_and_unlabelled():
-    values = read_values(numbered_features(3), b"1:5\n2:7\n", ReadOptions(), Limits())
+    values = read_rows(numbered_features(3), b"1:5\n2:7\n", ReadOptions(), Limits()).values
     assert values.tolist() == [[5, 0, 0], [0, 7, 0]]
 
 

@@ -10,8 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.base.artifacts import Artifact, pack, unpack
 from core.base.errors import Refusal
+from core.data.alignment import matched
 from core.data.inline import InlineDataset
-from core.data.matching import matched, values_for
+from core.data.matching import values_for
 from core.data.source import DatasetSource, built_in, describe, load, load_exact
 from core.jobs.local import MemoryContext
 from linsep import codec

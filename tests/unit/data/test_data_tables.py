@@ -12,8 +12,9 @@ import pytest
 
 from core.base.errors import Refusal
 from core.data.files.formats import open_table
+from core.data.files.new_rows import read_rows
 from core.data.files.options import ReadOptions, TableOptions
-from core.data.files.reader import read_dataset, read_values
+from core.data.files.reader import read_dataset
 from linsep.limits import Limits
 
 NAMES = ["length", "mass", "colour", "kind"]
@@ -48,6 +49,10 @@ def zipped(**files):
 def read(content, limits=None, **options):
     data = content.encode() if isinstance(content, str) else content
     return read_dataset(data, ReadOptions(**options), limits or Limits())
+
+
+def read_values(*arguments):
+    return read_rows(*arguments).values
 
 
 def rows_of(content, **options):
@@ -276,7 +281,7 @@ def test_a_file_that_grows_past_the_limit_is_refused(content):
         SAVED["gaps in words"],
         saved([row[::-1] for row in TEXT], NAMES[::-1]),
         saved([row[:3] for row in TEXT], header=None),
-        saved([row[:3] for row in TEXT], ["a", "b", "c"]),
+        saved([row[:3] for row in TEXT], ["x1", "x2", "x3"]),
     ],
 )
 def test_a_file_to_predict_is_matched_to_the_features(content):
