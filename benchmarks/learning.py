@@ -115,6 +115,8 @@ def accuracies(folder: Path) -> Iterator[list[object]]:
     """Default models on 40 stratified 80:20 splits, beside the index's 5-fold figures."""
     baselines = {"perceptron": "perceptron", "tree": "tree_entropy", "mlp": "mlp_32"}
     for entry in json.loads((folder / "index.json").read_text()):
+        if "perceptron" not in entry.get("baseline_accuracy", ()):
+            continue
         options = ReadOptions(target=str(entry["target"]))
         dataset, _ = read_dataset((folder / entry["file"]).read_bytes(), options, Limits())
         context = MemoryContext(artifacts={("dataset", "file"): dataset.to_artifact()})

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import StratifiedKFold
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
@@ -27,9 +28,10 @@ from core.data.source import describe
 from core.jobs.kinds.train import TrainParams
 from core.jobs.local import MemoryContext, run_job
 from core.learning.learner import Examples, Problem, Session, Shape
-from core.learning.model import fit_model
+from core.learning.model import prepare
 from core.learning.neural.architecture import Convolution
 from core.learning.pipeline import learner_from_json, load_examples, pipeline_for
+from core.learning.scores import log_loss
 from linsep.limits import Limits
 
 CORES = str(os.cpu_count())
@@ -105,6 +107,8 @@ def epoch_row(settings, problem, threads, epochs, repeats=3):
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # Else its optimizer slows down as units die.
     learner = learner_from_json({**settings, "epochs": epochs})
+    usual = learner.hyperparameters(problem.shape, learner.architecture(problem.shape))
+    learner = learner.model_copy(update={"weight_decay": usual.weight_decay})  # so no trial runs
     architecture = learner.architecture(problem.shape)
     hyperparameters = learner.hyperparameters(problem.shape, architecture)
     few = Examples(*(array[:1000] for array in vars(problem.train).values()))
@@ -136,8 +140,10 @@ def trained(dataset, settings, preprocess=None):
     params = TrainParams(dataset="rows", model=settings, preprocess=preprocess or {})
     context = holding(rows=dataset)
     pipeline = pipeline_for(params.model, "model", params, describe("rows", context, "dataset"))
-    target_encoder, table, *_ = load_examples(params, pipeline, context)
-    return fit_model(pipeline.knowing(target_encoder), target_encoder, table, Session())
+    target_encoder, table, *_ = load_examples(params, pipeline.shape.task, context)
+    pipeline = pipeline.knowing(target_encoder)
+    prepared = prepare(pipeline, target_encoder, table, Session())
+    return prepared.fit(pipeline, Session()), prepared.problem
 
 
 def digits(model, folder, threads=CORES):
@@ -160,7 +166,9 @@ def other(threads=CORES):
 def table_files(folder):
     for entry in json.loads(Path(folder, "index.json").read_text()):
         data, options = Path(folder, entry["file"]).read_bytes(), {"target": str(entry["target"])}
-        yield entry, read_dataset(data, ReadOptions(**options), Limits())[0]
+        dataset, _ = read_dataset(data, ReadOptions(**options), Limits())
+        if dataset.target.classes:
+            yield entry, dataset
 
 
 def table_ratio(dataset, settings):
@@ -184,18 +192,28 @@ def tables(folder):
     print_table(["File", "Our defaults, ms", "Ratio", "Its defaults, ms", "Ratio"], table)
 
 
-def accuracies(folder):
-    table = []
+def accuracies(folder, repeats=2):
+    """Each side's defaults, on the same folds and the same encoded rows."""
+    files, figures = [], []
     for entry, dataset in table_files(folder):
-        scores, labels = [], dataset.target.as_classes("dataset").codes
-        for kept, held in StratifiedKFold(5, shuffle=True, random_state=0).split(labels, labels):
-            model, _ = trained(dataset.take(kept), {"type": "mlp"})
-            answers = model.predict(dataset.values[held], Session(), "test")
-            scores.append(np.mean(answers == labels[held]))
-        table.append(
-            [entry["file"], f"{np.mean(scores):.3f}", entry["baseline_accuracy"]["mlp_32"]]
-        )
-    print_table(["File", "linsep", "scikit-learn"], table)
+        labels, found = dataset.target.codes, []
+        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=int(repeats), random_state=0)
+        for kept, held in folds.split(labels, labels):
+            with threadpool_limits(1):
+                model, problem = trained(dataset.take(kept), {"type": "mlp"})
+                inputs = model.encoder.encode(dataset.values[held], "test")
+                chances = [model.learner.probabilities(model.fitted, inputs, Session())]
+                for peer in LogisticRegression(), MLPClassifier(random_state=0):
+                    peer.fit(problem.train.inputs, problem.train.targets)
+                    chances.append(np.zeros_like(chances[0]))
+                    chances[-1][:, peer.classes_] = peer.predict_proba(inputs)
+            truth = labels[held]
+            found.append([[np.mean(p.argmax(1) == truth), log_loss(p, truth)] for p in chances])
+        files.append(entry["file"])
+        figures.append(np.mean(found, axis=0))
+    rows = zip([*files, "Mean"], [*figures, np.mean(figures, axis=0)], strict=True)
+    table = [[name, *(f"{right:.3f} ({loss:.3f})" for right, loss in row)] for name, row in rows]
+    print_table(["File", "linsep", "`LogisticRegression`", "`MLPClassifier`"], table)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Where a short command's job runs: in this process, or through a service's queue."""
 
+import base64
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -25,7 +26,8 @@ class Backend(Protocol):
     def rows(self) -> Iterator[Json]:
         """Those of the job that ran last."""
 
-    def weights(self, model_id: str) -> bytes: ...
+    def export(self, model_id: str, name: str) -> bytes:
+        """`weights.npz` or `model.onnx`."""
 
     def plot(self, file_type: "FileType", view: str | None) -> bytes:
         """That of the job that ran last."""
@@ -46,8 +48,8 @@ class ServiceBackend:
     def rows(self) -> Iterator[Json]:
         return self._client.pages(f"/v1/jobs/{self._job_id}/rows", limit=10_000)
 
-    def weights(self, model_id: str) -> bytes:
-        return self._client.download(f"/v1/models/{model_id}/weights.npz")
+    def export(self, model_id: str, name: str) -> bytes:
+        return self._client.download(f"/v1/models/{model_id}/{name}")
 
     def plot(self, file_type: "FileType", view: str | None) -> bytes:
         return self._client.plot(self._job_id, file_type, view)
@@ -93,9 +95,12 @@ class LocalBackend:
     def rows(self) -> Iterator[Json]:
         return iter(self.context.rows)
 
-    def weights(self, model_id: str) -> bytes:
+    def export(self, model_id: str, name: str) -> bytes:
+        from core.jobs.local import run_job
         from core.learning.export import weights_file
 
+        if name == "model.onnx":
+            return base64.b64decode(run_job(name, {"model": model_id}, self.context)["file"])
         return weights_file(self.context.load("model", model_id))
 
     def plot(self, file_type: "FileType", view: str | None) -> bytes:

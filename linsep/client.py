@@ -10,7 +10,6 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
@@ -18,12 +17,12 @@ from linsep import codec
 from linsep.codec import Json
 from linsep.decoding import decode, decoder
 from linsep.local import LOCAL_URL, local_key
+from linsep.tables import Data, as_file, is_file, is_frame, json_text
 from linsep.transport import ApiError, LinsepError, Transport, Unreachable
 
-__all__ = ["ApiError", "Client", "Job", "JobFailed", "LinsepError", "Unreachable"]
+__all__ = ["ApiError", "Client", "Job", "JobFailed", "LinsepError", "Predictions", "Unreachable"]
 
 LONG_POLL_SECONDS, PROGRESS_SECONDS = 30.0, 0.5
-File = str | os.PathLike[str] | bytes
 Decoders = dict[str, Callable[[Json], Any]]
 
 
@@ -55,6 +54,17 @@ class JobFailed(LinsepError):
         self.job = job
 
 
+class Predictions(list[Any]):
+    """A label or a number for each row, and the rest of the route's answer as attributes."""
+
+    def __init__(self, answer: Mapping[str, Any]) -> None:
+        super().__init__(answer["predictions"])
+        self.classes: list[Any] | None = answer["classes"]
+        self.probabilities: list[list[float]] | None = answer["probabilities"]
+        self.file_rows: list[int] | None = answer.get("file_rows")
+        self.notes: list[str] = answer.get("notes", [])
+
+
 class Client:
     """`url` and `key` default to LINSEP_URL and LINSEP_KEY, or else to the local `linsep serve`."""
 
@@ -76,6 +86,8 @@ class Client:
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """Any route's JSON, or None if it has none. `options` are those of `Transport.send`."""
+        if options.get("json") is not None:
+            options["json"] = codec.Verbatim(json_text(options["json"]))
         content = self.http.send(method, path, **options).content
         return codec.loads(content) if content else None
 
@@ -112,7 +124,7 @@ class Client:
         wait: float = 0,
         idempotency_key: str | None = None,
     ) -> Job:
-        body = {"kind": kind, "params": params, "tags": tags, "fresh": fresh}
+        body = {"kind": kind, "params": self._uploaded(params), "tags": tags, "fresh": fresh}
         once = idempotency_key or True
         return self._job(
             self.request("POST", "/v1/jobs", json=body, query={"wait": wait}, once=once)
@@ -140,6 +152,11 @@ class Client:
         """Submit `{"kind", "params"}` jobs, all or none, and return them in the same order."""
         poll, once = _LongPoll(timeout), idempotency_key or True
         query = {"wait": poll.next_wait("the batch") if wait else 0}
+        ids: dict[int, str] = {}
+        jobs = [
+            {**job, "params": self._uploaded(job["params"], ids)} if "params" in job else job
+            for job in jobs
+        ]
         batch = self.request("POST", "/v1/batches", json={"jobs": jobs}, query=query, once=once)
         while wait and not batch["finished"]:
             query = {"wait": poll.next_wait(f"batch {batch['id']}")}
@@ -173,20 +190,36 @@ class Client:
     ) -> bytes:
         return self.http.send("GET", f"{_path(job)}/plot.{file_type}", query={"view": view}).content
 
-    def upload(self, file: File, *, labels: File | None = None, **options: Any) -> dict[str, Any]:
-        """Store a data set. The answer has its `id` and shows how it was read."""
-        files = {"file": _named(file)} | ({} if labels is None else {"labels": _named(labels)})
+    def upload(self, file: Data, *, labels: Data = None, **options: Any) -> dict[str, Any]:
+        """Store a file, a DataFrame or an array as a data set. The answer shows how it was read."""
+        files = {"file": as_file(file)} | ({} if labels is None else {"labels": as_file(labels)})
         return dict(decode(self.request("POST", "/v1/datasets", files=files, query=options)))
 
-    def predict(self, model_id: str, rows: Sequence[Sequence[Any]] | File) -> list[Any]:
-        """For rows of raw values (a NumPy array will do), or for a table or PNG file."""
+    def predict(self, model_id: str, rows: Data, **options: Any) -> Predictions:
+        """For rows in the order of the features; or for a DataFrame or a file, by its names.
+
+        `options` are the route's: `probabilities`, `unseen`, and those for reading a file.
+        """
+        is_named = is_frame(rows) or isinstance(rows, Mapping)
+        is_named |= isinstance(rows, list) and bool(rows) and isinstance(rows[0], Mapping)
         given: dict[str, Any] = {"json": {"rows": rows}}
-        if isinstance(rows, str | os.PathLike | bytes):
-            given = {"files": {"file": _named(rows)}}
-        answer = self.request(
-            "POST", f"/v1/models/{quote(model_id, '')}/predict", once=True, **given
-        )
-        return list(decode(answer["predictions"]))
+        if is_named or isinstance(rows, str) or is_file(rows) or getattr(rows, "ndim", 0) > 2:
+            given = {"files": {"file": as_file(rows)}}
+        path = f"/v1/models/{quote(model_id, '')}/predict"
+        return Predictions(decode(self.request("POST", path, query=options, once=True, **given)))
+
+    def _uploaded(self, params: Any, ids: dict[int, str] | None = None) -> Any:
+        """With an id for a data set that is a DataFrame or a file. `ids` has those sent before."""
+        if not isinstance(params, Mapping):
+            return params
+        params, ids = dict(params), {} if ids is None else ids
+        for name in "dataset", "test":
+            data: Data = params.get(name)
+            if is_frame(data) or is_file(data) or hasattr(data, "ndim"):
+                params[name] = ids[id(data)] = ids.get(id(data)) or self.upload(data)["id"]
+            elif isinstance(data, Mapping) and is_frame(data.get("rows")):
+                params[name] = {"features": list(map(str, data["rows"].columns)), **data}
+        return params
 
     def _wait(self, job: Job, poll: "_LongPoll", on_progress: Callable[[Job], None] | None) -> Job:
         while not job.ended:
@@ -230,7 +263,3 @@ class _LongPoll:
 
 def _path(job: Job | str) -> str:
     return f"/v1/jobs/{quote(job if isinstance(job, str) else job.id, '')}"
-
-
-def _named(file: File) -> tuple[str, bytes]:
-    return ("data", file) if isinstance(file, bytes) else (Path(file).name, Path(file).read_bytes())

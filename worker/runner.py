@@ -40,6 +40,10 @@ class SqlContext:
     made: dict[tuple[ArtifactType, str], Packed] = field(default_factory=dict)
     rows_emitted: int = 0
 
+    @property
+    def job_id(self) -> str:
+        return self.lease.held.job_id
+
     @functools.cached_property
     def _owner(self) -> keys.Caller:
         with self.database.read() as connection:

@@ -1,7 +1,7 @@
 """`/v1/models`: what `train` jobs have stored."""
 
 import base64
-from typing import Any
+from typing import Any, Literal
 
 from flask import request
 from flask_openapi import APIBlueprint
@@ -17,8 +17,9 @@ from api.service import database
 from core.base.artifacts import Artifact
 from core.base.errors import Refusal
 from core.data.files.options import ReadOptions
-from core.jobs.kinds import predict
+from core.jobs.kinds import model_onnx, predict
 from core.learning import export
+from core.learning.folds import CrossValidation
 from core.learning.learner import Epoch, Task
 from core.learning.model import HISTORY, epochs_from_array
 from core.learning.scores import RegressionError
@@ -26,7 +27,7 @@ from store import artifacts
 
 blueprint = APIBlueprint("models", __name__, url_prefix="/v1", abp_tags=[{"name": "models"}])
 MAX_JSON_NUMBERS = 2_000_000
-NPZ = "application/octet-stream"
+BINARY = "application/octet-stream"
 
 
 class ModelBrief(Body):
@@ -37,21 +38,41 @@ class ModelBrief(Body):
     test_accuracy: float | None
     epochs: int
     created_at: Time
+    settings: dict[str, Any]
+    job_id: str | None = None
+    """The job that trained it. Older models have none of the fields that are null by default."""
+    dataset: str | None = None
+    """The id or built-in name of what it was trained on. Null for rows that were given inline."""
+    dataset_name: str | None = None
+    """The name of the uploaded file."""
+    test: str | None = None
+    start_from: str | None = None
+    seed: int | None = None
+    train_error: RegressionError | None
+    test_error: RegressionError | None
+    test_interval: list[float] | None = None
+    scored_on: Literal["test", "train"] | None = None
+    baseline_accuracy: float | None = None
+    baseline_error: RegressionError | None = None
+    balanced_accuracy: float | None = None
+    log_loss: float | None = None
+    cross_validation: CrossValidation | None = None
 
 
 class StoredModel(ModelBrief):
-    settings: dict[str, Any]
     features: list[str]
     """The order of the values in a row to predict."""
     categories: dict[str, list[str]]
+    units: dict[str, str] | None = None
+    """What the numbers of a feature were written with. Any other unit is refused."""
+    missing: list[str] = []
+    """What the upload named as a gap, as it still is in a row to predict."""
     classes: list[Any]
     targets: list[dict[str, Any]]
     """Each output's `name` with its `classes`, or the `centre` and `scale` of its numbers."""
     encoding: dict[str, str]
     preprocess: dict[str, Any] | None
     image_shape: list[int] | None
-    train_error: RegressionError | None
-    test_error: RegressionError | None
     details: dict[str, Any]
 
 
@@ -157,11 +178,20 @@ def get_weights(path: ById) -> Reply:
     return StoredModel(**described).model_dump() | {"inputs": inputs, "arrays": lists}
 
 
-@blueprint.get("/models/<id>/weights.npz", responses={200: file_response(NPZ)})
+@blueprint.get("/models/<id>/weights.npz", responses={200: file_response(BINARY)})
 @allow(*RUNS_JOBS)
 def download_weights(path: ById) -> Reply:
     """Export a model's weights and encoding as NumPy arrays"""
-    return download(export.weights_file(_loaded(path)), NPZ, f"{path.id}.npz")
+    return download(export.weights_file(_loaded(path)), BINARY, f"{path.id}.npz")
+
+
+@blueprint.get("/models/<id>/model.onnx", responses={200: file_response(BINARY)})
+@allow(*RUNS_JOBS)
+def download_onnx(path: ById) -> Reply:
+    """Export a perceptron or a network as ONNX, with its encoding and preprocessing inside"""
+    _described(path)
+    exported = compute(model_onnx.KIND, model_onnx.OnnxParams(model=path.id))
+    return download(base64.b64decode(exported["file"]), BINARY, f"{path.id}.onnx")
 
 
 @blueprint.get("/models/<id>/history", responses={200: ModelHistory})

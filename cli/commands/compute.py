@@ -75,13 +75,27 @@ def train(
     data: Annotated[str, typer.Argument(help="A file, a built-in name or a data set's id.")],
     target: Target = None,
     model: Annotated[
-        str, typer.Option(help="perceptron, mlp, tree, knn, svm or lenet.")
-    ] = "perceptron",
+        list[str] | None,
+        typer.Option(
+            help="perceptron, mlp, tree, knn, svm or lenet. Several are compared.",
+            show_default="perceptron",
+        ),
+    ] = None,
     setting: Annotated[
         list[str] | None,
         typer.Option(
             "--set", metavar="NAME=VALUE", help="A model's setting, as epochs=20 or hidden=8,4."
         ),
+    ] = None,
+    tried: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--try", metavar="NAME=VALUE", help="A value to compare, as --try k=1 --try k=5."
+        ),
+    ] = None,
+    folds: Annotated[int | None, typer.Option(help="Cross-validate on this many.")] = None,
+    start_from: Annotated[
+        str | None, typer.Option(metavar="ID", help="With --url, a stored model to go on from.")
     ] = None,
     test: Annotated[str | None, typer.Option(help="Data to test on, given as DATA is.")] = None,
     test_fraction: Annotated[float | None, typer.Option(help="0 trains on all rows.")] = None,
@@ -89,30 +103,43 @@ def train(
     labels: Labels = None,
     ignore: Ignore = None,
     read: Read = None,
-    save: Annotated[Path | None, typer.Option(help="Write the weights to this .npz file.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Write the model to this .npz or .onnx file.")
+    ] = None,
     plot: Plot = None,
     view: PlotView = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
-    """Train a model and test it."""
+    """Train a model and test it, or compare several and keep the best."""
     backend, draw = _prepare(url, data_dir, plot, view)
     options = read_options(target, ignore, read)
+    settings = {name: _value(name, text) for name, text in pairs(setting, "--set")}
+    if start_from and settings and not model:
+        raise CommandError("with --start-from, --set needs the type as --model", Exit.BAD_INPUT)
+    models = [{"type": name, **settings} for name in model or ["perceptron"] * (not start_from)]
+    grid: dict[str, list[Any]] = {}
+    for name, text in pairs(tried, "--try"):
+        grid.setdefault(name, []).append(_value(name, text))
+    compares = bool(grid) or len(models) > 1
     params = {
         "dataset": _dataset(backend, data, labels, options),
         "test": test and _dataset(backend, test, None, options),
-        "model": {
-            "type": model,
-            **{name: _value(name, text) for name, text in pairs(setting, "--set")},
-        },
+        **({"models": models, "grid": grid} if compares else {"model": next(iter(models), None)}),
         "test_fraction": test_fraction,
         "seed": seed,
+        "folds": folds,
+        "start_from": start_from,
     }
-    result = backend.run("train", params)
+    given = {name: value for name, value in params.items() if value is not None}
+    result = backend.run("compare" if compares else "train", given)
+    if compares and not as_json:
+        result = result | {"candidates": _candidate_lines(result, grid)}
     output.show(result if url or as_json else result | {"model_id": None}, as_json)
     if save:
-        output.save(backend.weights(result["model_id"]), save)
+        name = "model.onnx" if save.suffix.lower() == ".onnx" else "weights.npz"
+        output.save(backend.export(result["model_id"], name), save)
     draw()
 
 
@@ -197,6 +224,22 @@ def _prepare(
             output.save(backend.plot("svg" if plot.suffix.lower() == ".svg" else "png", view), plot)
 
     return backend, draw
+
+
+def _candidate_lines(result: dict[str, Any], grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """What was varied and how it did, narrow enough for a table."""
+    shown = ("mean_accuracy", "std_accuracy", "balanced_accuracy", "mean_log_loss", "mean_rmse")
+    return [
+        {
+            "model": each["model"],
+            **{
+                name: codec.dumps(value) for name, value in each["settings"].items() if name in grid
+            },
+            **{name: (each["cross_validation"] or {}).get(name) for name in shown},
+            "note": "chosen" if at == result["best"] else each["error"] and each["error"][:40],
+        }
+        for at, each in enumerate(result["candidates"])
+    ]
 
 
 def _subject(function: str) -> dict[str, str]:

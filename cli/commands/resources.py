@@ -83,7 +83,9 @@ def create(
 
 
 models = commands_for(
-    "models", "Use and manage models.", ("id", "type", "test_accuracy", "created_at")
+    "models",
+    "Use and manage models.",
+    ("id", "type", "dataset", "test_accuracy", "baseline_accuracy", "created_at"),
 )
 
 
@@ -91,27 +93,42 @@ models = commands_for(
 def predict(
     model: Id,
     file: Annotated[Path, typer.Argument(help="A table of rows, or a picture.")],
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Each class's too.")
+    ] = False,
+    unseen: Annotated[
+        str | None, typer.Option(help="With `missing`, a new category is a gap.")
+    ] = None,
+    ignore: Ignore = None,
+    read: Read = None,
     as_json: AsJson = False,
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Print a prediction for each row."""
-    predictions = connect(url, data_dir).predict(model, file)
+    options = read_options(None, ignore, read) | {"probabilities": probabilities, "unseen": unseen}
+    predictions = connect(url, data_dir).predict(model, file, **options)
     if as_json:
-        output.show({"predictions": predictions}, as_json)
-    else:
-        print(*map(output.plain, predictions), sep="\n")
+        output.show({"predictions": predictions, **vars(predictions)}, as_json)
+        return
+    for note in predictions.notes:
+        output.note(note)
+    if probabilities:
+        output.note(f"probabilities of {predictions.classes}")
+    for at, label in enumerate(predictions):
+        chances = predictions.probabilities[at] if predictions.probabilities else []
+        print(output.plain(label), *(f"{chance:.4f}" for chance in chances), sep="\t")
 
 
 @models.command()
 def export(
     model: Id,
-    file: Annotated[Path, typer.Argument(help="NumPy arrays if it ends in .npz, or else JSON.")],
+    file: Annotated[Path, typer.Argument(help="Its ending decides: .npz, .onnx, or else JSON.")],
     url: Url = None,
     data_dir: KeyDir = None,
 ) -> None:
     """Save a model's weights and encoding."""
-    weights = "weights.npz" if file.suffix.lower() == ".npz" else "weights"
+    weights = {".npz": "weights.npz", ".onnx": "model.onnx"}.get(file.suffix.lower(), "weights")
     output.save(connect(url, data_dir).download(f"{path_of('models', model)}/{weights}"), file)
 
 

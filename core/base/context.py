@@ -34,6 +34,10 @@ class Inputs(Protocol):
 
 class Context(Inputs, Protocol):
     @property
+    def job_id(self) -> str | None:
+        """None outside a service."""
+
+    @property
     def threads(self) -> int:
         """How many cores the step may keep busy. BLAS is already limited to them."""
 

@@ -28,6 +28,8 @@ Unseen = Literal["refuse", "missing"]
 """What becomes of a category that the features do not list."""
 _NUMBERED = re.compile(r"x\d+")
 _YES, _NO = {"1", "true", "yes", *TICKS}, {"0", "false", "no"}
+TICK_WORDS = _YES | _NO
+"""What a column of ticks takes beside its own mark."""
 
 
 def are_names(names: Sequence[str]) -> bool:
@@ -105,7 +107,7 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
             return codes.get("", math.nan)
         if (name := matched(text)) in codes:
             return codes[name]
-        if feature.is_tick and text.casefold() in _YES | _NO:
+        if feature.is_tick and text.casefold() in TICK_WORDS:
             return int(text.casefold() in _YES)
         if unseen == "missing":
             return math.nan

@@ -95,6 +95,20 @@ def named_bars(
     return f"the {len(shown)} largest of {len(names):,}" if len(shown) < len(names) else ""
 
 
+def named_points(
+    canvas: Canvas, names: Sequence[str], values: Floats, spreads: Floats, chosen: int, x: str
+) -> "Axes":
+    """A point and its spread on a line for each name. One is marked as chosen."""
+    canvas.resize(height=130 + 22 * len(names))
+    axes, rows = canvas.axes(x, ""), np.arange(len(names))
+    axes.hlines(rows, values - spreads, values + spreads, color=palette.SKY, linewidth=3)
+    axes.plot(values, rows, "o", color=palette.BLUE, ms=6)
+    canvas.legend(axes.plot(values[chosen], chosen, "D", color=palette.ORANGE, ms=9)[0], "chosen")
+    axes.set_yticks(rows, labels(names, 40))
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    return axes
+
+
 def count_bars(canvas: Canvas, first: int, counts: Sequence[Numeric], x: str, y: str) -> None:
     """Counts of any size at `first`, `first` + 1, …; on a scale of powers if they differ widely."""
     places = np.arange(first, first + len(counts))

@@ -22,6 +22,7 @@ class MemoryContext:
     rows: list[dict[str, Json]] = field(default_factory=list)
     checkpoints: dict[str, Arrays] = field(default_factory=dict)
     on_progress: Callable[[float], None] = lambda _: None
+    job_id: str | None = None
 
     def summary(self, artifact_type: ArtifactType, artifact_id: str) -> dict[str, Json] | None:
         artifact = self.artifacts.get((artifact_type, artifact_id))

@@ -25,6 +25,7 @@ from linsep import codec
 from linsep.codec import Json
 
 _VIEWS: dict[str, Callable[[Job[Any, Any], Inputs], Iterator[View]]] = {
+    "compare": train_plots.compare_views,
     "learning_curve": train_plots.curve_views,
     "network.construct": network_plots.construct_views,
     "network.run": network_plots.run_views,

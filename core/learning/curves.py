@@ -10,9 +10,9 @@ from core.data.dataset import Dataset
 from core.learning import scores
 from core.learning.encoding import Encoder
 from core.learning.learner import Examples, Matrix, Problem, Session, Targets, settings_at
-from core.learning.model import fit_model
+from core.learning.model import prepare
 from core.learning.pipeline import Pipeline
-from core.learning.splits import Indices, RawExamples, balanced_order
+from core.learning.splits import Indices, RawExamples, balanced_order, split
 from core.learning.targets import TargetEncoder
 
 _MOST_LISTED_INPUTS = 16_384
@@ -35,7 +35,14 @@ Draw = Callable[[np.random.Generator], Trial]
 def table_trials(table: RawExamples, test: RawExamples | None, most: int, test_rows: int) -> Draw:
     """However the table is sorted, each size gets the classes in the proportions of the whole."""
 
+    table = table if test else table.with_copies()
+
     def draw(random: np.random.Generator) -> Trial:
+        if table.groups is not None:
+            kept, held = split(table.targets, test_rows, random, table.groups)
+            # If whole groups leave too few rows for the largest size, some are taken twice.
+            order = np.resize(kept[balanced_order(table.targets[kept], random)], most)
+            return Trial(table, order, table, held)
         order = balanced_order(table.targets, random)
         held = np.arange(len(test)) if test else order[len(table) - test_rows :]
         return Trial(table, order[:most], test or table, held)
@@ -92,9 +99,10 @@ class Curve:
     def _answers_encoding_anew(self, trial: Trial, session: Session) -> Iterator[Targets]:
         train, tested = trial.pool.take(trial.train), trial.test_pool.values[trial.test]
         for shape in self._shapes:
-            model = fit_model(
-                self.pipeline, self.target_encoder, train.take(slice(shape.rows)), session
-            )[0]
+            rows = train.take(slice(shape.rows))
+            model = prepare(self.pipeline, self.target_encoder, rows, session).fit(
+                self.pipeline, session
+            )
             yield model.predict(tested, session, "test")
             del model  # Or it would stay in memory through the next fit.
 
@@ -104,11 +112,12 @@ class Curve:
         learner, classes = self.pipeline.learner, self.target_encoder.classes[0]
         inputs = self._inputs(encoder, trial.pool, trial.train)
         tested = self._inputs(encoder, trial.test_pool, trial.test)
-        targets = trial.pool.targets[trial.train]
+        targets, groups = trial.pool.targets[trial.train], trial.pool.groups
         with settings_at(self.pipeline.field):
             for shape in self._shapes:
                 examples = Examples(inputs[: shape.rows], targets[: shape.rows])
-                problem = Problem(shape, examples, None, self._columns, classes)
+                copies = None if groups is None else groups[trial.train[: shape.rows]]
+                problem = Problem(shape, examples, None, self._columns, classes, groups=copies)
                 yield learner.predict(learner.fit(problem, session), tested, session)
 
     def _inputs(self, encoder: Encoder, pool: RawExamples, rows: Indices) -> Matrix:

@@ -5,12 +5,12 @@ import io
 import numpy as np
 
 from core.base.artifacts import Arrays, Artifact
-from core.learning.model import HISTORY, stored_pipeline
+from core.learning.model import RECORDS, stored_pipeline
 
 
 def weights(model: Artifact) -> Arrays:
     """The learner's arrays and the encoder's."""
-    return {name: array for name, array in model.arrays.items() if name != HISTORY}
+    return {name: array for name, array in model.arrays.items() if name not in RECORDS}
 
 
 def input_names(model: Artifact) -> list[str]:

@@ -1,18 +1,20 @@
 """The one interface of every model type: its settings, what it costs, `fit` and `predict`."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from core.base.artifacts import Arrays
 from core.base.context import Report, unreported
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
+from core.data.cells import quoted, text_of
 from linsep.codec import Json
 
 Task = Literal["classification", "multilabel", "regression"]
@@ -91,6 +93,10 @@ class Problem:
     augment: Callable[[np.random.Generator], Matrix] | None = None
     """If the job asks for augmentation: a freshly perturbed copy of `train.inputs`, row for row.
     A learner that iterates takes one for each epoch."""
+    groups: NDArray[np.intp] | None = None
+    """Training rows with the same number are copies, which no split may part."""
+    start: "Fitted | None" = None
+    """An earlier fit to go on from, for a learner that `resumes`."""
 
 
 class Epoch(Output):
@@ -134,16 +140,51 @@ class Fitted:
     """Small, with no NaN; `explain` shows it. Its floats come back from the store as Decimal."""
 
 
+ClassWeight = (
+    Literal["uniform", "balanced"]
+    | Annotated[dict[str, Annotated[float, Field(ge=1e-6, le=1e6)]], Field(max_length=1000)]
+)
+
+
 class Learner(Strict):
     """A model type. Its fields are its settings, the first being `type: Literal["name"]`."""
 
     type: str
+    class_weight: ClassWeight = "uniform"
+    """How much a row of each class counts. `balanced` gives each class the same total weight.
+    Or a weight for each label, as `{"fraud": 20}`, where those left out have 1."""
 
     form: ClassVar[Form] = "vectors"
     tasks: ClassVar[tuple[Task, ...]] = ("classification",)
     """Any other is refused before `estimate` is called."""
     needs_images: ClassVar[bool] = False
     """If so, flat rows with a square number of values are taken as images, and others refused."""
+    shuffles_rows: ClassVar[bool] = False
+    """If so, it gets the rows in a random order, since its answers depend on their order."""
+    resumes: ClassVar[tuple[str, ...]] = ()
+    """If it can go on from an earlier fit: the settings that must stay as they were."""
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """Unless the task is regression."""
+        return type(self).probabilities is not Learner.probabilities
+
+    def check_class_weight(self, classes: Sequence[Json]) -> None:
+        named = self.class_weight if isinstance(self.class_weight, dict) else {}
+        if unknown := sorted(named.keys() - map(text_of, classes)):
+            message = f"there is no class {quoted(unknown)}; the classes are {quoted(classes)}"
+            raise Refusal(message, "class_weight")
+
+    def class_weights(self, problem: Problem) -> NDArray[np.float64] | None:
+        """One for each class, with a mean of 1 over the training rows. None if they are uniform."""
+        if self.class_weight == "uniform":
+            return None
+        self.check_class_weight(problem.classes)
+        counts = np.bincount(problem.train.targets, minlength=problem.shape.outputs)
+        weights = 1 / np.maximum(counts, 1)
+        if isinstance(self.class_weight, dict):
+            weights = np.array([self.class_weight.get(text_of(c), 1.0) for c in problem.classes])
+        return np.asarray(weights * counts.sum() / (weights @ counts))
 
     @abstractmethod
     def estimate(self, shape: Shape) -> Estimate:
@@ -164,6 +205,12 @@ class Learner(Strict):
     def probabilities(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix | None:
         """(rows, outputs), if the model gives them."""
         return None
+
+    def answer(
+        self, fitted: Fitted, inputs: Matrix, session: Session
+    ) -> tuple[Targets, Matrix | None]:
+        """`predict` and `probabilities`, which a learner may find in one pass."""
+        return self.predict(fitted, inputs, session), self.probabilities(fitted, inputs, session)
 
     @abstractmethod
     def explain(self, fitted: Fitted, problem: Problem) -> Output:

@@ -23,6 +23,7 @@ from core.learning.learner import (
     settings_at,
 )
 from core.learning.pipeline import Pipeline, learner_from_json
+from core.learning.scores import Outcome
 from core.learning.splits import RawExamples, hold_out, part_size
 from core.learning.targets import TargetEncoder
 from linsep.codec import Json
@@ -31,6 +32,8 @@ ENCODING = "encoding."
 """The prefix of the encoder's arrays among the learner's."""
 PIXELS = "pixels."
 """The prefix of a learner's array that is stored as the images that it was encoded from."""
+SEEN, HELD_OUT = "fingerprints.seen", "fingerprints.held_out"
+"""The arrays that tell which rows a model was trained on, and which it was only tested on."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Model:
     def answers(self, inputs: Matrix, session: Session) -> Targets:
         """Class numbers, or numbers in the targets' own units, for encoded rows."""
         return self.target_encoder.decode(self.learner.predict(self.fitted, inputs, session))
+
+    def outcome(self, inputs: Matrix, targets: Targets, session: Session) -> Outcome:
+        answers, chances = self.learner.answer(self.fitted, inputs, session)
+        return Outcome(self.target_encoder.decode(answers), targets, chances)
 
     def predict(self, values: Values, session: Session, field: str) -> Targets:
         return self.answers(self.encoder.encode(values, field), session)
@@ -77,7 +84,8 @@ class Model:
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "Model":
         summary, arrays = artifact.summary, dict(artifact.arrays)
-        arrays.pop(HISTORY, None)
+        for name in RECORDS:
+            arrays.pop(name, None)
         pipeline, pixels = stored_pipeline(summary), _taken(arrays, PIXELS)
         encoder = Encoder(pipeline.layout, **_taken(arrays, ENCODING))
         arrays |= {name: encoder.encode(images, "model") for name, images in pixels.items()}
@@ -92,16 +100,49 @@ def _taken(arrays: dict[str, Values], prefix: str) -> Arrays:
     return {name.removeprefix(prefix): arrays.pop(name) for name in names}
 
 
-def fit_model(
-    pipeline: Pipeline, target_encoder: TargetEncoder, table: RawExamples, session: Session
-) -> tuple[Model, Problem]:
-    """Hold out what the learner wants for validation, fit the encoding to the rest, and train."""
+@dataclass(frozen=True)
+class Prepared:
+    """Training rows as a learner takes them. Learners with the same `preparation` can share it."""
+
+    encoder: Encoder
+    target_encoder: TargetEncoder
+    problem: Problem
+    values: Values
+
+    def fit(self, pipeline: Pipeline, session: Session) -> Model:
+        problem = self.problem
+        with settings_at(pipeline.field):
+            fitted = pipeline.learner.fit(problem, session)
+        whole = [name for name, array in fitted.arrays.items() if array is problem.train.inputs]
+        pixels = dict.fromkeys(whole if self.values.dtype == np.uint8 else (), self.values)
+        encoders = self.encoder, self.target_encoder
+        return Model(pipeline.learner, problem.shape, *encoders, fitted, pixels)
+
+
+def preparation(pipeline: Pipeline, rows: int) -> tuple[object, ...]:
+    """All in which the pipelines of one job can differ for `prepare`."""
+    learner, layout = pipeline.learner, pipeline.layout
+    held_out = learner.held_out(pipeline.shape_for(rows))
+    return layout.form, layout.image, held_out, learner.shuffles_rows
+
+
+def prepare(
+    pipeline: Pipeline,
+    target_encoder: TargetEncoder,
+    table: RawExamples,
+    session: Session,
+    start: Model | None = None,
+) -> Prepared:
+    """Hold out what the learner wants for validation, and fit the encoding to the rest.
+
+    To go on from a model, its encoding stays, since its weights are for that.
+    """
     held = part_size(len(table), pipeline.learner.held_out(pipeline.shape_for(len(table))))
     table, aside = hold_out(table, None, held, [session.seed, 1])
-    encoder, target_encoder = (
-        Encoder.fit(pipeline.layout, table.values),
-        target_encoder.fitted(table.targets),
-    )
+    if pipeline.learner.shuffles_rows:
+        table = table.take(np.random.default_rng([session.seed, 2]).permutation(len(table)))
+    encoder = start.encoder if start else Encoder.fit(pipeline.layout, table.values)
+    target_encoder = start.target_encoder if start else target_encoder.fitted(table.targets)
 
     def examples(rows: RawExamples) -> Examples:
         session.report(0)
@@ -114,12 +155,10 @@ def fit_model(
         encoder.columns(),
         target_encoder.classes[0] if target_encoder.task == "classification" else (),
         encoder.shifter(table.values, "dataset"),
+        table.groups,
+        start.fitted if start else None,
     )
-    with settings_at(pipeline.field):
-        fitted = pipeline.learner.fit(problem, session)
-    kept_whole = [name for name, array in fitted.arrays.items() if array is problem.train.inputs]
-    pixels = dict.fromkeys(kept_whole if table.values.dtype == np.uint8 else (), table.values)
-    return Model(pipeline.learner, problem.shape, encoder, target_encoder, fitted, pixels), problem
+    return Prepared(encoder, target_encoder, problem, table.values)
 
 
 def stored_pipeline(summary: Mapping[str, Json]) -> Pipeline:
@@ -160,6 +199,8 @@ def _targets_from_json(summary: Mapping[str, Json]) -> TargetEncoder:
 
 HISTORY = "history"
 """The name of its array in a stored model."""
+RECORDS = (HISTORY, SEEN, HELD_OUT)
+"""A stored model's arrays that are no weights."""
 _RECORD = np.dtype([(name, np.float64) for name in Epoch.model_fields])
 
 

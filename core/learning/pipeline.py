@@ -1,5 +1,6 @@
 """What training and learning curves settle before they start: task, inputs, time and memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
@@ -15,7 +16,7 @@ from core.data.source import DatasetSource, Description
 from core.learning.encoding import Encoding, InputLayout
 from core.learning.images.preprocess import Preprocess, square_shape
 from core.learning.knn.learner import Knn
-from core.learning.learner import Estimate, Learner, Shape, settings_at
+from core.learning.learner import Estimate, Learner, Shape, Task, settings_at
 from core.learning.neural.learner import LeNet, MultilayerPerceptron
 from core.learning.perceptron.learner import Perceptron
 from core.learning.splits import RawExamples
@@ -171,6 +172,7 @@ def pipeline_for(
             "multilabel": "has no separate yes-or-no outputs; use `perceptron`",
         }
         raise Refusal(f"{learner.type} {problem.get(task, f'does no {task}')}", f"{field}.type")
+    check_classifier(learner, field, task, data.classes)
     layout = _layout(learner, field, params, data)
     outputs = 1 + len(params.extra_targets)
     if task == "classification":
@@ -180,16 +182,25 @@ def pipeline_for(
     return Pipeline(learner, field, layout, shape)
 
 
+def check_classifier(learner: Learner, field: str, task: Task, classes: Sequence[Json]) -> None:
+    """`classes` are empty if they are known only once the rows are loaded."""
+    with settings_at(field):
+        if learner.class_weight != "uniform" and task != "classification":
+            raise Refusal("is for one target with classes; leave it out", "class_weight")
+        if classes:
+            learner.check_class_weight(classes)
+
+
 def load_examples(
-    params: LearningParams, pipeline: Pipeline, context: Context
+    params: LearningParams, task: Task, context: Context
 ) -> tuple[TargetEncoder, RawExamples, RawExamples | None, TargetEncoder]:
     """The targets' encoder, the data set, any test set, and the encoder with the test's classes."""
     dataset = source.load(params.dataset, context, "dataset")
-    regression = pipeline.shape.task == "regression"
+    regression = task == "regression"
     target = dataset.target
     target = replace(target, classes=()) if regression else target.as_classes("dataset")
     dataset = replace(dataset, target=target)
-    target_encoder = target_encoder_for(dataset, pipeline.shape.task, params.extra_targets)
+    target_encoder = target_encoder_for(dataset, task, params.extra_targets)
     return (
         target_encoder,
         examples_of(dataset, target_encoder, "dataset"),

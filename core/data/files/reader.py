@@ -15,6 +15,7 @@ from core.data.files.formats import ARRAY_FORMATS, binary_format, open_table
 from core.data.files.options import Reading, ReadOptions
 from core.data.files.scanning import as_bytes
 from core.data.files.unpacking import check_shape, unpacked
+from core.data.matching import are_names
 from linsep.limits import Limits
 
 _DIGIT_SHAPE = (28, 28)
@@ -66,12 +67,14 @@ def _read_labels(data: bytes, contents: Contents, limits: Limits) -> Labels:
             return array_labels(one_array(data, form))
         # The count of rows tells whether the first is a header.
         options = ReadOptions(header=False, skip_rows=0)
-        if sum(1 for _ in open_table(data, options, limits).rows()) == len(contents.values) + 1:
+        table = open_table(data, options, limits)
+        if sum(1 for _ in table.rows()) == len(contents.values) + 1:
             options = ReadOptions(header=True, skip_rows=0)
-        labels = table_labels(open_table(data, options, limits), options, limits)
+            table = open_table(data, options, limits)
+        labels = table_labels(table, options, limits)
     except Refusal as refusal:
         raise Refusal(refusal.message, "labels") from None
-    return labels if options.header else replace(labels, name="label")
+    return labels if are_names([labels.name]) else replace(labels, name="label")
 
 
 def _labelled(contents: Contents, labels: Labels) -> tuple[Dataset, list[str]]:

@@ -192,7 +192,9 @@ def _rows(
     """The targets' encoder, tables that show every value of a feature, and how to draw a trial."""
     most, problem = max(study.sizes), study.problem
     if problem is None:
-        target_encoder, table, test, _ = load_examples(params, study.pipelines[0], context)
+        target_encoder, table, test, _ = load_examples(
+            params, study.pipelines[0].shape.task, context
+        )
         draw = table_trials(table, test, most, study.test_rows)
     else:
         levels = np.array(problem.levels)

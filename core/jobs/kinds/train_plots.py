@@ -1,10 +1,11 @@
-"""The plots of `train` and `learning_curve`."""
+"""The plots of `train`, `compare` and `learning_curve`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
@@ -14,20 +15,22 @@ from core.figures import charts, classifier, network, palette, tree
 from core.figures.canvas import SMALL, Canvas
 from core.figures.space import Space, extent
 from core.figures.text import Floats, counted, decimal, drawable, floats, label, labels, short
+from core.jobs.kinds.compare import Candidate, CompareParams, CompareResult, score_of
 from core.jobs.kinds.learning_curve import LearningCurveParams, LearningCurveResult, ModelCurve
-from core.jobs.kinds.train import TrainParams, TrainResult, split_examples
+from core.jobs.kinds.train import TrainParams
 from core.jobs.stored import validated
+from core.jobs.training import TrainingParams, TrainResult, resumed_split, split_examples
 from core.jobs.views import Job, View, if_dataset_deleted, if_deleted, unless
 from core.learning.learner import Epoch, Session, Targets
 from core.learning.model import Model, stored_pipeline
 from core.learning.neural.learner import NetworkDetails
-from core.learning.perceptron.learner import Perceptron, PerceptronDetails, PerceptronWeights
+from core.learning.perceptron.learner import PerceptronDetails, PerceptronWeights
 from core.learning.splits import RawExamples
 from core.learning.tree.learner import TreeDetails
 
 _MOST_BOXES = 12
 
-TrainJob = Job[TrainParams, TrainResult]
+TrainJob = Job[TrainingParams, TrainResult]
 _MOST_POINTS = 600
 _PREDICTION_SECONDS = 0.2
 _SEARCH_FACTOR = 5
@@ -79,13 +82,19 @@ def train_views(job: TrainJob, inputs: Inputs) -> Iterator[View]:
         yield view("network", "The network", _weighted_network, no_model)
 
 
+def _settings(job: TrainJob) -> dict[str, Any]:
+    """Older results have none of their own."""
+    model = job.params.model if isinstance(job.params, TrainParams) else None
+    return job.result.settings or (validated(model).model_dump() if model else {})
+
+
 def _is_stack(shapes: Sequence[Sequence[int]]) -> bool:
     """Whether a network convolves or is very deep, so that only its layers are drawn."""
     return any(len(shape) > 2 for shape in shapes) or len(shapes) >= network.MOST_LAYERS
 
 
 def _history(figure: str, canvas: Canvas, job: TrainJob) -> None:
-    history, settings = job.result.history, job.params.model
+    history, settings = job.result.history, _settings(job)
     is_loss, epochs = figure == "loss", [epoch.epoch for epoch in history]
     training = [epoch.loss if is_loss else epoch.accuracy for epoch in history]
     validation = [each.validation_loss if is_loss else each.validation_accuracy for each in history]
@@ -94,7 +103,7 @@ def _history(figure: str, canvas: Canvas, job: TrainJob) -> None:
         for name, values in (("training", training), ("validation", validation))
         if None not in values
     }
-    is_step = isinstance(settings, Perceptron) and settings.unit == "step"
+    is_step = settings.get("unit") == "step"
     loss = "share of rows wrong" if is_step else "loss"
     axes = canvas.axes("epoch", loss if is_loss else "accuracy (%)")
     if is_loss:
@@ -168,8 +177,12 @@ class _Trained:
     @cached_property
     def tables(self) -> tuple[RawExamples, RawExamples | None]:
         """The rows to train and to test on, divided as the job divided them."""
-        _, train, test, _ = split_examples(validated(self.job.params), self.canvas.context)
-        return train, test
+        params, result, context = validated(self.job.params), self.job.result, self.canvas.context
+        if isinstance(params, TrainParams) and params.start_from:
+            split = resumed_split(params, result.model_id, context)
+        else:
+            split = split_examples(params, result.task, context, copies=bool(result.copies))
+        return split.train, split.test
 
     @property
     def scored(self) -> RawExamples:
@@ -219,7 +232,7 @@ def _accuracy(result: TrainResult) -> float:
 def _score(job: TrainJob) -> str:
     """Such as `mlp: test accuracy 97.5%`."""
     result, is_test = job.result, job.result.scored_on == "test"
-    start = f"{job.params.model.type}: {'test' if is_test else 'training'}"
+    start = f"{_settings(job)['type']}: {'test' if is_test else 'training'}"
     if error := result.test_error if is_test else result.train_error:
         return f"{start} RMSE {short(error.rmse)}"
     return f"{start} accuracy {short(100 * decimal(_accuracy(result)), 4)}%"
@@ -352,6 +365,36 @@ def _weighted_network(canvas: Canvas, job: TrainJob) -> None:
     canvas.heading(_score(job), "weights for scaled inputs" if is_scaled and not is_raw else "")
 
 
+def compare_views(job: Job[CompareParams, CompareResult], inputs: Inputs) -> Iterator[View]:
+    yield View("comparison", "The candidates' scores", partial(_comparison, job=job))
+    yield from train_views(job, inputs)
+
+
+def _comparison(canvas: Canvas, job: Job[CompareParams, CompareResult]) -> None:
+    result, score = job.result, job.result.score
+    is_share, names = score.endswith("accuracy"), _model_names(result.candidates)
+    scale, sign = (100, -1) if is_share else (1, 1)
+    scored = {
+        at: c.cross_validation for at, c in enumerate(result.candidates) if c.cross_validation
+    }
+    ranked = sorted(scored, key=lambda at: (at != result.best, sign * score_of(scored[at], score)))
+    shown, best = sorted(ranked[: charts.MOST_BARS]), scored[result.best]
+    means = drawable(scale * floats([score_of(scored[at], score) for at in shown]))
+    spreads = scale * floats([getattr(scored[at], f"std_{score}", 0) for at in shown])
+    title = "RMSE" if score == "rmse" else score.replace("_", " ") + " (%)" * is_share
+    rows = [names[at] for at in shown]
+    axes = charts.named_points(canvas, rows, means, spreads, shown.index(result.best), title)
+    if (baseline := getattr(best, f"baseline_{score}", None)) is not None:
+        line = axes.axvline(scale * baseline, color=palette.GREY, linestyle=":")
+        canvas.legend(line, "always the commonest class" if is_share else "always the mean")
+    if is_share:
+        axes.set_xlim(right=min(axes.get_xlim()[1], 101))
+    notes = [f"{best.folds} folds" + ", mean ± one standard deviation" * bool(spreads.any())]
+    if len(shown) < len(result.candidates):
+        notes.append(f"the best {len(shown)} of {len(result.candidates)}")
+    canvas.heading(f"Chosen: {_score(job)}", "; ".join(notes))
+
+
 def curve_views(job: CurveJob, inputs: Inputs) -> Iterator[View]:
     yield View("curves", "Learning curves", partial(_curves, job=job))
 
@@ -361,7 +404,7 @@ def _curves(canvas: Canvas, job: CurveJob) -> None:
     is_error = result.task == "regression"
     scale = 1 if is_error else 100
     axes = canvas.axes("training rows", "test error (RMSE)" if is_error else "test accuracy (%)")
-    for index, (curve, name) in enumerate(zip(curves, _curve_names(curves), strict=True)):
+    for index, (curve, name) in enumerate(zip(curves, _model_names(curves), strict=True)):
         order = np.argsort(curve.sizes, kind="stable")
         sizes = np.array(curve.sizes)[order]
         mean = scale * floats(curve.mean_accuracy or curve.mean_rmse)[order]
@@ -384,7 +427,7 @@ def _curves(canvas: Canvas, job: CurveJob) -> None:
     )
 
 
-def _curve_names(curves: Sequence[ModelCurve]) -> list[str]:
+def _model_names(curves: Sequence[ModelCurve | Candidate]) -> list[str]:
     """Each model's type, with the settings in which it differs from others of that type."""
     names = []
     for curve in curves:
@@ -392,7 +435,7 @@ def _curve_names(curves: Sequence[ModelCurve]) -> list[str]:
         own = [
             f"{key} {label(value)}"
             for key, value in curve.settings.items()
-            if any(peer[key] != value for peer in peers)
+            if any(peer.get(key) != value for peer in peers)
         ]
         names.append(", ".join([curve.model, *own]))
     return labels(names, 48)

@@ -40,11 +40,12 @@ class Knn(Learner):
 
     type: Literal["knn"]
     k: int = Field(DEFAULT_K, ge=1, le=100_000)
-    """Of rows equally far, the earlier is nearer. A tied vote goes to the nearest tied class."""
+    """The seed picks among rows equally far. A tied vote goes to the nearest tied class."""
     weights: Literal["uniform", "distance"] = "uniform"
     """With `distance`, a neighbour counts by 1 / distance, and exact matches alone if any."""
 
     tasks = ("classification", "multilabel", "regression")
+    shuffles_rows = True
 
     def estimate(self, shape: Shape) -> Estimate:
         if self.k > max(shape.rows, DEFAULT_K):
@@ -68,7 +69,10 @@ class Knn(Learner):
             rows = copies.reshape(-1, rows.shape[1])
             targets = np.concatenate([targets] * len(copies))
         details = {"k": min(self.k, len(rows)), "outputs": problem.shape.outputs}
-        return Fitted({"rows": rows, "targets": targets}, {**details, "stored_rows": len(rows)})
+        arrays = {"rows": rows, "targets": targets}
+        if (weights := self.class_weights(problem)) is not None:
+            arrays["class_weights"] = weights
+        return Fitted(arrays, {**details, "stored_rows": len(rows)})
 
     def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
         targets = fitted.arrays["targets"]
@@ -82,6 +86,17 @@ class Knn(Learner):
         if targets.dtype.kind == "f":
             return None
         return self._ask(self._votes if targets.ndim == 1 else self._means, fitted, inputs, session)
+
+    def answer(
+        self, fitted: Fitted, inputs: Matrix, session: Session
+    ) -> tuple[Targets, Matrix | None]:
+        def both(fitted: Fitted, nearest: "Nearest") -> Matrix:
+            return np.column_stack([self._winners(fitted, nearest), self._votes(fitted, nearest)])
+
+        if fitted.arrays["targets"].ndim > 1:
+            return super().answer(fitted, inputs, session)
+        found = self._ask(both, fitted, inputs, session)
+        return found[:, 0].astype(np.int32), found[:, 1:]
 
     def explain(self, fitted: Fitted, problem: Problem) -> KnnDetails:
         return KnnDetails(**fitted.details)
@@ -114,8 +129,10 @@ class Knn(Learner):
 
     def _votes(self, fitted: Fitted, nearest: "Nearest") -> NDArray[np.float64]:
         count, classes = len(nearest.rows), cast(int, fitted.details["outputs"])
-        cells = np.arange(count)[:, None] * classes + fitted.arrays["targets"][nearest.rows]
-        weights = self._weights(nearest)
+        labels, weights = fitted.arrays["targets"][nearest.rows], self._weights(nearest)
+        cells = np.arange(count)[:, None] * classes + labels
+        if "class_weights" in fitted.arrays:
+            weights *= fitted.arrays["class_weights"][labels]
         votes = np.bincount(cells.ravel(), weights.ravel(), count * classes).reshape(count, classes)
         shares: NDArray[np.float64] = votes / weights.sum(axis=1, keepdims=True)
         return shares

@@ -113,7 +113,8 @@ class Work(NamedTuple):
 
     inputs: Floats
     targets: Floats
-    """A row for each input: its class number, or its wanted outputs. No rows: no losses."""
+    """A row for each input: its class number and perhaps its weight, or its wanted outputs.
+    No rows: no losses."""
     order: Integers
     rates: NDArray[np.float64]
     """One for each batch. None at all: the weights stay as they are."""

@@ -1,7 +1,7 @@
 """The `mlp` and `lenet` models, which differ only in their layers and defaults."""
 
 from abc import abstractmethod
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -20,8 +20,10 @@ from core.learning.learner import (
     Targets,
     Task,
 )
+from core.learning.neural import decay
 from core.learning.neural.architecture import Activation, Architecture, MemoryLayout
 from core.learning.neural.training import Hyperparameters, Optimizer, Schedule, train
+from core.learning.threads import stage
 from linsep.codec import Json
 
 MAX_LAYERS = 1000
@@ -92,7 +94,8 @@ class NetworkLearner(Learner):
     warmup: float | None = Field(None, ge=0, le=0.5)
     """The share of all steps in which the rate first rises: by default 0.05, or 0 if `constant`."""
     weight_decay: float | None = Field(None, ge=0, le=100)
-    """Each step shrinks the weights, but not the biases, by this times its rate."""
+    """Each step shrinks the weights, but not the biases, by this times its rate. For the classes
+    of a table, the default is chosen by a short trial on the training rows."""
     label_smoothing: float | None = Field(None, ge=0, lt=1)
     """The share of a label's probability that is spread evenly over all classes."""
     shuffle: bool = True
@@ -150,13 +153,24 @@ class NetworkLearner(Learner):
         floats = sum(layout.sizes(learning=True).values()) + 4 * layout.weight_size
         floats += 3 * PREDICTION_VALUES
         memory = 4 * floats + 48 * shape.rows + 4 * shape.rows * shape.outputs
+        epoch *= 1 + decay.EXTRA_WORK * self._tries_decay(shape)
         return Estimate(hyperparameters.epochs * epoch, forward, memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
         shape = problem.shape
         architecture = self.architecture(shape)
         hyperparameters = self.hyperparameters(shape, architecture)
-        trained = train(architecture, hyperparameters, problem, session)
+        weights = self.class_weights(problem)
+        if self._tries_decay(shape) and problem.start:
+            earlier = float(problem.start.details["weight_decay"])
+            hyperparameters = replace(hyperparameters, weight_decay=earlier)
+        elif self._tries_decay(shape):
+            share = decay.EXTRA_WORK / (1 + decay.EXTRA_WORK)
+            trial = replace(session, report=stage(session.report, 0, share))
+            tried = decay.tried_decay(architecture, hyperparameters, problem, trial, weights)
+            hyperparameters = replace(hyperparameters, weight_decay=tried)
+            session = replace(session, report=stage(session.report, share, 1))
+        trained = train(architecture, hyperparameters, problem, session, weights)
         details: dict[str, Json] = {
             **asdict(hyperparameters),
             "stopped": "epochs" if trained.epochs == hyperparameters.epochs else "early_stopping",
@@ -172,19 +186,29 @@ class NetworkLearner(Learner):
         return Fitted(trained.weights, details)
 
     def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
-        outputs = self._outputs(fitted, inputs, session)
-        if fitted.details["task"] == "regression":
-            return outputs
-        chosen = outputs > 0.5 if fitted.details["task"] == "multilabel" else outputs.argmax(axis=1)
-        return np.asarray(chosen, np.int32)
+        return self.answer(fitted, inputs, session)[0]
 
     def probabilities(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix | None:
+        return self.answer(fitted, inputs, session)[1]
+
+    def answer(
+        self, fitted: Fitted, inputs: Matrix, session: Session
+    ) -> tuple[Targets, Matrix | None]:
+        outputs = self._outputs(fitted, inputs, session)
         if fitted.details["task"] == "regression":
-            return None
-        return self._outputs(fitted, inputs, session)
+            return outputs, None
+        chosen = outputs > 0.5 if fitted.details["task"] == "multilabel" else outputs.argmax(axis=1)
+        return np.asarray(chosen, np.int32), outputs
 
     def explain(self, fitted: Fitted, problem: Problem) -> NetworkDetails:
         return NetworkDetails(**fitted.details)
+
+    def _tries_decay(self, shape: Shape) -> bool:
+        is_open = (
+            self.weight_decay is None and self.optimizer == "adam" and not self.held_out(shape)
+        )
+        is_table = shape.task == "classification" and not shape.image
+        return is_open and is_table and shape.rows in decay.ROWS
 
     def _outputs(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix:
         from core.learning.neural.network import Network
@@ -214,6 +238,8 @@ class MultilayerPerceptron(NetworkLearner):
     """The widths of the hidden layers: by default [64], or [300] for images."""
     activation: Activation = "relu"
     """Of the hidden units."""
+
+    resumes = ("hidden", "activation")
 
     def architecture(self, shape: Shape) -> Architecture:
         hidden = [300 if shape.image else 64] if self.hidden is None else self.hidden
@@ -249,6 +275,7 @@ class LeNet(NetworkLearner):
     """The widths of the fully connected hidden layers."""
 
     needs_images = True
+    resumes = ("filters", "hidden")
 
     def architecture(self, shape: Shape) -> Architecture:
         if shape.image is None:

@@ -39,10 +39,11 @@ class Network:
         batch: int,
         threads: int = 1,
         rule: UpdateRule | None = None,
+        class_weights: NDArray[np.float64] | None = None,
     ) -> None:
         threads = max(1, min(threads, architecture.products * batch // THREAD_PRODUCTS))
         layout = MemoryLayout(architecture, batch, threads)
-        self.architecture, self.steps = architecture, 0
+        self.architecture, self.steps, self._class_weights = architecture, 0, class_weights
         self._memory, self._rule = layout.allocate(learning=rule is not None), rule or UpdateRule()
         self._scratches = [layout.scratch() for _ in range(threads)]
         self._board_size = (max(layout.slices, len(self._memory.blocks)) + 1) * SPACING
@@ -114,6 +115,8 @@ class Network:
         targets = _floats(examples.targets).reshape(len(inputs), -1)
         if targets.shape[1] != (1 if self.architecture.task == "classification" else outputs):
             raise ValueError(f"the targets do not fit a network with {outputs} outputs")
+        if self._class_weights is not None:
+            targets = _floats(np.column_stack([targets, self._class_weights[examples.targets]]))
         marks = np.empty((len(order), 2), np.float32)
         self._run(Work(inputs, targets, order, rates, self.steps, marks, _NOTHING), report)
         self.steps += len(rates)

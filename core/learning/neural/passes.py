@@ -171,9 +171,10 @@ def _score(memory: Memory, work: Work, rule: UpdateRule, first: int, part: int, 
             loss, right = layers.judge(
                 memory.loss, sums, outputs, wanted, rule.smoothing, log_total
             )
-            work.marks[position, 0], work.marks[position, 1] = loss, right
+            weight = wanted[1] if memory.loss == SOFTMAX and len(wanted) > 1 else np.float32(1)
+            work.marks[position, 0], work.marks[position, 1] = loss * weight, right
             for unit in range(last.units):
-                outputs[unit] *= share
+                outputs[unit] *= share * weight
 
 
 @called

@@ -88,16 +88,21 @@ class Trained:
 
 
 def train(
-    architecture: Architecture, hyperparameters: Hyperparameters, problem: Problem, session: Session
+    architecture: Architecture,
+    hyperparameters: Hyperparameters,
+    problem: Problem,
+    session: Session,
+    class_weights: Numbers | None = None,
 ) -> Trained:
     from core.learning.neural.network import Network
 
     generator = np.random.default_rng(session.seed)
-    weights = architecture.initial_weights(generator)
+    weights = (
+        dict(problem.start.arrays) if problem.start else architecture.initial_weights(generator)
+    )
     best, best_loss = Trained(weights, 0, 0), math.inf
-    with Network(
-        architecture, weights, hyperparameters.batch_size, session.threads, hyperparameters.rule
-    ) as network:
+    batch, rule = hyperparameters.batch_size, hyperparameters.rule
+    with Network(architecture, weights, batch, session.threads, rule, class_weights) as network:
         for epoch in _epochs(network, hyperparameters, problem, session, generator):
             if session.record:
                 session.record(epoch)

@@ -155,8 +155,9 @@ CURRENT, LAG, LAST, AVERAGED, POCKET = range(PLANES)
 """Sets of weights. LAG sums each change times the rows seen before it, so that the mean of the
 weights after each of t rows is CURRENT − LAG/t. The other three stand as of a pass's end."""
 
-LOG_COLUMNS = 4
-RATE, UPDATES, ERRORS, LOSS = range(LOG_COLUMNS)
+LOG_COLUMNS = 5
+RATE, UPDATES, ERRORS, LOSS, COST = range(LOG_COLUMNS)
+"""COST is the errors, each counted by the weight of its row's class."""
 
 _ROWS_AHEAD = 12
 _CACHED_FLOATS = 65_536
@@ -200,15 +201,17 @@ def _fetch_ahead(inputs: Floats, targets: Integers, order: Integers, position: i
 def _sweep_one_step_unit(
     inputs: Floats,
     targets: Integers,
+    costs: Floats,
     order: Integers,
     end: int,
     weights: Floats,
     state: State,
     rate: float,
-) -> tuple[int, int, float]:
+) -> tuple[int, int, float, float]:
     """`_sweep_layer` for the commonest case, without its loops over units."""
     learns, judges = state["stop"] == RUNNING, state["judge"] and state["learned"] > 0
     seen, last, updates, errors = state["learned"] * len(order), LAST * weights.shape[2], 0, 0
+    missed = 0
     for position in range(state["position"], end):
         _fetch_ahead(inputs, targets, order, position)
         row = int(np.uint32(order[np.uint64(position)]))
@@ -216,37 +219,43 @@ def _sweep_one_step_unit(
         if judges:
             net, judged = net_input_pair(weights, 0, last, inputs, row)
             errors += (judged >= 0) != target
+            missed += (judged < 0) & (target == 1)
         else:
             net = net_input(weights, 0, inputs, row)
         if learns and (net >= 0) != target:
-            _nudge(weights, 0, inputs, row, rate * (2 * target - 1), seen + position)
+            _nudge(
+                weights, 0, inputs, row, rate * costs[target] * (2 * target - 1), seen + position
+            )
             updates += 1
-    return updates, errors, 0.0
+    return updates, errors, 0.0, costs[0] * (errors - missed) + costs[1] * missed
 
 
 @called
 def _sweep_layer(
     inputs: Floats,
     targets: Integers,
+    costs: Floats,
     order: Integers,
     end: int,
     weights: Floats,
     nets: Floats,
     state: State,
     rate: float,
-) -> tuple[int, int, float]:
-    """Go on with the pass up to `end`. Gives its updates, and the errors and loss of LAST."""
+) -> tuple[int, int, float, float]:
+    """Go on with the pass up to `end`. Gives its updates, and LAST's errors, loss and cost."""
     learns, judges = state["stop"] == RUNNING, state["judge"] and state["learned"] > 0
-    units, updates, errors, loss = len(nets), 0, 0, 0.0
+    units, updates, errors, loss, cost = len(nets), 0, 0, 0.0, 0.0
     for position in range(state["position"], end):
         _fetch_ahead(inputs, targets, order, position)
         row = int(order[position])
+        weight = costs[targets[row, 0]]
         if judges:
             net_inputs(weights, LAST * units * weights.shape[2], inputs, row, nets)
-            errors += is_wrong(nets, targets, row)
+            wrong = is_wrong(nets, targets, row)
+            errors, cost = errors + wrong, cost + wrong * weight
             for unit in range(units if state["sigmoid"] else 0):
                 target = wanted(targets, row, unit, units)
-                loss += sigmoid_loss(nets[unit], target, state["squared"])
+                loss += weight * sigmoid_loss(nets[unit], target, state["squared"])
         if learns:
             net_inputs(weights, 0, inputs, row, nets)
             chosen, moved = strongest(nets), False
@@ -258,10 +267,10 @@ def _sweep_layer(
                     error = float(target - (unit == chosen if state["joint"] else nets[unit] >= 0))
                 if error != 0:
                     seen = state["learned"] * len(order) + position
-                    _nudge(weights, unit, inputs, row, rate * error, seen)
+                    _nudge(weights, unit, inputs, row, rate * weight * error, seen)
                     moved = True
             updates += moved
-    return updates, errors, loss
+    return updates, errors, loss, cost
 
 
 @called
@@ -270,7 +279,7 @@ def _close_epoch(weights: Floats, state: State, log: Floats) -> None:
     epoch = state["judged"]
     state["judged"] += 1
     state["updates"] += int(log[epoch, UPDATES])
-    if epoch == 0 or log[epoch, ERRORS] < log[state["best"], ERRORS]:
+    if epoch == 0 or log[epoch, COST] < log[state["best"], COST]:
         state["best"] = epoch
         for unit in range(weights.shape[1]):
             for column in range(weights.shape[2]):
@@ -313,6 +322,7 @@ def _end_pass(rows: int, weights: Floats, state: State, log: Floats) -> None:
 def advance(
     inputs: Floats,
     targets: Integers,
+    costs: Floats,
     order: Integers,
     weights: Floats,
     nets: Floats,
@@ -324,7 +334,8 @@ def advance(
     updates in those epochs, and the epoch, from 0, whose weights are in the pocket.
 
     `weights` is (PLANES, units, padded), `log` is (epochs + 1, LOG_COLUMNS), and both start
-    at zero. `order` is a permutation of the rows, and `nets` has room for each unit.
+    at zero, but for any CURRENT to go on from. `costs` has each class's weight, `order` is a
+    permutation of the rows, and `nets` has room for each unit.
     """
     state, rows = states[0], len(inputs)
     while budget > 0 and not state["done"]:
@@ -334,15 +345,16 @@ def advance(
             _shuffle(order, state)
         end = min(rows, state["position"] + budget)
         if len(nets) == 1 and not state["sigmoid"]:
-            counted = _sweep_one_step_unit(inputs, targets, order, end, weights, state, rate)
+            counted = _sweep_one_step_unit(inputs, targets, costs, order, end, weights, state, rate)
         else:
-            counted = _sweep_layer(inputs, targets, order, end, weights, nets, state, rate)
+            counted = _sweep_layer(inputs, targets, costs, order, end, weights, nets, state, rate)
         budget, state["position"] = budget - (end - state["position"]), end
         log[epoch, RATE] = rate
         log[epoch, UPDATES] += counted[0]
         if epoch > 0:
             log[epoch - 1, ERRORS] += counted[1]
             log[epoch - 1, LOSS] += counted[2] / rows
+            log[epoch - 1, COST] += counted[3]
         if end == rows:
             _end_pass(rows, weights, state, log)
     return state["done"], state["judged"], state["stop"], state["updates"], state["best"]

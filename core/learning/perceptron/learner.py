@@ -73,6 +73,7 @@ class Perceptron(Learner):
     errors, or the last. `auto` is `last` after convergence and `averaged` otherwise."""
 
     tasks = ("classification", "multilabel")
+    resumes = ("unit", "multiclass")
 
     def estimate(self, shape: Shape) -> Estimate:
         if self.min_rate is not None and self.min_rate > self._rate:
@@ -95,6 +96,11 @@ class Perceptron(Learner):
         targets = problem.train.targets.reshape(rows, -1)
         state = np.array([self._first_state(units > targets.shape[1], session)], kernels.STATE)
         weights = np.zeros((kernels.PLANES, units, kernels.padded(width)))
+        if problem.start:
+            weights[kernels.CURRENT, :, :width] = problem.start.arrays["weights"]
+            weights[kernels.CURRENT, :, width] = problem.start.arrays["bias"]
+        costs = self.class_weights(problem)
+        costs = np.ones(units + 1) if costs is None else costs
         log = np.zeros((self.epochs + 1, kernels.LOG_COLUMNS))
         order, nets = np.arange(rows, dtype=np.int32), np.empty(units)
         budget = 1 + _PRODUCTS_IN_A_CALL // (units * (width + 50))
@@ -109,7 +115,7 @@ class Perceptron(Learner):
                 visits = budget
             recorded = epochs
             done, epochs, stop, updates, best = kernels.advance(
-                inputs, targets, order, weights, nets, state, log, visits
+                inputs, targets, costs, order, weights, nets, state, log, visits
             )
             if session.record:
                 for epoch in self._history(log, range(recorded, epochs), rows):
@@ -158,6 +164,10 @@ class Perceptron(Learner):
         )
 
     @property
+    def gives_probabilities(self) -> bool:
+        return self.unit == "sigmoid"
+
+    @property
     def _rate(self) -> float:
         return self.rate or (1.0 if self.unit == "step" else 0.05)
 
@@ -173,7 +183,7 @@ class Perceptron(Learner):
 
     def _history(self, log: Matrix, epochs: range, rows: int) -> Iterator[Epoch]:
         for epoch in epochs:
-            rate, updates, errors, loss = log[epoch].tolist()
+            rate, updates, errors, loss, _ = log[epoch].tolist()
             yield Epoch(
                 epoch=epoch + 1,
                 loss=loss if self.unit == "sigmoid" else errors / rows,

@@ -54,8 +54,6 @@ class Svm(Learner):
     coef0: float = Field(1, ge=0, le=1e6)
     normalize: bool | None = None
     """Scale each row to length 1 first. By default images are, and other rows are not."""
-    class_weight: Literal["uniform", "balanced"] = "uniform"
-    """With `balanced`, each class's C is in inverse proportion to its number of rows."""
     tolerance: float = Field(1e-3, ge=1e-9, le=0.5)
     """Stop when no two rows break the conditions of the optimum by more than this."""
     max_steps: int | None = Field(None, ge=1, le=10**10)
@@ -92,9 +90,8 @@ class Svm(Learner):
         is_image = problem.shape.image is not None
         kernel_function = self._kernel_function_for(problem.train.inputs, is_image)
         penalty = self.C or (10.0 if is_image else 1.0)
-        settings = pairs.SolverSettings(
-            penalty, self.class_weight == "balanced", self.tolerance, self.max_steps
-        )
+        weights = self.class_weights(problem)
+        settings = pairs.SolverSettings(penalty, weights, self.tolerance, self.max_steps)
         if problem.augment:
             machines = pairs.fit_shifted(
                 problem.train, problem.augment, kernel_function, settings, session

@@ -66,7 +66,7 @@ class Machines:
 @dataclass(frozen=True)
 class SolverSettings:
     penalty: float
-    balanced: bool
+    class_weights: NDArray[np.float64] | None
     tolerance: float
     max_steps: int | None
 
@@ -78,9 +78,8 @@ def fit_pairs(
     classes, starts, counts = np.unique(
         examples.targets[order], return_index=True, return_counts=True
     )
-    penalties = settings.penalty * (
-        counts.mean() / counts if settings.balanced else np.ones(len(counts))
-    )
+    weights = settings.class_weights
+    penalties = settings.penalty * (np.ones(len(classes)) if weights is None else weights[classes])
     dtype = kernel_function.precision(penalties.max(), settings.tolerance, examples.inputs)
     lifted = kernel_function.lift(examples.inputs, dtype, order)
     members = np.split(lifted, starts[1:])

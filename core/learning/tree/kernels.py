@@ -14,6 +14,8 @@ branch))) / n bits. Logarithms are fixed-point, and that of a product is the sum
 primes: gains that are equal as real numbers are then the same integer, in any order of adding.
 
 Rows with a gap in the attribute stay out of the sums but not out of n, as in C4.5.
+
+Each class has a whole `weight`, by default 1, and every count above is of rows times weights.
 """
 
 from typing import Any
@@ -93,35 +95,43 @@ def tabulate(f: Integers, bit: int) -> None:
 
 @inlined
 def best_threshold(
-    cells: Integers, f: Integers, right: Integers, left: Integers, purity: int
+    cells: Integers,
+    f: Integers,
+    weight: Integers,
+    right: Integers,
+    left: Integers,
+    purity: int,
+    total: int,
 ) -> tuple[int, int]:
     """The least Σ (f(branch) − Σ f(class in branch)), and how many rows go left; of equals, fewest.
 
-    `right` counts the classes of the sorted cells, `purity` is Σ f(right), and `left` is zero.
+    `right` counts the sorted cells' classes, `total` is its sum, `purity` is Σ f(right), and `left`
+    is zero.
     """
-    least, cut, total, rank, one = -NO_SPLIT, 0, len(cells), rank_of(cells[0]), np.uint64(1)
-    for passed in range(total):
-        cell = cells[passed]
-        disorder = f[passed] + f[np.uint64(total - passed)] - purity
+    least, cut, rank, passed = -NO_SPLIT, 0, rank_of(cells[0]), np.uint64(0)
+    for place in range(len(cells)):
+        cell = cells[place]
+        disorder = f[passed] + f[np.uint64(total) - passed] - purity
         if (rank_of(cell) != rank) & (disorder < least):
-            least, cut = disorder, passed
+            least, cut = disorder, place
         rank, label = rank_of(cell), label_of(cell)
-        here, there = np.uint64(left[label]), np.uint64(right[label])
+        here, there, one = np.uint64(left[label]), np.uint64(right[label]), np.uint64(weight[label])
         purity += f[here + one] - f[here] + f[there - one] - f[there]
-        left[label], right[label] = here + one, there - one
+        left[label], right[label], passed = here + one, there - one, passed + one
     return least, cut
 
 
 @inlined
-def by_category(cells: Integers, f: Integers, counts: Integers) -> int:
+def by_category(cells: Integers, f: Integers, weight: Integers, counts: Integers) -> int:
     """Σ (f(branch) − Σ f(class in branch)), with a branch for each value. `counts` stays zero."""
     disorder, start = 0, 0
     while start < len(cells):
-        stop, rank = start, rank_of(cells[start])
+        stop, rank, total = start, rank_of(cells[start]), 0
         while stop < len(cells) and rank_of(cells[stop]) == rank:
-            counts[label_of(cells[stop])] += 1
-            stop += 1
-        disorder += f[stop - start]
+            label = label_of(cells[stop])
+            counts[label] += weight[label]
+            stop, total = stop + 1, total + weight[label]
+        disorder += f[total]
         few_classes = len(counts) <= stop - start
         for index in range(len(counts) if few_classes else stop - start):
             label = index if few_classes else label_of(cells[start + index])
@@ -133,7 +143,7 @@ def by_category(cells: Integers, f: Integers, counts: Integers) -> int:
 
 @inlined
 def best_split(
-    cells: Integers, categorical: bool, f: Integers, counts: Integers
+    cells: Integers, categorical: bool, f: Integers, weight: Integers, counts: Integers
 ) -> tuple[int, int]:
     """One attribute's gain times the rows, or NO_SPLIT if it is of no use; and where to cut.
 
@@ -144,20 +154,20 @@ def best_split(
         known -= 1
     if known == 0 or rank_of(cells[0]) == rank_of(cells[known - 1]):
         return NO_SPLIT, 0
-    right, left, purity, cut = counts[1], counts[2], 0, 0
+    right, left, purity, total, cut = counts[1], counts[2], 0, 0, 0
     for label in range(len(right)):
         right[label], left[label] = counts[0, label], 0
     for place in range(known, len(cells)):
-        right[label_of(cells[place])] -= 1
+        right[label_of(cells[place])] -= weight[label_of(cells[place])]
     for label in range(len(right)):
-        purity += f[right[label]]
-    if purity == f[known]:  # Only gaps are of another class, and no split sets those apart.
+        purity, total = purity + f[right[label]], total + right[label]
+    if purity == f[total]:  # Only gaps are of another class, and no split sets those apart.
         return NO_SPLIT, 0
     if categorical:
-        disorder = by_category(cells[:known], f, left)
+        disorder = by_category(cells[:known], f, weight, left)
     else:
-        disorder, cut = best_threshold(cells[:known], f, right, left, purity)
-    return max(f[known] - purity - disorder, 0), cut
+        disorder, cut = best_threshold(cells[:known], f, weight, right, left, purity, total)
+    return max(f[total] - purity - disorder, 0), cut
 
 
 FIELDS = 10
@@ -169,12 +179,12 @@ THRESHOLD, GAIN = range(2)
 
 
 @called
-def _label(nodes: Integers, node: int, cells: Integers, counts: Integers) -> int:
+def _label(nodes: Integers, node: int, cells: Integers, weight: Integers, counts: Integers) -> int:
     """Count the classes, and give the commonest: of equals the parent's, or else the first."""
     for label in range(len(counts)):
         counts[label] = 0
     for place in range(len(cells)):
-        counts[label_of(cells[place])] += 1
+        counts[label_of(cells[place])] += weight[label_of(cells[place])]
     best = nodes[nodes[node, PARENT], LABEL] if node else 0
     for label in range(len(counts)):
         if counts[label] > counts[best]:
@@ -246,6 +256,7 @@ def grow(
     categorical: NDArray[np.bool_],
     cells: Integers,
     f: Integers,
+    weight: Integers,
     nodes: Integers,
     doubles: Floats,
     scores: Integers,
@@ -266,19 +277,22 @@ def grow(
     while node < made and budget > 0:
         start, stop = nodes[node, START], nodes[node, STOP]
         size, noted = stop - start, node < len(scores)
-        nodes[node, LABEL] = _label(nodes, node, cells[0, start:stop], counts[0])
+        nodes[node, LABEL] = _label(nodes, node, cells[0, start:stop], weight, counts[0])
+        total = 0
+        for label in range(len(weight)):
+            total += counts[0, label]
         for at in range(scores.shape[1] if noted else 0):
             scores[node, at] = NO_SPLIT if at < len(cells) else counts[0, at - len(cells)]
-        mixed = counts[0, nodes[node, LABEL]] < size
+        mixed = counts[0, nodes[node, LABEL]] < total
         splits = mixed and size >= min_rows and nodes[node, DEPTH] < max_depth
         best, chosen, best_cut = NO_SPLIT, 0, 0
         for index in range(len(cells) if splits else 0):
-            score, cut = best_split(cells[index, start:stop], categorical[index], f, counts)
+            score, cut = best_split(cells[index, start:stop], categorical[index], f, weight, counts)
             if noted:
                 scores[node, index] = score
             if score > best or (last_of_equals and score == best):
                 best, chosen, best_cut = score, index, cut
-        gain = best / bit / size
+        gain = best / bit / total
         if best != NO_SPLIT and gain >= min_gain:
             own = cells[chosen, start:stop]
             nodes[node, ATTRIBUTE], doubles[node, GAIN] = chosen, gain

@@ -78,6 +78,7 @@ class DecisionTree(Learner):
         if self.max_depth is not None:
             levels = min(levels, self.max_depth)
         memory = 8 * cells + 250 * shape.rows + 16 * min(cells + shape.rows, 4_000_000) + 2**20
+        memory += (512 * shape.rows + 2**20) * (self.class_weight != "uniform")
         return Estimate(5e-5 + cells * (4e-8 + 4e-9 * levels), 1e-8 * (levels + 1), memory)
 
     def fit(self, problem: Problem, session: Session) -> Fitted:
@@ -87,7 +88,10 @@ class DecisionTree(Learner):
         min_gain = max(self.min_gain, _ABOVE_ZERO if self.zero_gain == "leaf" else 0)
         rule = SplitRule(self.max_depth, self.min_rows, min_gain, self.ties == "last")
         train, classes = problem.train, problem.shape.outputs
-        tree = grow(train.inputs, categorical, train.targets, classes, rule, session.report)
+        weights = self.class_weights(problem)
+        tree = grow(
+            train.inputs, categorical, train.targets, classes, rule, session.report, weights
+        )
         size = len(tree["label"])
         leaves = size - int(np.count_nonzero(tree["children"]))
         return Fitted(tree, {"size": size, "leaves": leaves, "depth": int(tree["depth"][-1])})
@@ -104,15 +108,16 @@ class DecisionTree(Learner):
 
 
 def _node(tree: Arrays, node: int, problem: Problem) -> TreeNode:
-    from core.learning.tree.tree import counts_at, gains_at
+    from core.learning.tree.tree import counts_at, gains_at, weights_at
 
     counts, rows = counts_at(tree, node), int(tree["rows"][node])
+    total = sum(weights := weights_at(tree, node))
     shown: dict[str, Json] = {
         "id": node,
         "depth": int(tree["depth"][node]),
         "rows": rows,
         "counts": counts,
-        "entropy": sum(count / rows * math.log2(rows / count) for count in counts if count),
+        "entropy": sum(each / total * math.log2(total / each) for each in weights if each),
         "label": problem.classes[tree["label"][node]],
         "gains": {problem.columns[at].name: gain for at, gain in gains_at(tree, node).items()},
     }

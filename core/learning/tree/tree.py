@@ -14,6 +14,8 @@ from core.learning.tree import kernels
 from core.learning.tree.kernels import GAP, MAX_CLASSES, NO_SPLIT, Integers, bit_for, pack, tabulate
 
 _CELLS_IN_A_CALL = 4_000_000
+_WEIGHT_STEPS = 64
+_SMALL_TOTAL = 2**17
 _MOST_NODES_NOTED = 2000
 _MOST_SCORES_NOTED = 50_000
 _NAMED_FIELDS = {
@@ -46,6 +48,7 @@ def grow(
     classes: int,
     rule: SplitRule,
     report: Report = unreported,
+    class_weights: NDArray[np.float64] | None = None,
 ) -> Arrays:
     """A tree as arrays with an entry for each node, the root first and then level by level.
 
@@ -66,8 +69,13 @@ def grow(
     scores = np.empty((noted, width + classes), np.int64)
     counts, room = np.empty((3, classes), np.int64), np.empty((3, rows), np.int64)
     max_depth = rows if rule.max_depth is None else rule.max_depth
-    limits = (max_depth, rule.min_rows, float(rule.min_gain), rule.last_of_equals, bit_for(rows))
-    arrays = (inputs, categorical, cells, _table(rows), nodes, doubles, scores)
+    weight: Integers
+    weight, total = np.ones(classes, np.int64), rows
+    if class_weights is not None:
+        weight = _whole_weights(class_weights, targets)
+        total = int(weight[targets].sum())
+    limits = (max_depth, rule.min_rows, float(rule.min_gain), rule.last_of_equals, bit_for(total))
+    arrays = (inputs, categorical, cells, _table(total), weight, nodes, doubles, scores)
     node, made = 0, 1
     while node < made:
         if node:
@@ -83,18 +91,32 @@ def grow(
         "gain": measures[kernels.GAIN],
         "categorical": categorical,
         "scores": scores[:made],
+        **({} if class_weights is None else {"class_weights": weight}),
     }
+
+
+def _whole_weights(weights: NDArray[np.float64], targets: NDArray[np.int32]) -> Integers:
+    """In nearly the same proportions, and with a total that a table of logarithms can reach."""
+    rows = len(targets)
+    scale = min(_WEIGHT_STEPS / weights[targets].min(), _WEIGHT_STEPS + _SMALL_TOTAL / rows)
+    return np.maximum(np.round(scale * weights), 1).astype(np.int64)
 
 
 def gains_at(tree: Arrays, node: int) -> dict[int, float]:
     """In bits, by attribute, for those that were weighed there. Equal gains are equal doubles."""
-    unit = bit_for(int(tree["rows"][0])) * int(tree["rows"][node])
+    unit = bit_for(sum(weights_at(tree, 0))) * sum(weights_at(tree, node))
     scores = tree["scores"][node, : len(tree["categorical"])].tolist()
     return {index: score / unit for index, score in enumerate(scores) if score != NO_SPLIT}
 
 
 def counts_at(tree: Arrays, node: int) -> list[int]:
     """The training rows of each class."""
+    weights = tree["scores"][node, len(tree["categorical"]) :]
+    return list((weights // tree.get("class_weights", 1)).tolist())
+
+
+def weights_at(tree: Arrays, node: int) -> list[int]:
+    """The training rows of each class, times its weight."""
     return list(tree["scores"][node, len(tree["categorical"]) :].tolist())
 
 

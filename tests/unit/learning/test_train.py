@@ -9,7 +9,7 @@ from core.base.artifacts import Artifact, pack, unpack
 from core.base.context import Interrupted
 from core.base.errors import Refusal
 from core.data.dataset import Dataset, Feature, Target, numbered_features
-from core.jobs.kinds import train as train_kind
+from core.jobs import training
 from core.jobs.local import MemoryContext, run_job
 from core.learning import export
 from core.learning.encoding import Encoder, Encoding, InputLayout
@@ -186,8 +186,8 @@ def test_an_unseen_category_is_refused_unless_it_may_be_a_gap():
 def test_a_model_that_is_slow_to_predict_is_scored_on_a_sample_and_says_so(monkeypatch):
     params = {"dataset": "majority-11", "model": TREE}
     whole = run_job("train", params)
-    monkeypatch.setattr(train_kind, "_SCORING_SECONDS", 0)
-    monkeypatch.setattr(train_kind, "_SCORING_SHARE", 0)
+    monkeypatch.setattr(training, "_SCORING_SECONDS", 0)
+    monkeypatch.setattr(training, "_SCORING_SHARE", 0)
     sampled = run_job("train", params)
     assert (whole["train_sample"], sampled["train_sample"]) == (None, 500)
     assert sampled["train_accuracy"] == 1
@@ -196,7 +196,7 @@ def test_a_model_that_is_slow_to_predict_is_scored_on_a_sample_and_says_so(monke
 
 @pytest.mark.parametrize(("pause", "batches"), [(0, 100), (1e9, 1)])
 def test_epochs_are_emitted_in_batches_by_time(pause, batches, monkeypatch):
-    monkeypatch.setattr(train_kind, "_PAUSE_SECONDS", pause)
+    monkeypatch.setattr(training, "_PAUSE_SECONDS", pause)
     context, sent = MemoryContext(), []
     context.emit = sent.append
     result = run_job("train", {"dataset": "xor", "model": PERCEPTRON}, context)
@@ -271,7 +271,7 @@ def test_a_stored_knn_keeps_raw_images_unless_it_shifted_them(shift):
     result = run_job("train", params | {"model": {"type": "knn", "k": 1}}, context)
     arrays = context.artifacts["model", result["model_id"]].arrays
     assert ("rows" in arrays, "pixels.rows" in arrays) == (bool(shift), not shift)
-    assert shift or np.array_equal(arrays["pixels.rows"], values)
+    assert shift or sorted(arrays["pixels.rows"].tolist()) == sorted(values.tolist())
     assert predict(context, result, values.tolist())["predictions"] == labels.tolist()
 
 

@@ -1,0 +1,51 @@
+"""The work behind `GET /v1/models/{id}/model.onnx`. It cannot be submitted as a job."""
+
+import base64
+
+from core.base.context import Context, Inputs
+from core.base.errors import Refusal
+from core.base.values import Name, Output, Strict
+from core.jobs.kind import Kind
+from core.learning.model import Model
+
+TYPES = ("perceptron", "mlp", "lenet")
+_USUAL_SECONDS = 0.3
+
+
+class OnnxParams(Strict):
+    model: Name
+
+
+class OnnxFile(Output):
+    file: str
+    """In base64."""
+
+
+class ModelOnnx(Kind[OnnxParams]):
+    """Exports a stored model as ONNX."""
+
+    name = "model.onnx"
+    params = OnnxParams
+    results = (OnnxFile,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: OnnxParams, inputs: Inputs) -> float:
+        if (summary := inputs.summary("model", params.model)) is None:
+            raise Refusal(f"there is no model {params.model!r}", "model")
+        if summary["type"] not in TYPES:
+            raise Refusal(
+                f"a {summary['type']} is not exported as ONNX, only {', '.join(TYPES)}; "
+                "its arrays are in weights.npz",
+                "model",
+            )
+        return _USUAL_SECONDS
+
+    def run(self, params: OnnxParams, context: Context) -> OnnxFile:
+        from core.learning.onnx_model import onnx_file
+
+        model = Model.from_artifact(context.load("model", params.model))
+        return OnnxFile(file=base64.b64encode(onnx_file(model)).decode())
+
+
+KIND = ModelOnnx()
