@@ -1,5 +1,9 @@
-"""Random values in a question: any field may be `{"draw": "number", …}` and the like."""
+"""Random values in a question: any field may be `{"draw": "number", …}` and the like.
 
+A question's `values` name draws, so that `{{name}}` can stand in its prompt and in other fields.
+"""
+
+import re
 from fractions import Fraction
 from random import Random
 from typing import Annotated, Any, Literal
@@ -9,9 +13,13 @@ from pydantic import Field, TypeAdapter
 from core.base.errors import Refusal
 from core.base.values import Strict
 from core.exact.reader import Exact
+from core.grading import spelling
 from core.threshold.proofs import net_input
 from core.threshold.truth_tables import computed_table
 from linsep.codec import Json
+
+_PLACEHOLDER = re.compile(r"\{\{ ?([^\W\d]\w*(?:\.\w+)*) ?\}\}")
+_NEVER_SHOWN = ("value", "solution")
 
 
 class Misdrawn(Exception):
@@ -32,8 +40,7 @@ class NumberDraw(Strict):
     def value(self, random: Random) -> Json:
         if self.step <= 0 or self.high < self.low:
             raise Refusal("a drawn number needs low <= high, and a step above 0")
-        drawn = self.low + self.step * _between(random, 0, (self.high - self.low) // self.step)
-        return int(drawn) if drawn.denominator == 1 else str(drawn)
+        return self.low + self.step * _between(random, 0, (self.high - self.low) // self.step)
 
 
 class ChoiceDraw(Strict):
@@ -41,7 +48,7 @@ class ChoiceDraw(Strict):
     of: list[Any] = Field(min_length=1)
 
     def value(self, random: Random) -> Json:
-        return resolve(self.of[_between(random, 0, len(self.of) - 1)], random)
+        return _drawn(self.of[_between(random, 0, len(self.of) - 1)], random)
 
 
 class FunctionDraw(Strict):
@@ -102,16 +109,66 @@ def _is_draw(value: Json) -> bool:
 
 
 def has_draws(value: Json) -> bool:
+    """Whether it is known only once it is resolved."""
     if isinstance(value, dict):
         return _is_draw(value) or any(map(has_draws, value.values()))
+    if isinstance(value, str):
+        return bool(_PLACEHOLDER.fullmatch(value))
     return isinstance(value, list) and any(map(has_draws, value))
 
 
-def resolve(value: Json, random: Random) -> Json:
+def resolve(fields: dict[str, Json], random: Random) -> dict[str, Json]:
+    """A question's fields with every draw made, and every `{{name}}` filled in."""
+    drawn: dict[str, Json] = _drawn(fields, random)
+    if not isinstance(values := drawn.pop("values", {}), dict):
+        raise Refusal("should be an object, such as {n: {draw: number, low: 2, high: 9}}", "values")
+    prompt = drawn.pop("prompt", "")
+    if values:
+        drawn = {name: _filled(part, values, name, strict=True) for name, part in drawn.items()}
+    if isinstance(prompt, str):
+        showable = {name: part for name, part in drawn.items() if name not in _NEVER_SHOWN}
+        # Where nothing is named, {{x}} may well be LaTeX.
+        prompt = spelling.text(_filled(prompt, showable | values, "prompt", strict=bool(values)))
+    return drawn | {"prompt": prompt}
+
+
+def _drawn(value: Json, random: Random) -> Json:
     """Fields are drawn in the order of their names, so moving a line changes no variant."""
     if _is_draw(value):
-        return _DRAW.validate_python(value).value(random)
+        if not isinstance(made := _DRAW.validate_python(value).value(random), Fraction):
+            return made
+        in_fractions = any("/" in str(value.get(name)) for name in ("low", "step"))
+        return str(made) if in_fractions and made.denominator > 1 else spelling.plainly(made)
     if isinstance(value, dict):
-        drawn = {name: resolve(value[name], random) for name in sorted(value)}
+        drawn = {name: _drawn(value[name], random) for name in sorted(value)}
         return {name: drawn[name] for name in value}
-    return [resolve(item, random) for item in value] if isinstance(value, list) else value
+    return [_drawn(item, random) for item in value] if isinstance(value, list) else value
+
+
+def _filled(value: Json, known: dict[str, Json], field: str, *, strict: bool) -> Json:
+    """Text that is just one placeholder becomes the value itself, which may be a list."""
+    if isinstance(value, dict):
+        return {name: _filled(part, known, field, strict=strict) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_filled(part, known, field, strict=strict) for part in value]
+    if not isinstance(value, str):
+        return value
+
+    def meant(placeholder: re.Match[str]) -> Json:
+        found: Json = known
+        try:
+            for step in placeholder[1].split("."):
+                found = found[int(step) if isinstance(found, list) else step]
+        except (LookupError, ValueError, TypeError):
+            if not strict:
+                return placeholder[0]
+            message = f"{placeholder[0][:80]} is not among `values`; in LaTeX, part the braces"
+            raise Refusal(message, field) from None
+        return found
+
+    def written(placeholder: re.Match[str]) -> str:
+        text = spelling.text(meant(placeholder))
+        return f"({text})" if field == "value" else text  # or {{x}}^2 would be −9 for −3
+
+    whole = _PLACEHOLDER.fullmatch(value)
+    return meant(whole) if whole else _PLACEHOLDER.sub(written, value)

@@ -11,11 +11,8 @@ from core.base.errors import Refusal
 from core.data import source
 from core.data.inline import InlineDataset
 from core.data.source import DatasetSource, ExactDataset
-from core.exact.firing import (
-    Comparison,
-    comparison_of,
-)
-from core.grading.question import FiringConventions, Question, Table
+from core.grading import display, sentences, spelling
+from core.grading.question import Question, Table
 from core.threshold.expressions import parse_expression
 from core.threshold.proofs import LabelledPoints, TableRows
 from linsep.codec import Json
@@ -33,7 +30,7 @@ def written_out(dataset: DatasetSource, context: Context, *, exact: bool) -> Jso
     names = [feature.name for feature in size.features]
     if exact:
         data = source.load_exact(dataset, context, "dataset", any_classes=True)
-        rows = [[int(x) if x.denominator == 1 else str(x) for x in row] for row in data.rows]
+        rows = [list(map(spelling.plainly, row)) for row in data.rows]
         return {"rows": rows, "labels": data.labels, "features": names}
     loaded = source.load(dataset, context, "dataset")
     cells = [
@@ -61,11 +58,15 @@ def table_of_expression(expression: str) -> tuple[str, list[str]]:
     return parsed.truth_table(), list(parsed.variables)
 
 
+def expression_block(expression: str) -> display.Table:
+    """Without its truth table, since making that is part of the work."""
+    return display.Table(caption="The function", columns=["y"], rows=[[expression]])
+
+
 class AboutTwoClasses(Question):
     truth_table: Table | None = None
     expression: str | None = None
     dataset: DatasetSource | None = None
-    conventions: FiringConventions = FiringConventions()
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:
@@ -78,9 +79,27 @@ class AboutTwoClasses(Question):
             return self
         return self.changed(dataset=written_out(self.dataset, context, exact=True))
 
-    def statement(self, context: Context) -> dict[str, Json]:
-        names = {"inputs": table_of_expression(self.expression)[1]} if self.expression else {}
-        return super().statement(context) | names
+    def derived(self, context: Context) -> dict[str, Json]:
+        return {"inputs": self.inputs} if self.expression else {}
+
+    def subject(self, shown: Json) -> list[display.Block]:
+        if isinstance(self.examples, LabelledPoints):
+            return display.data_and_plot(shown["dataset"], self.examples.points)
+        if self.expression:
+            return [expression_block(self.expression)]
+        return [display.truth_table(self.inputs, [self.examples.table])]
+
+    def rules(self, shown: Json) -> list[str]:
+        if isinstance(self.examples, LabelledPoints):
+            return [sentences.positive_class(shown["dataset"]["labels"], self.examples.positive)]
+        return [f"The inputs are 0 or 1, in the order {', '.join(self.inputs)}."]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        if self.expression:
+            return table_of_expression(self.expression)[1]
+        named = self.dataset.features if isinstance(self.dataset, InlineDataset) else None
+        return list(named or self.examples.names)
 
     @cached_property
     def examples(self) -> TableRows | LabelledPoints:
@@ -88,7 +107,3 @@ class AboutTwoClasses(Question):
             return TableRows(self.truth_table or table_of_expression(self.expression or "")[0])
         data = exact_rows(self.dataset)
         return LabelledPoints(data.rows, data.positive)
-
-    @property
-    def comparison(self) -> Comparison:
-        return comparison_of(self.conventions.on_zero)

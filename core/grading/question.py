@@ -8,13 +8,21 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    model_validator,
+)
 
 from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.values import Strict
 from core.exact.firing import BiasSign, OnZero
 from core.exact.reader import Exact
+from core.grading import display, forms, reading, spelling
 from core.threshold.truth_tables import TruthTable
 from linsep.codec import Json
 
@@ -36,6 +44,10 @@ RIGHT = Verdict(Fraction(1), "Correct.")
 
 def wrong(reason: str) -> Verdict:
     return Verdict(Fraction(0), reason)
+
+
+def hint_at(convention: str) -> str:
+    return f"It would be right if {convention}; check this question's conventions."
 
 
 def _share(value: Fraction) -> Fraction:
@@ -79,6 +91,12 @@ class FiringConventions(Strict):
 
 
 class Question(Strict):
+    """An answer is first read, and then judged.
+
+    Reading uses nothing secret, and only reading can refuse an answer. So a refusal, which costs
+    no attempt, never tells whether a guess was right.
+    """
+
     answer_format: ClassVar[str]
     public: ClassVar[tuple[str, ...]]
     """The fields that a student may see. All others are secret."""
@@ -90,10 +108,37 @@ class Question(Strict):
     prompt: str = Field("", max_length=20_000)
     solution: Any = None
     """An answer that must earn full marks."""
+    _written: Json = PrivateAttr(None)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_spelling(cls, given: Json, make: ModelWrapValidatorHandler[Self]) -> Self:
+        made = make(given)
+        made._written = given
+        return made
 
     @abstractmethod
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        """Raises `Refusal` if the answer cannot be read, and `Undecided` if time runs out."""
+    def read(self, answer: Json, context: Context) -> Any:
+        """What `judge` takes. Raises `Refusal` if the answer cannot be read."""
+
+    @abstractmethod
+    def judge(self, given: Any, context: Context) -> Verdict:
+        """Raises `Undecided` if time runs out."""
+
+    @abstractmethod
+    def form(self, context: Context) -> list[forms.FormField]: ...
+
+    @abstractmethod
+    def rules(self, shown: Json) -> list[str]:
+        """Every convention on which the answer depends, in sentences. See `subject`."""
+
+    def subject(self, shown: Json) -> list[display.Block]:
+        """What the question is about. `shown` has its public fields, as they were written."""
+        return []
+
+    def derived(self, context: Context) -> dict[str, Json]:
+        """Public facts that are no fields."""
+        return {}
 
     def solve(self, context: Context) -> Json:
         """A right answer, or None if none is needed. Raises `Refusal` if there is none."""
@@ -104,21 +149,55 @@ class Question(Strict):
         return self
 
     def statement(self, context: Context) -> dict[str, Json]:
-        shown = self.model_dump(include={"prompt", *self.public}, exclude_none=True)
-        return shown | {"answer_format": self.answer_format}
+        """The student's copy."""
+        dumped = self.model_dump(include={"prompt", *self.public}, exclude_none=True)
+        shown: dict[str, Json] = spelling.as_written(dumped, self._written) | self.derived(context)
+        blocks: list[display.Block] = [display.Text(markdown=self.prompt)] if self.prompt else []
+        blocks += self.subject(shown)
+        if sentences := self.rules(shown):
+            blocks.append(display.Conventions(sentences=sentences))
+        return shown | {
+            "answer_format": self.answer_format,
+            "display": [block.model_dump() for block in blocks],
+            "form": [field.model_dump() for field in self.form(context)],
+        }
 
     def changed(self, **changes: Json) -> Self:
-        return self.model_validate(self.model_dump() | changes)
+        made = self.model_validate(self.model_dump() | changes)
+        made._written = self._written | changes
+        return made
+
+    def unreadable(self, answer: Json, context: Context) -> forms.Unreadable | None:
+        """Why `grade` would refuse the answer, or None if it would not. Nothing is judged."""
+        try:
+            self._read_filled(answer, context)
+        except Refusal as refusal:
+            return forms.unreadable(refusal, self.form(context))
+        return None
 
     def grade(self, answer: Json, context: Context) -> Verdict:
-        """`judge`, with a hint if the answer is right under another course's conventions."""
-        verdict = self.judge(answer, context)
-        for words, neighbour in self.neighbours if verdict.credit < 1 else ():
-            with suppress(Refusal, Undecided):
-                if neighbour.judge(answer, context).credit == 1:
-                    hint = f"It would be right if {words}; check this question's conventions."
-                    return replace(verdict, reason=f"{verdict.reason} {hint}")
+        """Raises `Refusal` if the answer cannot be read, and `Undecided` if time runs out."""
+        given = self._read_filled(answer, context)
+        try:
+            verdict = self.judge(given, context)
+        except Refusal as refusal:  # such as a sum past the limits, which may depend on secrets
+            return wrong(f"This answer cannot be worked through: {refusal.message}.")
+        if verdict.credit < 1 and (hint := self.hint(answer, given, context)):
+            return replace(verdict, reason=f"{verdict.reason} {hint}")
         return verdict
+
+    def hint(self, answer: Json, given: Any, context: Context) -> str | None:
+        """For a wrong answer that is right under another course's conventions."""
+        for words, neighbour in self.neighbours:
+            with suppress(Refusal, Undecided):
+                if neighbour.judge(neighbour.read(answer, context), context).credit == 1:
+                    return hint_at(words)
+        return None
+
+    def _read_filled(self, answer: Json, context: Context) -> Any:
+        if reading.is_blank(answer):
+            raise Refusal("nothing is filled in")
+        return self.read(answer, context)
 
     @cached_property
     def neighbours(self) -> list[tuple[str, Self]]:

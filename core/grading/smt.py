@@ -37,6 +37,11 @@ def literal(number: Rational) -> str:
     return f"(- {size})" if number < 0 else size
 
 
+def weighted_sum(sizes: Sequence[Rational], names: Sequence[str]) -> str:
+    terms = (f"(* {literal(size)} {name})" for size, name in zip(sizes, names, strict=True) if size)
+    return f"(+ 0 0 {' '.join(terms)})"
+
+
 def fires(net: str, on_zero: str) -> str:
     return f"({comparison_of(on_zero)} {net} 0)"
 

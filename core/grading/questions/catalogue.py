@@ -7,13 +7,18 @@ from core.base.errors import Refusal
 from core.exact.firing import ON_ZERO
 from core.grading.question import Question
 from core.grading.questions.backprop import BackpropQuestion
+from core.grading.questions.choice import ChoiceQuestion
+from core.grading.questions.knn import KnnQuestion
+from core.grading.questions.margin import MarginQuestion
 from core.grading.questions.model import ModelQuestion
 from core.grading.questions.network import NetworkQuestion
 from core.grading.questions.numbers import CountQuestion, NumberQuestion
 from core.grading.questions.recurrent import DesignQuestion, SequenceQuestion
+from core.grading.questions.separable import SeparableQuestion
+from core.grading.questions.sets import SetQuestion
 from core.grading.questions.trace import TraceQuestion
 from core.grading.questions.tree import TreeQuestion
-from core.grading.questions.unit import SeparableQuestion, UnitQuestion
+from core.grading.questions.unit import UnitQuestion
 from linsep import codec
 from linsep.codec import Json
 
@@ -29,6 +34,10 @@ CLASSES: tuple[type[Question], ...] = (
     CountQuestion,
     TreeQuestion,
     ModelQuestion,
+    ChoiceQuestion,
+    SetQuestion,
+    MarginQuestion,
+    KnnQuestion,
 )
 _BY_TYPE = {get_args(each.model_fields["type"].annotation)[0]: each for each in CLASSES}
 TYPES: tuple[str, ...] = tuple(_BY_TYPE)

@@ -9,10 +9,11 @@ from pydantic import Field, model_validator
 
 from core.base.context import Context
 from core.base.errors import Refusal
+from core.exact.firing import CONSTANT_INPUT
 from core.exact.rationals import Number, Rational
-from core.grading import smt
-from core.grading.examples import table_of_expression
-from core.grading.layers import read_circuit
+from core.grading import display, forms, sentences, smt
+from core.grading.examples import expression_block, table_of_expression
+from core.grading.layers import layers_field, read_circuit, shape_in_words
 from core.grading.question import BIAS, RIGHT, ZERO, Question, Table, Verdict, wrong
 from core.grading.reading import listed
 from core.networks.bulk import GridPlan, boolean_axes
@@ -34,6 +35,7 @@ class NetworkQuestion(Question):
     answer_format = '{"layers": [{"weights": [a row for each unit], "biases": […]}, …]}'
     public = (
         "shape",
+        "at_most",
         "activations",
         "over",
         "truth_table",
@@ -47,6 +49,8 @@ class NetworkQuestion(Question):
     type: Literal["network"]
     shape: list[Width] = Field(min_length=2, max_length=10)
     """The number of inputs, then of units in each layer."""
+    at_most: bool = False
+    """Whether an answer may have fewer hidden units than `shape`."""
     activations: list[Activation] | None = None
     over: Literal["0/1", "-1/1", "reals"] = "0/1"
     truth_table: Table | list[Table] | None = None
@@ -96,8 +100,39 @@ class NetworkQuestion(Question):
         _ = self._real_targets if self.over == "reals" else self._columns
         return self
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        circuit = read_circuit(answer, self.shape, self.conventions, self.activations)
+    @cached_property
+    def _names(self) -> list[list[str]]:
+        inputs, *layers = display.layer_names(self.shape)
+        return [table_of_expression(self.expression)[1] if self.expression else inputs, *layers]
+
+    def subject(self, shown: Json) -> list[display.Block]:
+        blocks: list[display.Block] = [expression_block(self.expression)] if self.expression else []
+        if self.truth_table:
+            tables = [self.truth_table] if isinstance(self.truth_table, str) else self.truth_table
+            low = -(self.over == "-1/1")
+            blocks.append(display.truth_table(self._names[0], tables, low, self._low))
+        return blocks + display.empty_network(self._names, self._activations)
+
+    def rules(self, shown: Json) -> list[str]:
+        values = {"0/1": "0 or 1", "-1/1": "−1 (false) or 1 (true)", "reals": "any real numbers"}
+        return [
+            *[f"The output must fire exactly when {self.fires_when}."] * bool(self.fires_when),
+            f"The inputs {', '.join(self._names[0])} are {values[self.over]}.",
+            *[f"You may assume that {self.assume}."] * bool(self.assume),
+            shape_in_words(self.shape, at_most=self.at_most),
+            f"The activations, by layer: {', '.join(self._activations)}.",
+            *sentences.units(self.conventions.bias, self.conventions.on_zero, self._activations),
+            sentences.ROW_PER_UNIT,
+        ]
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        return [layers_field(self._names, at_most=self.at_most)]
+
+    def read(self, answer: Json, context: Context) -> Circuit:
+        activations = self.activations
+        return read_circuit(answer, self.shape, self.conventions, activations, at_most=self.at_most)
+
+    def judge(self, circuit: Circuit, context: Context) -> Verdict:
         miss = self._real_miss(circuit) if self.over == "reals" else self._boolean_miss(circuit)
         if miss is None:
             return RIGHT
@@ -185,13 +220,15 @@ class NetworkQuestion(Question):
         if (found := smt.satisfy(names, lines, self.solver_seconds)) is None:
             raise Refusal("no network of this shape computes the function; add units", "shape")
         value: dict[str, Fraction] = dict(zip(names, found, strict=True))
-        return [
+        sign = -CONSTANT_INPUT[self.conventions.bias]
+        solved = [
             {
                 "weights": [[value[name] for name in unit[1:]] for unit in layer],
-                "thresholds": [value[unit[0]] for unit in layer],
+                "biases": [sign * value[unit[0]] for unit in layer],
             }
             for layer in layers
         ]
+        return {"layers": solved}
 
     def _demands(self, layers: list[list[list[str]]], row: int) -> list[str]:
         """What one row asks of the unknown weights, each unit's threshold first."""

@@ -1,19 +1,26 @@
 """`number` and `count`: a value that is given, or that a job computes once."""
 
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
+from itertools import chain
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
-from core.exact.reader import Exact
-from core.grading import reading
+from core.exact.algebraic import Real
+from core.exact.linear import read_real
+from core.exact.reader import ANSWER, PARAMETER, Exact, Notation
+from core.grading import credit, forms, lists, reading, sentences
 from core.grading.question import RIGHT, Amount, Question, Verdict, wrong
+from core.grading.reading import Quantity
 from linsep.codec import Json
 
 _USUAL_FIELDS = ("regions", "functions")
+_DECIMAL_COMMA = Notation(decimal="comma")
 
 
 class JobToRun(Strict):
@@ -26,19 +33,24 @@ class WithTolerance(Question):
     relative_tolerance: Amount = Fraction(0)
     """A share of the right value. The wider of the two counts."""
 
-    def is_close(self, given: Fraction, right: Fraction) -> bool:
-        return abs(given - right) <= max(self.tolerance, self.relative_tolerance * abs(right))
+    def leeway(self, right: Real) -> Real:
+        return max(self.tolerance, abs(right) * self.relative_tolerance)
+
+    def is_close(self, given: Quantity, right: Quantity) -> bool:
+        if isinstance(given, float) or isinstance(right, float):
+            return given == right
+        return not self.leeway(right) < abs(given - right)
 
 
 class OfJob(Question):
     of: JobToRun | None = None
     field: Name | None = None
     """A path in the job's result, such as `npn_classes`. By default `regions` or `functions`."""
-    value: Exact | list[Exact] | None = None
+    value: Any = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if (self.of is None) == (self.value is None) or self.value == []:
+        if (self.of is None) == (self.value is None):
             raise ValueError("give either `of`, a job, or `value`")
         return self
 
@@ -57,24 +69,127 @@ class OfJob(Question):
         return self.value
 
 
-class NumberQuestion(OfJob, WithTolerance):
-    """A number or a list of numbers, within a stated tolerance."""
+def _evaluated(written: Json) -> Quantity:
+    """An instructor may also write arithmetic, such as `{{n}} * ({{n}} + 1)/2`."""
+    try:
+        return reading.quantity(written)
+    except Refusal as refusal:
+        if isinstance(written, str) and "," not in written:
+            return read_real(written)
+        raise ValueError(refusal.message) from None
 
-    answer_format = "a number such as 0.5 or 1/2, or a list of them if several are asked for"
-    public = ("tolerance", "relative_tolerance")
+
+def as_answer(written: Json) -> Json:
+    """The value as a student could write it, who may not leave arithmetic undone."""
+    if isinstance(written, list):
+        return list(map(as_answer, written))
+    with suppress(Refusal):
+        reading.quantity(written)
+        return written
+    return reading.formula(_evaluated(written))
+
+
+class NumberQuestion(OfJob, WithTolerance):
+    """A number, a list of numbers or a matrix, within a stated tolerance."""
+
+    answer_format = (
+        "a number such as 0.5, 1/2, sqrt(2) or ∞; a list of them if several are asked for, and "
+        "a list of rows for a matrix"
+    )
+    public = ("tolerance", "relative_tolerance", "unit", "labels")
 
     type: Literal["number"]
+    unit: Name | None = None
+    """Such as `bits`. An answer may have it or leave it out."""
+    labels: list[Name] | None = None
+    """For the entries of a list, or the columns of a matrix."""
+    partial_credit: bool = True
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        if isinstance(self.value, Fraction):
-            is_right = self.is_close(reading.number(answer), self.value)
-            return RIGHT if is_right else wrong("This is not the value, within the tolerance.")
-        rights = self.value or []
-        marks = list(map(self.is_close, reading.vector(answer, "", len(rights)), rights))
-        if all(marks):
+    @field_validator("value")
+    @classmethod
+    def _holds_numbers(cls, value: Json) -> Json:
+        if value is not None:
+            rows = _rows_of(value)
+            if not rows[0] or any(not isinstance(r, list) or len(r) != len(rows[0]) for r in rows):
+                raise ValueError("should be a number, a list, or rows of one length")
+            for cell in chain(*rows):
+                _evaluated(cell)
+        return value
+
+    @cached_property
+    def _rights(self) -> list[list[Quantity]]:
+        return [list(map(_evaluated, row)) for row in _rows_of(self.value)]
+
+    @property
+    def _depth(self) -> int:
+        """0 for a number, 1 for a list and 2 for a matrix. The form shows it, with the size."""
+        return isinstance(self.value, list) and 1 + isinstance(self.value[0], list)
+
+    def settle(self, context: Context) -> Self:
+        if self.labels is not None and len(self.labels) != len(self._rights[0]):
+            raise Refusal(f"should have {len(self._rights[0])} entries, as `value` has", "labels")
+        return self
+
+    def solve(self, context: Context) -> Json:
+        return as_answer(self.value)
+
+    def rules(self, shown: Json) -> list[str]:
+        return [sentences.tolerance(shown), *[f"The unit is {self.unit}."] * bool(self.unit)]
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        rows, columns = (_counted(len(each)) for each in (self._rights, self._rights[0]))
+        if self._depth == 2:
+            return [
+                forms.Matrix(label="Matrix", path=[], rows=rows, columns=self.labels or columns)
+            ]
+        if self._depth:
+            return [forms.Vector(label="Values", path=[], entries=self.labels or columns)]
+        return [forms.Number(label=(self.labels or ["Value"])[0], path=[], unit=self.unit)]
+
+    def read(self, answer: Json, context: Context) -> list[list[Quantity]]:
+        """The readings of each entry."""
+        height, width = len(self._rights), len(self._rights[0])
+        if self._depth == 2:
+            rows = enumerate(lists.grid(answer, "", height, width))
+            cells = {f"[{r}][{c}]": cell for r, row in rows for c, cell in enumerate(row)}
+        elif self._depth:
+            cells = {f"[{c}]": cell for c, cell in enumerate(lists.entries(answer, "", width))}
+        else:
+            cells = {"": answer}
+        # Whether `1,414` is refused cannot turn on the value, or guesses in that form were free.
+        # Where only the exact value counts, nobody hits it by a reading that they did not mean.
+        is_exact = not self.tolerance and not self.relative_tolerance
+        return [
+            [reading.quantity(cell, field, self.unit, notation) for notation in notations]
+            for field, cell in cells.items()
+            for notations in [
+                (ANSWER, _DECIMAL_COMMA) if is_exact and "," in str(cell) else (PARAMETER,)
+            ]
+        ]
+
+    def judge(self, given: list[list[Quantity]], context: Context) -> Verdict:
+        values = [
+            credit.Value(any(self.is_close(x, right) for x in readings), self.is_close(0, right))
+            for readings, right in zip(given, chain(*self._rights), strict=True)
+        ]
+        if (first := next((n for n, v in enumerate(values) if not v.is_right), None)) is None:
             return RIGHT
-        reason = f"Entry {marks.index(False) + 1} is the first outside the tolerance."
-        return Verdict(Fraction(sum(marks), len(marks)), reason)
+        if not self._depth:
+            return wrong("This is not the value, within the tolerance.")
+        row, column = divmod(first, len(self._rights[0]))
+        place = f"Row {row + 1}, column {column + 1}" if self._depth == 2 else f"Entry {first + 1}"
+        earns = self.partial_credit and any(each != given[0] for each in given)
+        return Verdict(credit.share(values) * earns, f"{place} is the first outside the tolerance.")
+
+
+def _rows_of(value: Json) -> list[Json]:
+    if not isinstance(value, list):
+        return [[value]]
+    return value if value and isinstance(value[0], list) else [value]
+
+
+def _counted(count: int) -> list[str]:
+    return [str(number + 1) for number in range(count)]
 
 
 class CountQuestion(OfJob):
@@ -86,6 +201,20 @@ class CountQuestion(OfJob):
     type: Literal["count"]
     value: Exact | None = None
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        given = reading.whole_number(answer)
+    @field_validator("value", mode="before")
+    @classmethod
+    def _may_be_arithmetic(cls, value: Json) -> Json:
+        is_formula = isinstance(value, str) and "(" in value
+        return _evaluated(value) if is_formula else value
+
+    def rules(self, shown: Json) -> list[str]:
+        return []
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        return [forms.Number(label="Count", path=[], whole=True)]
+
+    def read(self, answer: Json, context: Context) -> int:
+        return reading.whole_number(answer)
+
+    def judge(self, given: int, context: Context) -> Verdict:
         return RIGHT if given == self.value else wrong(f"{reading.shown(given)} is not the count.")

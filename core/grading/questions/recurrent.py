@@ -15,13 +15,13 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.exact.rationals import Rational
 from core.exact.reader import Exact
-from core.grading import reading
-from core.grading.layers import read_circuit
+from core.grading import display, forms, lists, reading, sentences, spelling
+from core.grading.layers import layers_field, read_circuit, shape_in_words
 from core.grading.question import BIAS, RIGHT, ZERO, AsText, Question, Undecided, Verdict, wrong
 from core.grading.reading import listed
 from core.grading.smt import SOLVER_SECONDS
 from core.networks.circuit import LOW
-from core.networks.description import Network, NetworkConventions
+from core.networks.description import Network, NetworkConventions, numbered
 from core.networks.recurrent import Machine, State
 from core.networks.wiring import wire
 from linsep.codec import Json
@@ -53,12 +53,14 @@ class DesignQuestion(Question):
         '{"layers": [{"weights": [a row for each hidden unit], "recurrent": [likewise], '
         '"biases": […]}, {"weights": […], "biases": […]}]}, optionally with the hidden "start"'
     )
-    public = ("shape", "conventions")
+    public = ("shape", "at_most", "conventions")
     alternatives = _ALTERNATIVES
 
     type: Literal["recurrent"]
     shape: list[Annotated[int, Field(ge=1, le=32)]] = Field(min_length=3, max_length=3)
     """The numbers of inputs, hidden units and outputs."""
+    at_most: bool = False
+    """Whether an answer may have fewer hidden units."""
     machine: ReferenceMachine
     conventions: NetworkConventions = NetworkConventions()
     solver_seconds: float = Field(SOLVER_SECONDS, gt=0, le=30, strict=False)
@@ -79,9 +81,29 @@ class DesignQuestion(Question):
                     raise ValueError(f"the machine has no state {move.next!r}")
         return self
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
+    def subject(self, shown: Json) -> list[display.Block]:
+        activations = [self.conventions.activation] * 2
+        return display.empty_network(display.layer_names(self.shape), activations, recurrent=True)
+
+    def rules(self, shown: Json) -> list[str]:
+        rules = self.conventions
+        return [
+            shape_in_words(self.shape, at_most=self.at_most),
+            "Inputs are 0 or 1. At each step the hidden units see the inputs and their own values "
+            "of the step before, and the outputs see the new hidden values.",
+            "The hidden units start silent, unless you give a start.",
+            *sentences.units(rules.bias, rules.on_zero, [rules.activation]),
+            sentences.ROW_PER_UNIT,
+        ]
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        names = display.layer_names(self.shape)
+        start = forms.Vector(label="Start", path=["start"], entries=names[1], optional=True)
+        return [layers_field(names, recurrent=True, at_most=self.at_most), start]
+
+    def judge(self, given: tuple[Machine, State], context: Context) -> Verdict:
         """Breadth first through pairs of states, so the first miss is a shortest one."""
-        network, start = self._read(answer)
+        network, start = given
         deadline = time.monotonic() + self.solver_seconds
         first = (start, self.machine.start)
         paths: dict[tuple[State, str], tuple[str, ...]] = {first: ()}
@@ -105,13 +127,18 @@ class DesignQuestion(Question):
                 raise Undecided(f"the search did not finish within {self.solver_seconds:g} s")
         return RIGHT
 
-    def _read(self, answer: Json) -> tuple[Machine, State]:
+    def read(self, answer: Json, context: Context) -> tuple[Machine, State]:
         answer = reading.structure(answer)
         given = {"layers": answer} if isinstance(answer, list) else answer
         given = reading.fields(given, "", ["layers"], ["start"])
-        circuit = read_circuit(given["layers"], self.shape, self.conventions, recurrent=True)
+        circuit = read_circuit(
+            given["layers"], self.shape, self.conventions, recurrent=True, at_most=self.at_most
+        )
         network = Machine(circuit)
-        hidden = reading.vector(given["start"], "start", self.shape[1]) if "start" in given else []
+        width, start = len(circuit.units) - self.shape[2], given.get("start", [])
+        while isinstance(start, list) and len(start) > width and reading.is_blank(start[-1]):
+            start = start[:-1]  # the form's places for units that are not used
+        hidden = lists.vector(start, "start", width) if "start" in given else []
         return network, network.start(dict(zip(circuit.unit_names, hidden, strict=False)))
 
 
@@ -145,6 +172,7 @@ class SequenceQuestion(Question):
             raise Refusal("states are checked exactly, so use no sigmoid or tanh", "network")
         if (self.update == "synchronous") != (self.steps is not None):
             raise Refusal("is needed for synchronous updates, and for no others", "steps")
+        self._machine.start(self.start)  # refuses a start that does not fit
         return self
 
     def solve(self, context: Context) -> Json:
@@ -163,21 +191,56 @@ class SequenceQuestion(Question):
             seen |= moves
         raise Refusal("no stable state was found from here", "start")
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        if isinstance(answer := reading.structure(answer), dict):
-            answer = reading.fields(answer, "", ["states"])["states"]
-        states = [
-            reading.vector(state, f"states[{index}]", len(self.start))
-            for index, state in enumerate(reading.items(answer, "states"))
+    def subject(self, shown: Json) -> list[display.Block]:
+        circuit = self._machine.circuit
+        blocks: list[display.Block] = [
+            display.network(circuit, spelling.speller(shown["network"])),
+            display.Table(caption="Start", columns=[*circuit.unit_names], rows=[shown["start"]]),
         ]
-        return self._judge_steps(states, context) if self.steps else self._judge_path(states)
+        if self.inputs:
+            caption = "Inputs at each step; the last row stays"
+            blocks.append(
+                display.Table(caption=caption, columns=[*circuit.inputs], rows=shown["inputs"])
+            )
+        return blocks
+
+    def rules(self, shown: Json) -> list[str]:
+        activations = [unit.activation for unit in self._machine.circuit.units]
+        update = (
+            f"Update all units at once, and list the {self.steps} states after the start."
+            if self.steps
+            else "Update one unit at a time, in any order, and list each state until it is stable."
+        )
+        return [
+            *sentences.units(self.conventions.bias, self.conventions.on_zero, activations),
+            update,
+        ]
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        units = list(self._machine.circuit.unit_names)
+        if self.steps:
+            rows = numbered("Step ", self.steps)
+            return [forms.Matrix(label="States", path=[], rows=rows, columns=units)]
+        state = forms.Vector(label="State", path=[], entries=units)
+        return [forms.Table(label="States", path=[], columns=[state])]
+
+    def read(self, answer: Json, context: Context) -> list[list[Fraction]]:
+        field = ""
+        if isinstance(answer := reading.structure(answer), dict):
+            answer = reading.fields(answer, "", [field := "states"])[field]
+        rows = reading.table_rows(answer, field)
+        states = [lists.vector(state, place, len(self.start)) for place, state in rows]
+        if self.steps and len(states) == self.steps + 1 and states[0] == self.start:
+            states = states[1:]
+        if self.steps and len(states) != self.steps:
+            raise Refusal(f"list the {self.steps} states after the start", field)
+        return states
+
+    def judge(self, given: list[list[Fraction]], context: Context) -> Verdict:
+        return self._judge_steps(given, context) if self.steps else self._judge_path(given)
 
     def _judge_steps(self, states: list[list[Fraction]], context: Context) -> Verdict:
         expected = self.solve(context)
-        if len(states) == len(expected) + 1 and states[0] == self.start:
-            states = states[1:]
-        if len(states) != len(expected):
-            raise Refusal(f"list the {len(expected)} states after the start", "states")
         for step, (state, right) in enumerate(zip(states, expected, strict=True), 1):
             for name, got, want in zip(self._machine.circuit.unit_names, state, right, strict=True):
                 if got != want:

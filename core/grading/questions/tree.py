@@ -1,6 +1,5 @@
 """`tree`: any decision tree that the greatest-gain rule can grow."""
 
-import math
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
@@ -12,16 +11,17 @@ from core.base.context import Context
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.data import source
-from core.data.cells import number_in, quoted, text_of
+from core.data.cells import number_in, text_of
 from core.data.dataset import Dataset, plain
 from core.data.source import DatasetSource
-from core.grading import reading
+from core.grading import display, forms, reading
 from core.grading.examples import written_out
 from core.grading.question import RIGHT, Question, Verdict, wrong
 from linsep.codec import Json
 
 RowNumbers = NDArray[np.intp]
 _SIDES = ("<=", ">")
+_AT_ZERO_GAIN = {"either": "split or stop as you like", "split": "still split", "stop": "stop"}
 
 
 class TreeConventions(Strict):
@@ -133,9 +133,39 @@ class TreeQuestion(Question):
     def _gain(self, rows: RowNumbers, codes: RowNumbers) -> float | None:
         return self._gains(rows, codes).get(len(self._names))
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        tree = self._read(reading.structure(answer), "")
-        flaw = self._flaw(tree, np.arange(len(self._data)), [])
+    def subject(self, shown: Json) -> list[display.Block]:
+        return [display.data_table(shown["dataset"])]
+
+    def rules(self, shown: Json) -> list[str]:
+        rules = self.conventions
+        ties = "any" if rules.split_ties == "any" else f"the {rules.split_ties} in the table"
+        lines = [
+            f"Split on an attribute of the greatest information gain; of several, take {ties}.",
+            "Stop where all rows have one class, or no attribute divides them.",
+            f"Where the greatest gain is zero, {_AT_ZERO_GAIN[rules.zero_gain]}.",
+            "A leaf has a commonest class of its rows. A branch with no rows may be left out, or "
+            "has a commonest class of its parent's rows.",
+        ]
+        if rules.max_depth is not None:
+            lines.append(f"No path has more than {rules.max_depth} splits.")
+        if self.thresholds:
+            lines.append(f"Cut {', '.join(self.thresholds)} at a threshold, into <= and >.")
+        return lines
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        cuts = [0.0 if name in self.thresholds else None for name in self._names]
+        attributes = [
+            forms.Attribute(name=name, branches=self._branches(at, cut)[0], threshold=cut == 0)
+            for at, (name, cut) in enumerate(zip(self._names, cuts, strict=True))
+        ]
+        classes = list(map(text_of, self._data.target.classes))
+        return [forms.Tree(label="Tree", path=[], attributes=attributes, classes=classes)]
+
+    def read(self, answer: Json, context: Context) -> Split | int:
+        return self._read(reading.structure(answer), "")
+
+    def judge(self, given: Split | int, context: Context) -> Verdict:
+        flaw = self._flaw(given, np.arange(len(self._data)), [])
         return wrong(flaw) if flaw else RIGHT
 
     def _flaw(self, node: Split | int, rows: RowNumbers, path: list[str]) -> str | None:
@@ -168,39 +198,31 @@ class TreeQuestion(Question):
 
     def _read(self, node: Json, field: str) -> Split | int:
         if not isinstance(node, dict):
-            return _index(node, list(map(text_of, self._data.target.classes)), field)
-        if len(node) == 1:  # {attribute: {value: tree}}, as textbooks' programs print it
+            return reading.one_of(node, list(map(text_of, self._data.target.classes)), field)
+        # {attribute: {value: tree}}, as textbooks' programs print it
+        if len(node) == 1 and isinstance(next(iter(node.values())), dict):
             [(name, branches)] = node.items()
             node = {"split": name, "branches": branches}
         given = reading.fields(node, field, ["split", "branches"], ["threshold"])
-        attribute, threshold = _index(given["split"], self._names, field), None
+        attribute, threshold = (
+            reading.one_of(given["split"], self._names, reading.within(field, "split")),
+            None,
+        )
         if (self._names[attribute] in self.thresholds) != ("threshold" in given):
             raise Refusal("give a `threshold` for the attributes in `thresholds` only", field)
         if "threshold" in given:
-            threshold = number_in(str(reading.number(given["threshold"], field))) or 0.0
+            threshold = (
+                number_in(
+                    str(reading.number(given["threshold"], reading.within(field, "threshold")))
+                )
+                or 0.0
+            )
         names, field = self._branches(attribute, threshold)[0], reading.within(field, "branches")
         if not isinstance(given["branches"], dict):
             raise Refusal("should be an object with a tree for each value", field)
-        branches = {
-            _index(value, names, field): self._read(child, f"{field}.{value[:40]}")
-            for value, child in given["branches"].items()
-        }
-        return Split(attribute, threshold, branches)
-
-
-def _index(given: Json, names: list[str], field: str) -> int:
-    """Of the name as it is written, or else in any case, or else as the same number or truth."""
-    text = text_of(given).replace("≤", "<=")
-    if text in names:
-        return names.index(text)
-    for index, name in enumerate(names):
-        if _meaning(name) == _meaning(text):
-            return index
-    raise Refusal(f"{text[:40]!r} should be one of {quoted(names)}", field)
-
-
-def _meaning(text: str) -> object:
-    if (value := number_in(text)) is not None and math.isfinite(value):
-        return value
-    word = text.casefold()
-    return {"yes": 1, "true": 1, "no": 0, "false": 0}.get(word, word)
+        below: dict[str, Split | int] = {}
+        for value, child in given["branches"].items():
+            if not reading.is_blank(child):
+                name = names[reading.one_of(value, names, field)]
+                reading.add_once(below, name, self._read(child, f"{field}.{value[:40]}"), field)
+        return Split(attribute, threshold, {names.index(n): child for n, child in below.items()})

@@ -1,74 +1,163 @@
-"""`unit`: weights for a function. `separable`: whether there are any."""
+"""`unit`: weights for a function."""
 
 from fractions import Fraction
-from typing import Literal, Self
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
 
 from core.base.context import Context
 from core.base.errors import Refusal
-from core.grading import reading, smt
+from core.base.values import Strict
+from core.exact.algebraic import Algebraic
+from core.exact.firing import ON_ZERO, BiasSign, OnZero, comparison_of, fires
+from core.exact.rationals import Rational
+from core.grading import forms, sentences, smt, units
 from core.grading.examples import AboutTwoClasses
-from core.grading.question import BIAS, RIGHT, ZERO, Amount, Share, Verdict, wrong
+from core.grading.question import BIAS, RIGHT, ZERO, Amount, Verdict, wrong
 from core.grading.reading import listed, shown
+from core.grading.units import Unit
 from core.threshold.proofs import (
     Certificate,
-    RowMultiplier,
-    certificate_flaw,
+    TableRows,
     net_input,
     wrong_rows,
 )
 from linsep.codec import Json
 
-_SUBJECT = ("truth_table", "expression", "dataset", "conventions")
-_UNIT = ("weights", "threshold", "bias")
+MAX_SLOW_ROWS = 1024
+"""Through the origin, or with irrational weights, rows are worked through one at a time."""
+SUBJECT = ("truth_table", "expression", "dataset", "through_origin", "conventions")
 
 
-class _AboutUnits(AboutTwoClasses):
+class UnitConventions(Strict):
+    on_zero: Literal[OnZero, "mistake"] = "fires"
+    """`fires` is >=, and `silent` is >. With `mistake`, no row may lie on the boundary."""
+    bias: BiasSign = "subtracted"
+    """How an answer's `bias` counts. A `threshold` is always subtracted."""
+
+
+class AboutUnits(AboutTwoClasses):
     alternatives = {"on_zero": ZERO, "bias": BIAS}
 
-    def read_unit(self, given: dict[str, Json]) -> tuple[list[Fraction], Fraction]:
-        if "weights" not in given or ("threshold" in given) == ("bias" in given):
-            raise Refusal("give `weights`, and either `threshold` or `bias`")
-        weights = reading.vector(given["weights"], "weights", len(self.examples.names))
-        if "threshold" in given:
-            return weights, reading.number(given["threshold"], "threshold")
-        bias = reading.number(given["bias"], "bias")
-        return weights, -bias if self.conventions.bias == "added" else bias
+    through_origin: bool = False
+    """The threshold is 0. Then `on_zero` is `mistake` by default."""
+    conventions: UnitConventions = UnitConventions()
 
-    def failure(self, weights: list[Fraction], threshold: Fraction) -> str | None:
-        if not (rows := wrong_rows(self.examples, weights, threshold, self.comparison)):
+    @model_validator(mode="before")
+    @classmethod
+    def _origin_separates_strictly(cls, given: Json) -> Json:
+        if given.get("through_origin") and isinstance(own := given.get("conventions", {}), dict):
+            return given | {"conventions": {"on_zero": "mistake"} | own}
+        return given
+
+    def settle(self, context: Context) -> Self:
+        settled = super().settle(context)
+        if self.through_origin and len(settled.examples) > MAX_SLOW_ROWS:
+            raise Refusal(f"takes at most {MAX_SLOW_ROWS:,} rows", "through_origin")
+        return settled
+
+    def rules(self, shown: Json) -> list[str]:
+        return super().rules(shown) + sentences.units(self._bias, self.conventions.on_zero)
+
+    @property
+    def _bias(self) -> str:
+        return "none" if self.through_origin else self.conventions.bias
+
+    def read_unit(self, answer: Json, field: str = "") -> Unit:
+        unit = units.read_unit(answer, field, self.inputs, self._bias)
+        if unit.sign == "=":
+            raise Refusal("does not say on which side the unit fires; write >= or >", field)
+        if not unit.is_rational and len(self.examples) > MAX_SLOW_ROWS:
+            raise Refusal("with so many rows, write the weights without roots", field)
+        return unit
+
+    def failure(self, unit: Unit) -> str | None:
+        if self.through_origin and unit.threshold != 0:
+            return "The boundary must pass through the origin, so the threshold must be 0."
+        if (row := self._first_wrong_row(unit)) is None:
             return None
-        point, firing = self.examples.point(rows[0]), self.examples.must_fire(rows[0])
+        point, firing = self.examples.point(row), self.examples.must_fire(row)
         does = "stays silent but should fire" if firing else "fires but should stay silent"
+        if self.conventions.on_zero == "mistake" and unit.net(point) == unit.threshold:
+            does = "has this input on its boundary"
         return (
-            f"On the input {listed(point)} the weighted sum is {shown(net_input(weights, point))} "
-            f"against a threshold of {shown(threshold)}, so the unit {does}."
+            f"On the input {listed(point)} the weighted sum is {shown(unit.net(point))} "
+            f"against a threshold of {shown(unit.threshold)}, so the unit {does}."
         )
 
-    def grade(self, answer: Json, context: Context) -> Verdict:
+    def _first_wrong_row(self, unit: Unit) -> int | None:
+        """An inequality's own sign counts, unless choosing it could make the question easier."""
+        on_zero: str = self.conventions.on_zero
+        if unit.sign and on_zero != "mistake" and not self.through_origin:
+            on_zero = ON_ZERO[unit.sign]
+        signs: Any = list(ON_ZERO) if on_zero == "mistake" else [comparison_of(on_zero)]
+        if unit.is_rational:
+            numbers: Any = unit[:2]
+            rows = [wrong_rows(self.examples, numbers[0], numbers[1], sign) for sign in signs]
+            return min((some[0] for some in rows if some), default=None)
+        for row, firing in self._demands():
+            net = unit.net(self.examples.point(row)) - unit.threshold
+            if any(fires(net, sign) != firing for sign in signs):
+                return row
+        return None
+
+    def _demands(self) -> list[tuple[int, bool]]:
+        rows = ((row, self.examples.must_fire(row)) for row in range(len(self.examples)))
+        return [(row, firing) for row, firing in rows if firing is not None]
+
+    def _is_strict(self, firing: bool) -> bool:
+        """Whether rows of this side must keep off the boundary."""
+        return self.conventions.on_zero != ("fires" if firing else "silent")
+
+    def sign_hint(self, unit: Unit) -> str | None:
         """A `threshold` is outside the conventions, but may have been meant as a bias."""
-        verdict = super().grade(answer, context)
-        given = reading.structure(answer)
-        if verdict.credit < 1 and isinstance(given, dict) and given.get("threshold") is not None:
-            opposite = given | {"threshold": -reading.number(given["threshold"])}
-            if self.judge(opposite, context).credit == 1:
-                hint = "It would be right with the opposite sign: a threshold is not an added bias."
-                return Verdict(verdict.credit, f"{verdict.reason} {hint}")
-        return verdict
+        if unit.named_threshold and not self.failure(unit._replace(threshold=-unit.threshold)):
+            return "It would be right with the opposite sign: a threshold is not an added bias."
+        return None
 
     def proof_of_either(self, context: Context) -> dict[str, Json]:
+        """A unit, or else a certificate. Through the origin, a unit or nothing."""
         from core.threshold.separability import prove
 
-        found = prove(self.examples, self.comparison, context.report)
+        if self.through_origin:
+            return self.search([None] * (len(self.inputs) + 1)) or {}
+        found = prove(self.examples, comparison_of(self.conventions.on_zero), context.report)
         if isinstance(found, Certificate):
             return {"certificate": found.model_dump()}
-        return {"weights": found.weights, "threshold": found.threshold}
+        threshold: Rational = found.threshold
+        if self.conventions.on_zero == "mistake":
+            threshold += Fraction(self._least_excess(found.weights, found.threshold)) / 2
+        return units.unit_answer(found.weights, threshold, self._bias)
+
+    def _least_excess(self, weights: list[int], threshold: int) -> Rational:
+        if isinstance(self.examples, TableRows):
+            return 1
+        nets = (net_input(weights, point) - threshold for point in self.examples.points)
+        return min((net for net in nets if net > 0), default=1)
+
+    def search(self, bounds: list[Fraction | None], sort: str = "Real") -> dict[str, Json] | None:
+        """A unit whose weights and threshold keep within these bounds, or None if there is none."""
+        names = [f"w{place}" for place in range(len(bounds))]
+        lines = [
+            f"(assert (<= {smt.literal(-bound)} {name} {smt.literal(bound)}))"
+            for name, bound in zip(names, bounds, strict=True)
+            if bound is not None
+        ] + [f"(assert (= {names[-1]} 0))"] * self.through_origin
+        for row, firing in self._demands():
+            net = smt.weighted_sum([*self.examples.point(row), -1], names)
+            lines.append(f"(assert ({'<>'[firing]}{'=' * (not self._is_strict(firing))} {net} 0))")
+        found = smt.satisfy(names, lines, smt.SOLVER_SECONDS, sort)
+        return None if found is None else units.unit_answer(found[:-1], found[-1], self._bias)
 
 
-class UnitQuestion(_AboutUnits):
+class UnitQuestion(AboutUnits):
     """Weights and a threshold that compute a function or separate two classes."""
 
-    answer_format = '{"weights": [w1, w2, …], "threshold": t}, or "bias" in place of "threshold"'
-    public = (*_SUBJECT, "integer", "max_weight", "max_threshold")
+    answer_format = (
+        '{"weights": [w1, w2, …], "threshold": t}, or "bias" in place of "threshold", or an '
+        "inequality such as x1 + 2x2 >= 1"
+    )
+    public = (*SUBJECT, "integer", "max_weight", "max_threshold")
 
     type: Literal["unit"]
     integer: bool = False
@@ -76,105 +165,42 @@ class UnitQuestion(_AboutUnits):
     max_weight: Amount | None = None
     max_threshold: Amount | None = None
 
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        weights, threshold = self.read_unit(reading.fields(answer, "", _UNIT[:1], _UNIT[1:]))
-        reason = self._breach([*weights, threshold]) or self.failure(weights, threshold)
+    def rules(self, shown: Json) -> list[str]:
+        bounded = {"max_weight": "Each weight", "max_threshold": "The threshold"}
+        limits = [f"{what} lies within ±{shown[n]}." for n, what in bounded.items() if n in shown]
+        return super().rules(shown) + ["Use whole numbers only."] * self.integer + limits
+
+    def form(self, context: Context) -> list[forms.FormField]:
+        return units.unit_fields(self.inputs, self._bias, [])
+
+    def read(self, answer: Json, context: Context) -> Unit:
+        return self.read_unit(answer)
+
+    def judge(self, given: Unit, context: Context) -> Verdict:
+        reason = self._breach(given) or self.failure(given)
         return wrong(reason) if reason else RIGHT
 
-    def _bounds(self) -> list[Fraction | None]:
-        return [*[self.max_weight] * len(self.examples.names), self.max_threshold]
+    def hint(self, answer: Json, given: Unit, context: Context) -> str | None:
+        if self._breach(given):
+            return None
+        return super().hint(answer, given, context) or self.sign_hint(given)
 
-    def _breach(self, numbers: list[Fraction]) -> str | None:
-        for value, bound in zip(numbers, self._bounds(), strict=True):
-            if self.integer and value.denominator != 1:
+    def _bounds(self) -> list[Fraction | None]:
+        return [*[self.max_weight] * len(self.inputs), self.max_threshold]
+
+    def _breach(self, unit: Unit) -> str | None:
+        for value, bound in zip([*unit.weights, unit.threshold], self._bounds(), strict=True):
+            if self.integer and (isinstance(value, Algebraic) or value.denominator != 1):
                 return f"{shown(value)} is not a whole number, as this question requires."
-            if bound is not None and abs(value) > bound:
+            if bound is not None and (value < -bound or -value < -bound):
                 return f"{shown(value)} lies outside the allowed range of ±{shown(bound)}."
         return None
 
     def solve(self, context: Context) -> Json:
-        if "certificate" in (unit := self.proof_of_either(context)):
+        if "weights" not in (unit := self.proof_of_either(context)):
             raise Refusal("no unit computes this; ask a `network` or a `separable` question")
-        return unit if self.judge(unit, context).credit else self._solve_within_bounds()
-
-    def _solve_within_bounds(self) -> Json:
-        names = [f"w{place}" for place in range(len(self._bounds()))]
-        lines = [
-            f"(assert (<= {smt.literal(-bound)} {name} {smt.literal(bound)}))"
-            for name, bound in zip(names, self._bounds(), strict=True)
-            if bound is not None
-        ]
-        for row in range(len(self.examples)):
-            if (firing := self.examples.must_fire(row)) is not None:
-                terms = zip([*self.examples.point(row), -1], names, strict=True)
-                net = f"(+ 0 {' '.join(f'(* {smt.literal(x)} {w})' for x, w in terms if x)})"
-                fires = smt.fires(net, self.conventions.on_zero)
-                lines.append(f"(assert {fires})" if firing else f"(assert (not {fires}))")
-        found = smt.satisfy(names, lines, smt.SOLVER_SECONDS, "Int" if self.integer else "Real")
-        if found is None:
+        if self.judge(self.read_unit(unit), context).credit:
+            return unit
+        if not (bounded := self.search(self._bounds(), "Int" if self.integer else "Real")):
             raise Refusal("no unit within the bounds computes this; widen them")
-        return {"weights": found[:-1], "threshold": found[-1]}
-
-
-class SeparableQuestion(_AboutUnits):
-    """Whether one unit can compute a function or separate two classes."""
-
-    answer_format = (
-        'yes or no; with a proof, {"separable": "yes", "weights": […], "threshold": t} or '
-        '{"separable": "no", "certificate": {"positive": [{"row": r, "multiplier": m}, …], '
-        '"negative": […]}}, with rows from 0'
-    )
-    public = (*_SUBJECT, "proof", "claim_credit")
-
-    type: Literal["separable"]
-    proof: bool = False
-    """Whether a proof is required. One that is given is always checked."""
-    claim_credit: Share = Fraction(0)
-    """For the right yes or no with a proof that fails."""
-
-    def solve(self, context: Context) -> Json:
-        proof = self.proof_of_either(context)
-        return {"separable": "weights" in proof} | proof
-
-    def judge(self, answer: Json, context: Context) -> Verdict:
-        claim, given = self._read(answer)
-        if given and ("certificate" in given) == claim:
-            raise Refusal("prove yes by `weights` and `threshold`, and no by a `certificate`")
-        if not given and self.proof:
-            raise Refusal(f"a proof is required: add {'weights' if claim else 'a certificate'}")
-        if given and claim:
-            flaw = self.failure(*self.read_unit(given))
-        elif given:
-            flaw = certificate_flaw(self.examples, _read_certificate(given["certificate"]))
-            flaw = flaw and f"The certificate proves nothing: {flaw[:500]}."
-        if given and not flaw:
-            return RIGHT
-        is_true = claim == self._read(self.solution or self.solve(context))[0]
-        if given:
-            return Verdict(self.claim_credit * is_true, flaw or "")
-        return RIGHT if is_true else wrong("No: think again about whether one line can do it.")
-
-    def settle(self, context: Context) -> Self:
-        settled = super().settle(context)
-        return settled.changed(solution=settled.solve(context))
-
-    def _read(self, answer: Json) -> tuple[bool, dict[str, Json]]:
-        if not isinstance(answer := reading.structure(answer), dict):
-            return reading.yes_or_no(answer), {}
-        given = reading.fields(answer, "", ["separable"], [*_UNIT, "certificate"])
-        return reading.yes_or_no(given.pop("separable"), "separable"), given
-
-
-def _read_certificate(answer: Json) -> Certificate:
-    """A bare row number has the multiplier 1."""
-    sides: dict[str, list[RowMultiplier]] = {}
-    for name, terms in reading.fields(answer, "certificate", ["positive", "negative"]).items():
-        sides[name] = []
-        for index, term in enumerate(reading.items(terms, f"certificate.{name}")):
-            field = f"certificate.{name}[{index}]"
-            term = term if isinstance(term, dict) else {"row": term}
-            given = reading.fields(term, field, ["row"], ["multiplier"])
-            row = reading.whole_number(given["row"], f"{field}.row")
-            times = reading.number(given.get("multiplier", 1), f"{field}.multiplier")
-            sides[name].append(RowMultiplier(row=row, multiplier=times))
-    return Certificate(**sides)
+        return bounded

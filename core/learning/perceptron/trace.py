@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
 from random import Random
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from core.base.errors import Refusal
 from core.base.values import Output
 from core.data.cells import quoted
-from core.data.dataset import Label, check_two_classes
+from core.data.dataset import Label, check_two_classes, labels_from_json
 from core.exact.rationals import Rational, common_denominator, plain
 from core.learning.perceptron.rule import (
     Outcome,
@@ -50,6 +50,28 @@ def pose(
     common_denominator(chain(*rows), "dataset")
     common_denominator(chain(*weights), "start")
     return Problem([tuple(map(plain, row)) for row in rows], labels, settled, weights)
+
+
+def listed_classes(found: Sequence[Label], listed: Sequence[Any] | None) -> Sequence[Label]:
+    """The data set's classes, or those that the user lists, among which may be some with no row."""
+    if not found:
+        raise Refusal("the labels are measurements, and a perceptron needs classes", "dataset")
+    if listed is None:
+        return found
+    classes = labels_from_json(listed)
+    if None in listed or len(set(classes)) < len(classes) or set(found) - set(classes):
+        raise Refusal(f"list each label once; the data set has {quoted(found)}", "classes")
+    return classes
+
+
+def both_classes(classes: Sequence[Label], is_positive: bool, coding: str) -> list[Label | None]:
+    """A lone class with its opposite, which is None unless it has an evident name."""
+    names: list[Label | None] = list(classes)
+    if len(classes) == 1:
+        opposites: dict[Label, Label] = {0: 1, -1: 1, 1: -1 if coding == "-1/1" else 0}
+        [lone] = classes
+        names.insert(not is_positive, not lone if isinstance(lone, bool) else opposites.get(lone))
+    return names
 
 
 def settle(conventions: TraceConventions, classes: Sequence[Label], rows: int) -> TraceConventions:
@@ -160,7 +182,7 @@ class Replay:
         self._note_cycle()
         while reason is None:
             self.mistakes_per_pass.append(0)
-            rows = self._rows_of_pass()
+            rows = self.next_order()
             for taken, row in enumerate(rows, 1):
                 step = self._take(row)
                 yield step
@@ -183,7 +205,8 @@ class Replay:
     def fits(self) -> bool:
         return next(self.misclassified(), None) is None
 
-    def _rows_of_pass(self) -> Sequence[int]:
+    def next_order(self) -> Sequence[int]:
+        """The rows of one more pass."""
         order, count = self.conventions.order, len(self.problem.rows)
         if isinstance(order, list):
             return order

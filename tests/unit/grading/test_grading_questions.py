@@ -14,7 +14,7 @@ from core.grading import reading
 from core.grading.local import LocalAssignment
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "assignments"
-SHEETS = ["perceptron-by-hand", "designing-networks", "trees-and-gradients", "threshold-logic"]
+SHEETS = [file.name.partition(".")[0] for file in sorted(EXAMPLES.glob("*.answers.yaml"))]
 
 
 @functools.cache
@@ -54,7 +54,6 @@ def test_the_example_answers_earn_full_marks(sheet):
         ("0,5", "1/2"),
         ("−1", -1),
         ("– 1", -1),
-        ("1,882", 1882),
         ("94 572", 94572),
         ("0,125", "1/8"),
         ("-1½", "-3/2"),
@@ -67,7 +66,7 @@ def test_numbers_are_read_as_typed(typed, value):
     assert reading.number(typed) == Fraction(value)
 
 
-@pytest.mark.parametrize("typed", ["1,2,3", "2²", "1 1/2", "1/0", "nan", "", True, [1]])
+@pytest.mark.parametrize("typed", ["1,2,3", "1,414", "2²", "1 1/2", "1/0", "nan", "", True, [1]])
 def test_what_is_no_number_is_not_guessed(typed):
     with pytest.raises(Refusal):
         reading.number(typed)
