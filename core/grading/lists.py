@@ -48,8 +48,7 @@ def grid(answer: Json, field: str, rows: int | None, columns: int) -> list[list[
 
 def matrix(answer: Json, field: str, rows: int | None, columns: int) -> list[list[Fraction]]:
     cells = grid(answer, field, rows, columns)
-    is_nested = isinstance(answer, list) and any(isinstance(row, list) for row in answer)
-    if len(cells) == 1 and not is_nested:
+    if len(cells) == 1 and not (isinstance(answer, list) and isinstance(answer[0], list)):
         return [vector(cells[0], field)]
     return [vector(row, f"{field}[{index}]") for index, row in enumerate(cells)]
 

@@ -146,6 +146,8 @@ def folded(text: str) -> str:
 
 def is_blank(answer: Json) -> bool:
     """Whether nothing was filled in. An empty list is an answer."""
+    if answer is not None and not isinstance(answer, str | list | dict):
+        return False
     waiting = [answer]
     while waiting:
         part = waiting.pop()

@@ -60,7 +60,7 @@ def of_run(problem: Problem, passes: int) -> list[str]:
     usual = TraceConventions()
     for name, most in limits.items():
         if most != getattr(usual, f"max_{name}") or name == "passes":
-            stops.append(f"after {most} {name if most > 1 else _SINGULAR[name]}")
+            stops.append(f"after {most} {_SINGULAR[name] if most == 1 else name}")
     return [*_order(problem, passes), f"Stop {', or '.join(stops)}."]
 
 
