@@ -134,9 +134,7 @@ def train(
     }
     given = {name: value for name, value in params.items() if value is not None}
     result = backend.run("compare" if compares else "train", given)
-    if compares and not as_json:
-        result = result | {"candidates": _candidate_lines(result, grid)}
-    output.show(result if url or as_json else result | {"model_id": None}, as_json)
+    output.show(result if as_json else _for_people(result, grid, is_stored=bool(url)), as_json)
     if save:
         name = "model.onnx" if save.suffix.lower() == ".onnx" else "weights.npz"
         output.save(backend.export(result["model_id"], name), save)
@@ -226,15 +224,23 @@ def _prepare(
     return backend, draw
 
 
+def _for_people(
+    result: dict[str, Any], grid: dict[str, list[Any]], *, is_stored: bool
+) -> dict[str, Any]:
+    """The scores come last, and so stay on the screen."""
+    shown = {name: result[name] for name in ("history", "details", "seconds")} | result
+    if "candidates" in result:
+        shown["candidates"] = _candidate_lines(result, grid)
+    return shown | {"settings": None, "model_id": result["model_id"] if is_stored else None}
+
+
 def _candidate_lines(result: dict[str, Any], grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
     """What was varied and how it did, narrow enough for a table."""
     shown = ("mean_accuracy", "std_accuracy", "balanced_accuracy", "mean_log_loss", "mean_rmse")
     return [
         {
             "model": each["model"],
-            **{
-                name: codec.dumps(value) for name, value in each["settings"].items() if name in grid
-            },
+            **{name: each["settings"].get(name) for name in grid},
             **{name: (each["cross_validation"] or {}).get(name) for name in shown},
             "note": "chosen" if at == result["best"] else each["error"] and each["error"][:40],
         }

@@ -40,7 +40,7 @@ class Baseline:
     model: dict[str, Any]
     preprocess: dict[str, Any]
     seeded: bool
-    """Whether the seed changes the model."""
+    """Whether the seed changes more than the picks among images that are equally far."""
 
 
 TABLE = {

@@ -1,7 +1,8 @@
 """Cross-validation: each candidate is fitted without each fold in turn, and scored on that fold."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import fmean, stdev
 
 import numpy as np
@@ -20,6 +21,7 @@ from linsep.codec import Json
 
 MAX_FOLDS = 100
 _FIT_OVERHEAD_SECONDS = 5e-4
+_MOST_SHARED_OUTPUTS = 200
 FoldScores = dict[str, Json]
 """One fit's scores by name, or else the `error` that stopped it and its `field`."""
 
@@ -90,7 +92,8 @@ class Folds:
         if numbers.max() + 1 < self.count:
             message = f"there are only {numbers.max() + 1} different training rows; ask for fewer"
             raise Refusal(message, "folds")
-        workers = self._workers(len(fits), session)
+        batches = self._batches(fits)
+        workers = self._workers(len(batches), session)
         threads = session.threads if workers == 1 else 1
         shared = replace(
             session, threads=threads, memory_bytes=session.memory_bytes // workers, record=None
@@ -111,23 +114,39 @@ class Folds:
             found = _Fold(prepared, inputs, test.targets, scores.guesses(train.targets, len(test)))
             return encoded.setdefault(key, found)
 
-        def fit(index: int, report: Report) -> FoldScores:
-            return self._fit(index, fold, replace(shared, report=report))
+        def fit(batch: list[int], report: Report) -> list[FoldScores]:
+            own, number = replace(shared, report=report), batch[0] // len(self.pipelines)
+            pipelines = [self.pipelines[index % len(self.pipelines)] for index in batch]
+            try:
+                return self._scored(pipelines, fold(number, pipelines[0], own), own)
+            except Refusal as refusal:
+                return [{"error": refusal.message, "field": refusal.field}] * len(batch)
 
-        return run_tasks(fit, fits, workers, session.report)
+        return [
+            each for found in run_tasks(fit, batches, workers, session.report) for each in found
+        ]
 
-    def _fit(
-        self, index: int, fold_for: Callable[[int, Pipeline, Session], _Fold], session: Session
-    ) -> FoldScores:
-        number, candidate = divmod(index, len(self.pipelines))
-        pipeline, report = self.pipelines[candidate], session.report
-        try:
-            fold = fold_for(number, pipeline, session)
-            model = fold.prepared.fit(pipeline, session)
-            testing = replace(session, report=lambda _=None: report())
-            answers, targets, chances = model.outcome(fold.inputs, fold.targets, testing)
-        except Refusal as refusal:
-            return {"error": refusal.message, "field": refusal.field}
+    def _batches(self, fits: range) -> list[list[int]]:
+        """Each fit alone, but for those of one fold and type that share the work of answering."""
+
+        def key(index: int) -> object:
+            number, candidate = divmod(index, len(self.pipelines))
+            learner, shape = self.pipelines[candidate].learner, self.pipelines[candidate].shape
+            if not learner.shares_answers or shape.augmented:
+                return index
+            return number, learner.type, candidate * shape.outputs // _MOST_SHARED_OUTPUTS
+
+        return [list(batch) for _, batch in groupby(fits, key)]
+
+    def _scored(self, pipelines: list[Pipeline], fold: _Fold, session: Session) -> list[FoldScores]:
+        fits = [(each.learner, fold.prepared.fit(each, session).fitted) for each in pipelines]
+        testing = replace(session, report=lambda _=None: session.report())
+        answered = pipelines[0].learner.answer_all(fits, fold.inputs, testing)
+        decode = fold.prepared.target_encoder.decode
+        return [self._figures(fold, decode(answers), chances) for answers, chances in answered]
+
+    def _figures(self, fold: _Fold, answers: Targets, chances: Matrix | None) -> FoldScores:
+        targets = fold.targets
         if self.target_encoder.task == "regression":
             errors = (scores.regression_error(each, targets) for each in (answers, fold.guesses))
             return dict(zip(("rmse", "baseline"), (error.rmse for error in errors), strict=True))

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -161,6 +161,8 @@ class Learner(Strict):
     """If so, flat rows with a square number of values are taken as images, and others refused."""
     shuffles_rows: ClassVar[bool] = False
     """If so, it gets the rows in a random order, since its answers depend on their order."""
+    shares_answers: ClassVar[bool] = False
+    """If so, `answer_all` takes little longer than one `answer`."""
     resumes: ClassVar[tuple[str, ...]] = ()
     """If it can go on from an earlier fit: the settings that must stay as they were."""
 
@@ -211,6 +213,13 @@ class Learner(Strict):
     ) -> tuple[Targets, Matrix | None]:
         """`predict` and `probabilities`, which a learner may find in one pass."""
         return self.predict(fitted, inputs, session), self.probabilities(fitted, inputs, session)
+
+    @classmethod
+    def answer_all(
+        cls, fits: Sequence[tuple[Self, Fitted]], inputs: Matrix, session: Session
+    ) -> list[tuple[Targets, Matrix | None]]:
+        """The `answer` of each of several learners, which were fitted to one problem."""
+        return [learner.answer(fitted, inputs, session) for learner, fitted in fits]
 
     @abstractmethod
     def explain(self, fitted: Fitted, problem: Problem) -> Output:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, RootModel, ValidationError
 
 from core.base.context import Context, Inputs, Report
 from core.base.errors import Refusal
@@ -131,13 +131,15 @@ class Compare(Enumeration[CompareParams]):
         seconds = training_seconds(pipelines[best], train, test, context)
         return Counted(None, [Shard({_REFIT: found}, seconds)])
 
-    def merge(self, params: CompareParams, entries: Iterable[Entry]) -> CompareResult:
+    def merge(self, params: CompareParams, entries: Iterable[Entry]) -> RootModel[Json]:
+        """The `CompareResult` as it is stored, since a ledger's decimals equal no double."""
         found, results = _ledger(params, entries)
         if len(results) != 1:
             raise Refusal("the best candidate should be refitted exactly once")
         result, candidates = CompareResult.model_validate(results[0]), _candidates(params, found)
         best = _best(candidates, result.score)
-        return result.model_copy(update={"candidates": candidates, "best": best})
+        result = result.model_copy(update={"candidates": candidates, "best": best})
+        return RootModel(_as_stored(result.model_dump()))
 
 
 def _as_stored(value: Json) -> Json:

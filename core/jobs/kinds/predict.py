@@ -77,9 +77,11 @@ class Predict(Kind[PredictParams]):
         _seconds(artifact.summary, len(values), field, context)
         memory = context.limits.max_memory_mb * 2**20
         session = Session(0, context.threads, memory, context.report)
-        inputs, chances = model.encoder.encode(values, field), None
-        if params.probabilities:
-            chances = model.learner.probabilities(model.fitted, inputs, session)
+        inputs = model.encoder.encode(values, field)
+        if not params.probabilities:
+            answers, chances = model.answers(inputs, session), None
+        else:
+            answers, chances = model.learner.answer(model.fitted, inputs, session)
             if chances is None:
                 message = f"this {model.learner.type} model gives no probabilities; leave it out"
                 raise Refusal(message, "probabilities")
@@ -90,7 +92,7 @@ class Predict(Kind[PredictParams]):
             else target_encoder.names
         )
         return Predictions(
-            predictions=target_encoder.labels(model.answers(inputs, session)),
+            predictions=target_encoder.labels(answers),
             classes=None if chances is None else list(columns),
             probabilities=None if chances is None else chances.tolist(),
             **placed,

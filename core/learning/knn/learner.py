@@ -1,8 +1,8 @@
 """The `knn` model: k nearest neighbours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,7 @@ class Knn(Learner):
     """With `distance`, a neighbour counts by 1 / distance, and exact matches alone if any."""
 
     tasks = ("classification", "multilabel", "regression")
-    shuffles_rows = True
+    shuffles_rows = shares_answers = True
 
     def estimate(self, shape: Shape) -> Estimate:
         if self.k > max(shape.rows, DEFAULT_K):
@@ -75,28 +75,48 @@ class Knn(Learner):
         return Fitted(arrays, {**details, "stored_rows": len(rows)})
 
     def predict(self, fitted: Fitted, inputs: Matrix, session: Session) -> Targets:
-        targets = fitted.arrays["targets"]
-        if targets.ndim == 1:
+        if fitted.arrays["targets"].ndim == 1:  # Many rows' votes would take much memory.
             return self._ask(self._winners, fitted, inputs, session)
-        means = self._ask(self._means, fitted, inputs, session)
-        return means if targets.dtype.kind == "f" else (means >= 0.5).astype(np.int32)
+        return self.answer(fitted, inputs, session)[0]
 
     def probabilities(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix | None:
-        targets = fitted.arrays["targets"]
-        if targets.dtype.kind == "f":
-            return None
-        return self._ask(self._votes if targets.ndim == 1 else self._means, fitted, inputs, session)
+        return self.answer(fitted, inputs, session)[1]
 
     def answer(
         self, fitted: Fitted, inputs: Matrix, session: Session
     ) -> tuple[Targets, Matrix | None]:
-        def both(fitted: Fitted, nearest: "Nearest") -> Matrix:
-            return np.column_stack([self._winners(fitted, nearest), self._votes(fitted, nearest)])
+        return self.answer_all([(self, fitted)], inputs, session)[0]
 
-        if fitted.arrays["targets"].ndim > 1:
-            return super().answer(fitted, inputs, session)
-        found = self._ask(both, fitted, inputs, session)
-        return found[:, 0].astype(np.int32), found[:, 1:]
+    @classmethod
+    def answer_all(
+        cls, fits: Sequence[tuple[Self, Fitted]], inputs: Matrix, session: Session
+    ) -> list[tuple[Targets, Matrix | None]]:
+        """One search, for the largest k, has the neighbours of every smaller one in front."""
+
+        def columns(_: Fitted, found: "Nearest") -> Matrix:
+            parts = []
+            for knn, fitted in fits:
+                nearest = found._replace(
+                    squares=found.squares[:, : knn.k], rows=found.rows[:, : knn.k]
+                )
+                if targets.ndim == 1:
+                    parts += [knn._winners(fitted, nearest), knn._votes(fitted, nearest)]
+                else:
+                    parts.append(knn._means(fitted, nearest))
+            return np.column_stack(parts)
+
+        def answer(own: Matrix) -> tuple[Targets, Matrix | None]:
+            if targets.ndim == 1:
+                return own[:, 0].astype(np.int32), own[:, 1:]
+            return (
+                (own, None) if targets.dtype.kind == "f" else ((own >= 0.5).astype(np.int32), own)
+            )
+
+        widest, fitted = max(fits, key=lambda fit: fit[0].k)
+        targets = fitted.arrays["targets"]
+        return list(
+            map(answer, np.hsplit(widest._ask(columns, fitted, inputs, session), len(fits)))
+        )
 
     def explain(self, fitted: Fitted, problem: Problem) -> KnnDetails:
         return KnnDetails(**fitted.details)

@@ -13,8 +13,10 @@ from core.learning.splits import split
 from core.learning.threads import stage
 
 FACTORS = (1, 5, 15)
-ROWS = range(40, 10_000)
-"""Fewer rows cannot tell the decays apart, and more need little decay."""
+MOST_ROWS = 10_000
+"""From here on, a table needs little decay."""
+_FEWEST_ROWS = 40
+"""Fewer cannot tell the decays apart."""
 _HELD_OUT, _EPOCHS = 0.3, 0.5
 EXTRA_WORK = len(FACTORS) * (1 - _HELD_OUT) * _EPOCHS
 """The most that the trial takes, as a multiple of the training itself."""
@@ -29,12 +31,15 @@ def tried_decay(
 ) -> float:
     """Raises the usual decay for as long as that lowers the loss on rows that are held out.
 
-    If none does better than guessing, as on a truth table of parity, the rows can only be learnt
-    by heart, and the usual decay stays.
+    Where that cannot tell, as with a few rows or a truth table of parity, the usual decay stays,
+    so that the rows are learnt. But no more rows than inputs fit any labels, and get the most.
     """
     from core.learning.neural.network import Network
 
     inputs, targets = problem.train.inputs, problem.train.targets
+    untried = usual.weight_decay * (FACTORS[-1] if len(inputs) <= inputs.shape[1] else 1)
+    if len(inputs) < _FEWEST_ROWS:
+        return untried
     random = np.random.default_rng([session.seed, 3])
     parts = split(targets, round(_HELD_OUT * len(targets)), random, problem.groups)
     kept, held = (Examples(inputs[rows], targets[rows]) for rows in parts)
@@ -59,4 +64,4 @@ def tried_decay(
         best, least = decay, loss
     totals = np.bincount(targets, None if class_weights is None else class_weights[targets])
     shares = totals[totals > 0] / len(targets)
-    return best if least < -shares @ np.log(shares) else usual.weight_decay
+    return best if least < -shares @ np.log(shares) else untried

@@ -208,7 +208,7 @@ class NetworkLearner(Learner):
             self.weight_decay is None and self.optimizer == "adam" and not self.held_out(shape)
         )
         is_table = shape.task == "classification" and not shape.image
-        return is_open and is_table and shape.rows in decay.ROWS
+        return is_open and is_table and shape.rows < decay.MOST_ROWS
 
     def _outputs(self, fitted: Fitted, inputs: Matrix, session: Session) -> Matrix:
         from core.learning.neural.network import Network

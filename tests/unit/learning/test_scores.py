@@ -80,6 +80,7 @@ def test_the_default_network_decays_more_on_noise_and_still_learns_parity():
     assert train("parity-6", MLP, test_fraction=0)["train_accuracy"] == 1
 
 
+@pytest.mark.filterwarnings("ignore:The y_prob values do not sum to one")  # in float32
 @pytest.mark.parametrize("model", [MLP, KNN | {"k": 9}, PERCEPTRON | {"unit": "sigmoid"}])
 def test_every_score_agrees_with_scikit_learn(model):
     context, dataset, test = MemoryContext(), mixed(), mixed(90, seed=1)

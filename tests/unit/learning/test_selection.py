@@ -9,11 +9,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from core.base.errors import Refusal
+from core.jobs import ledger
 from core.jobs.kinds import compare as compare_kind
 from core.jobs.local import MemoryContext, run_job
 from core.jobs.plots import draw_locally
 from core.learning.model import SEEN
 from core.learning.splits import fold_numbers
+from linsep import codec
 from linsep.decoding import decode
 from tests.unit.learning.test_scores import KNN, inline, train
 from tests.unit.learning.test_train import MLP, PERCEPTRON, TREE, mixed, predict
@@ -95,9 +97,16 @@ def test_shards_and_threads_change_nothing(monkeypatch):
     shards = compare_kind.KIND.plan(params, context)
     assert len(shards) == 7
     assert compare(context) | {"seconds": 0} == whole | {"seconds": 0}
-    entries = [compare_kind.KIND.count(params, shard, context).entry for shard in shards[1:]]
+    kind = compare_kind.KIND
+    entries = [kind.count(params, shard, context).entry for shard in shards]
+    [refit] = kind.next_round(params, entries, context).rest
+    entries.append(kind.count(params, refit, context).entry)
+    result = codec.loads(codec.dumps(kind.merge(params, entries).model_dump()))
+    heading = ledger.Heading(kind="compare", version=1, params=SEARCH, result=result)
+    written = ledger.read(line.encode() for line in ledger.write(heading, entries))
+    assert written.total() == result and written.recomputes(2, context)
     with pytest.raises(Refusal, match="exactly once"):
-        compare_kind.KIND.merge(params, entries)
+        kind.merge(params, entries[1:])
 
 
 def test_a_candidate_that_diverges_loses_and_the_job_fails_only_if_all_do():
