@@ -2,13 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench pins
+.PHONY: run test environment fuzz lint bench pins
 
 run: .venv/run.stamp
 	@exec $(BIN)/linsep serve $(ARGS)
 
 test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# With nginx, PgBouncer, promtool, TLS, a full disk and a partition. Some need root.
+environment: .venv/dev.stamp
+	$(BIN)/pytest tests/environment $(ARGS)
+
+# Schemathesis, with so many examples for each operation.
+fuzz: .venv/dev.stamp
+	FUZZ_EXAMPLES=$(or $(EXAMPLES),200) $(BIN)/pytest --timeout 3600 tests/service/test_schema_fuzzing.py
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -8,8 +8,19 @@ x-linsep: &linsep
   environment: &settings
     LINSEP_DATABASE_URL: postgresql://linsep:${POSTGRES_PASSWORD:?put it in .env}@postgres:5432/linsep
     LINSEP_BROKER_URL: redis://:${REDIS_PASSWORD:?put it in .env}@redis:6379/0
-    LINSEP_LOG_FORMAT: json
+    LINSEP_LOG_FORMAT: ${LINSEP_LOG_FORMAT:-json}
+    # From .env. One that is empty keeps its default.
+    LINSEP_LOG_LEVEL: ${LINSEP_LOG_LEVEL:-}
+    LINSEP_LEASE_SECONDS: ${LINSEP_LEASE_SECONDS:-}
     LINSEP_WEBHOOK_HOSTS: ${LINSEP_WEBHOOK_HOSTS:-}
+    LINSEP_MAX_WORK_HOURS: ${LINSEP_MAX_WORK_HOURS:-}
+    LINSEP_MAX_QUICK_SECONDS: ${LINSEP_MAX_QUICK_SECONDS:-}
+    LINSEP_MAX_MEMORY_MB: ${LINSEP_MAX_MEMORY_MB:-}
+    LINSEP_MAX_BODY_MB: ${LINSEP_MAX_BODY_MB:-}
+    LINSEP_MAX_JSON_MB: ${LINSEP_MAX_JSON_MB:-}
+    LINSEP_MAX_QUEUED_JOBS: ${LINSEP_MAX_QUEUED_JOBS:-}
+    LINSEP_MAX_REQUESTS_PER_MINUTE: ${LINSEP_MAX_REQUESTS_PER_MINUTE:-}
+    LINSEP_MAX_WAITING_CLIENTS: ${LINSEP_MAX_WAITING_CLIENTS:-}
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }

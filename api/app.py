@@ -45,8 +45,8 @@ def create_app(settings: Settings) -> OpenAPI:
     for resource in modules_in(routes):
         app.register_api(resource.blueprint)
     openapi.register(app)
-    # A false X-Forwarded-Prefix misleads only the client that sends it, so any may.
-    proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=0, x_prefix=1)
+    # A false X-Forwarded-Prefix or -Proto misleads only the client that sends it, so any may.
+    proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_prefix=1)
     app.wsgi_app = bodies.releasing(proxied)  # type: ignore[method-assign,assignment]
     return app
 

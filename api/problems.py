@@ -1,5 +1,6 @@
 """Every error as an RFC 9457 problem document."""
 
+import errno
 import logging
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -14,6 +15,7 @@ from core.base.errors import Refusal
 from core.base.values import Fault, Output, faults_of
 from linsep import codec
 from store.database import UNAVAILABLE
+from store.disk import DiskFull
 from store.errors import Conflict, Missing, QueueFull
 
 MEDIA_TYPE = "application/problem+json"
@@ -93,6 +95,12 @@ def _as_problem(error: Exception) -> Problem:
         )
     if isinstance(error, HTTPException):
         return Problem(error.code or 500, error.description or error.name)
+    if isinstance(error, DiskFull):
+        log.warning("%s", error)
+        return Problem(503, str(error))
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        log.warning("the folder for temporary files is full")
+        return Problem(503, "the API's disk has no room for this request; try again later")
     if isinstance(error, UNAVAILABLE):
         log.warning("the database is unavailable: %s", error)
         return Problem(503, "the database is unavailable; try again shortly")

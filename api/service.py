@@ -44,7 +44,7 @@ class RateLimiter:
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.limits = settings, settings.limits
-        self.database = Database(settings)
+        self.database = Database(settings, connections=8)
         self.celery = broker.celery_app(settings)
         self.waiters = Waiters(self.database, settings.max_waiting_clients)
         self.threads = Shares(thread_count(settings) - UNSHARED_THREADS, greed=4)

@@ -1,6 +1,9 @@
 """Settings, read from environment variables that start with `LINSEP_`."""
 
+import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +15,25 @@ from linsep.local import KEY_FILE, usual_data_dir
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may run on, or its container's quota if that is less."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_cpu_quotas(Path("/"))])
+
+
+def _cpu_quotas(root: Path) -> Iterator[int]:
+    """In whole cores, of this process's control group and of each above it, in version 1 or 2."""
+    memberships = root / "proc/self/cgroup"
+    for line in memberships.read_text().splitlines() if memberships.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        for group in (own := Path(path.lstrip("/")), *own.parents):
+            folder = root / "sys/fs/cgroup" / controllers / group
+            with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+                quota, period = map(int, " ".join((folder / n).read_text() for n in names).split())
+                if quota > 0:
+                    yield math.ceil(quota / period)
 
 
 class Settings(BaseSettings, Limits):

@@ -12,7 +12,7 @@ from core.jobs import attachments
 from core.jobs.kind import Lane
 from linsep.codec import Json
 from linsep.codec import fingerprint as fingerprint
-from store import completion
+from store import completion, disk
 from store.database import Database, Now, insert_if_new, new_id
 from store.errors import Conflict
 from store.scheduling import Line, turns_for
@@ -115,6 +115,7 @@ def add_jobs(
     most_queued: int,
     batch_id: str | None = None,
 ) -> None:
+    disk.require_room(connection)
     now = connection.execute(_NOW).scalar_one()
     lines = {job_id: Line(key_id, job.party, job.lane) for job_id, job in jobs.items()}
     turns = {

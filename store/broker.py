@@ -1,6 +1,7 @@
 """Celery's set-up. A message holds no work: it only wakes a worker, which then asks SQL."""
 
 import logging
+import ssl
 from typing import Any
 
 from celery import Celery
@@ -9,6 +10,7 @@ from linsep.settings import Settings
 
 TASK = "linsep.work"
 TIMEOUT_SECONDS = 2
+_VERIFIED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 log = logging.getLogger(__name__)
 
 
@@ -33,8 +35,11 @@ def celery_app(settings: Settings, poll_seconds: float = 1) -> Celery:
 def _transport(settings: Settings, poll_seconds: float) -> dict[str, Any]:
     if settings.broker_url is not None:
         timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
+        url = settings.broker_url.get_secret_value()
         return {
-            "broker_url": settings.broker_url.get_secret_value(),
+            "broker_url": url,
+            # kombu alone would trust any certificate. `ssl_` options in the URL replace these.
+            "broker_use_ssl": url.lower().startswith("rediss:") and _VERIFIED,
             # An acknowledgement that timed out in Redis would leave its worker deaf for good.
             "broker_transport_options": {**timeouts, "max_retries": 0, "ack_emulation": False},
         }

@@ -2,9 +2,10 @@
 
 import secrets
 import select
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from linsep.settings import Settings
+from store import disk
+from store.errors import Conflict
 
 LOCK_SECONDS = 10
 
@@ -24,6 +27,15 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "foreign_keys = ON",
+    "secure_delete = FAST",  # else some builds log each page that they free, and need room for it
+)
+OLDEST_SQLITE = (3, 35)
+"""The first with RETURNING."""
+# A process that is paused in mid-transaction must not hold its locks for ever. These are set for
+# each transaction, since a pooler keeps no session.
+_POSTGRESQL_BEGIN = (
+    f"BEGIN; SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '{3 * LOCK_SECONDS}s'"
 )
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
 
@@ -33,6 +45,8 @@ UNAVAILABLE = (
     exc.InternalError,
     exc.TimeoutError,
     Timeout,
+    disk.DiskFull,
+    sqlite3.OperationalError,
 )
 """What is raised while the database is down, full or too busy. Trying again later may work."""
 
@@ -73,13 +87,20 @@ def database_url(settings: Settings) -> URL:
 class Database:
     """Make one in each process: connections must not cross a fork."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, connections: int = 1) -> None:
+        """It keeps so many `connections` open, and opens as many again while it needs them."""
         url = database_url(settings)
         self._is_sqlite = url.get_backend_name() == "sqlite"
+        if self._is_sqlite and sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise Conflict(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and linsep needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later; use a Python that brings its own, "
+                "such as conda-forge's, or PostgreSQL with LINSEP_DATABASE_URL"
+            )
         self.engine = create_engine(
             url,
-            pool_size=8,
-            max_overflow=8,
+            pool_size=connections,
+            max_overflow=connections,
             pool_timeout=LOCK_SECONDS,
             hide_parameters=True,
             connect_args={"timeout": LOCK_SECONDS} if self._is_sqlite else _POSTGRESQL_TIMEOUTS,
@@ -111,15 +132,24 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed on leaving the block. Do not nest them."""
-        # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
-        # Checkpoints run inside commits, so writers that take turns outside SQLite never race.
-        turn = self._writers_turn() if self._is_sqlite else nullcontext()
-        with turn, self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
-            yield connection
+        if self._is_sqlite:
+            with (
+                self._writers_turn(),
+                self.engine.connect() as connection,
+                _within_disk(connection),
+                connection.begin(),
+            ):
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+        else:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql(_POSTGRESQL_BEGIN)
+                yield connection
 
     @contextmanager
     def _writers_turn(self) -> Iterator[None]:
+        # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
+        # Checkpoints run inside commits, so writers that take turns outside SQLite never race.
         if not self._thread_lock.acquire(timeout=LOCK_SECONDS):
             raise Timeout(self._file_lock.lock_file)
         try:
@@ -129,16 +159,32 @@ class Database:
             self._thread_lock.release()
 
 
+@contextmanager
+def _within_disk(connection: Connection) -> Iterator[None]:
+    if is_tight := disk.is_tight(connection):
+        disk.limit_growth(connection)
+    try:
+        yield
+    except exc.OperationalError as error:
+        if getattr(error.orig, "sqlite_errorname", None) == "SQLITE_FULL":
+            raise disk.DiskFull from error
+        raise
+    finally:
+        if is_tight:
+            disk.empty_log(connection)
+
+
 def _configure_sqlite(connection: Any, _: object) -> None:
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 
 
 def _configure_postgresql(connection: Any, _: object) -> None:
-    """A process that is paused in mid-transaction must not hold its locks for ever."""
-    connection.execute(f"SET idle_in_transaction_session_timeout = '{3 * LOCK_SECONDS}s'")
-    connection.execute(f"SET lock_timeout = '{LOCK_SECONDS}s'")
+    """A pooler names a process of its own, and may run each statement on another connection."""
+    (server_pid,) = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
     connection.commit()
+    if server_pid != connection.info.backend_pid:
+        connection.prepare_threshold = None
 
 
 def _refuse_if_closed(connection: Any, *_: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 
 from core.base.shards import Entry
 from linsep import codec
@@ -37,6 +37,12 @@ def append_rows(database: Database, held: Claim, start: int, rows: Sequence[Json
         if (is_held := still_holds(connection, held)) and chunks:
             connection.execute(insert_if_new(connection, RowChunk), chunks)
     return is_held
+
+
+def discard_rows(database: Database, held: Claim) -> None:
+    with database.write() as connection:
+        if still_holds(connection, held):
+            connection.execute(delete(RowChunk).where(RowChunk.job_seq == held.job_seq))
 
 
 def row_count(database: Database, job_seq: int) -> int:

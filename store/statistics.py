@@ -6,10 +6,12 @@ from typing import Any
 from sqlalchemy import func, select
 
 from store import workers
+from store.completion import GRADE_KIND
 from store.database import Database, Now
-from store.tables import UNFINISHED, Job, Step
+from store.tables import UNFINISHED, Job, Key, Step
 
 RECENT_JOBS = 1000
+LONGEST_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Statistics:
     """For each lane and status: `jobs`, and the `age` of the oldest."""
     leases: list[Any]
     """For each lane: how many are `held`, and the `age` of the oldest."""
+    grades: list[Any]
+    """The same as `unfinished`, for grading alone."""
     workers: dict[str, int]
     recent: list[Any]
     """For each of the newest jobs that have ended: `lane`, `status`, `waited` and `ran`."""
@@ -47,6 +51,19 @@ def gather(database: Database) -> Statistics:
         return Statistics(
             list(connection.execute(unfinished)),
             list(connection.execute(leases)),
+            list(connection.execute(unfinished.where(Job.kind == GRADE_KIND))),
             workers.alive(connection),
             list(connection.execute(recent)),
         )
+
+
+def longest_lines(database: Database) -> list[dict[str, Any]]:
+    """Whose unfinished jobs these are, hidden ones included."""
+    line = (Job.lane, Job.key_id, Key.name.label("key_name"), Job.party, Job.kind)
+    query = select(
+        *line, func.count().label("jobs"), (Now() - func.min(Job.created_at)).label("age")
+    )
+    query = query.join_from(Job, Key).where(Job.status.in_(UNFINISHED)).group_by(*line)
+    with database.read() as connection:
+        found = connection.execute(query.order_by(func.count().desc()).limit(LONGEST_LINES))
+        return list(map(dict, found.mappings()))

@@ -10,7 +10,7 @@ from linsep.settings import Settings
 from store import schema
 from store.database import Database
 from tests import servers
-from tests.harness import Service, empty_postgresql
+from tests.harness import Service, empty_postgresql, require
 
 DEPLOYMENTS = ["local", "production"]
 # Each of the two test processes has eight of Redis's sixteen databases.
@@ -19,11 +19,8 @@ _redis_databases = itertools.cycle(range(_SHARED_REDIS + 1, _SHARED_REDIS + 8))
 
 
 def server_url(name):
-    if url := os.environ.get(name):
-        return url
-    if os.environ.get("CI"):
-        pytest.fail(f"{name} must be set in CI")
-    pytest.skip(f"needs PostgreSQL and Redis: set {name}, or run .ci/run")
+    require(os.environ.get(name), f"PostgreSQL and Redis: set {name}, or run .ci/run")
+    return os.environ[name]
 
 
 @contextmanager
@@ -45,7 +42,7 @@ def deployment(request):
 
 @pytest.fixture
 def database(deployment, tmp_path):
-    database = Database(Settings(data_dir=tmp_path, **deployment))
+    database = Database(Settings(data_dir=tmp_path, **deployment), connections=8)
     schema.migrate(database)
     yield database
     database.engine.dispose()
@@ -85,9 +82,6 @@ def api(service):
 @pytest.fixture(scope="session")
 def own_servers():
     """A PostgreSQL and a Redis that no shared service uses. Leave them running."""
-    if not servers.ARE_INSTALLED:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "needs PostgreSQL and Redis installed"
-        )
+    require(servers.ARE_INSTALLED, "PostgreSQL and Redis installed")
     with servers.private_servers() as both:
         yield both

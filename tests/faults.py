@@ -1,12 +1,15 @@
 """Seeded faults against a service on loopback, while mixed jobs with known answers run.
 
-python -m tests.faults [--faults 100] [--jobs 500] [--seed 0] local|production
+python -m tests.faults [--faults 100] [--jobs 500] [--seed 0] local|production|cluster
 """
 
 import argparse
+import os
 import random
 import resource
 import signal
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -18,9 +21,13 @@ import httpx
 import psutil
 
 from tests.harness import ENDED, Service, eventually, is_alive
-from tests.servers import private_servers
+from tests.servers import namespace, pgbouncer, private_servers
 
 LEASE = 1.5
+SERVERS_HOST, WORKER_HOST = "192.0.2.1", "192.0.2.2"
+"""They exist only in the cluster's own network namespaces."""
+LONG_PARTITION = 35
+"""Long enough for connections to time out."""
 COUNTS = [2, 4, 14, 104, 1882, 94572, 15028134, 8378070864, 17561539552946, 144130531453121108]
 ASSIGNMENT = {
     "title": "Gates",
@@ -56,7 +63,8 @@ class Storm:
         everywhere = [self.kill_child, self.kill_api, self.kill_launcher, self.pause_worker]
         if self.servers is None:
             return [*everywhere, self.fill_disk, self.lose_messages]
-        return [*everywhere, self.kill_redis, self.freeze_redis, self.crash_postgresql]
+        partition = [self.cut_off_host] if self.service.host_of(["count"]) else []
+        return [*everywhere, self.kill_redis, self.freeze_redis, self.crash_postgresql, *partition]
 
     def run(self, faults, jobs, long_every):
         kinds = self.kinds_of_fault()
@@ -206,6 +214,33 @@ class Storm:
         finally:
             self.servers[0].start()
 
+    @contextmanager
+    def cut_off_host(self):
+        """While it holds a shard. The other host must finish the count, and it must come back."""
+
+        def nft(rules):
+            subprocess.run([*self.service.host_of(["count"]), "nft", rules], check=True)
+
+        def counters():
+            return self.ask("GET", "/readyz")["workers"]["count"]
+
+        eventually(lambda: counters() == 2)
+        job, *answer = mixed_job(self.rng, long=True)
+        self.unsent.append(("/v1/jobs", job, answer, f"cut-{self.faults.total()}"))
+        eventually(lambda: self.send(len(self.unsent)) or not self.unsent, 120)
+        path = f"/v1/jobs/{list(self.expected)[-1]}?wait=60"
+        both_busy = 'linsep_leases{lane="count"} 2'
+        eventually(lambda: both_busy in self.service.admin.get("/v1/metrics").text, pause=0.01)
+        drop = "chain {0} {{ type filter hook {0} priority 0; policy drop; }};".format
+        nft(f"table inet cut {{ {drop('input')} {drop('output')} }}")
+        heal_at = time.monotonic() + (0 if self.faults["cut_off_host"] else LONG_PARTITION)
+        yield
+        eventually(lambda: self.ask("GET", path)["status"] == "succeeded", 180)
+        eventually(lambda: counters() == 1)
+        time.sleep(max(heal_at - time.monotonic(), 0))
+        nft("delete table inet cut")
+        eventually(lambda: counters() == 2, 120)
+
     @staticmethod
     @contextmanager
     def _stopped(process):
@@ -232,15 +267,45 @@ def weather(folder, servers, settings, *, faults, jobs, seed, long_every=20):
     return storm.faults, len(storm.expected), len(storm.students)
 
 
+@contextmanager
+def cluster():
+    """The servers, and settings that put the second count worker on a host of its own."""
+
+    def ip(words, inside=()):
+        subprocess.run([*inside, "ip", *words.split()], check=True)
+
+    ip("link set lo up")
+    with namespace("net") as (pid, inside):
+        ip(f"link add servers type veth peer name worker netns {pid}")
+        for link, address, where in (
+            ("servers", SERVERS_HOST, ()),
+            ("worker", WORKER_HOST, inside),
+        ):
+            ip(f"address add {address}/30 dev {link}", where)
+            ip(f"link set {link} up", where)
+        with (
+            private_servers(redis_host=SERVERS_HOST) as servers,
+            pgbouncer(servers[0], SERVERS_HOST) as url,
+        ):
+            settings = {"database_url": url, "broker_url": servers[1].url}
+            yield servers, settings | {"host_of": lambda words: inside if "count" in words else ()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("deployment", choices=["local", "production"])
+    parser.add_argument("deployment", choices=["local", "production", "cluster"])
     for name, usual in (("faults", 100), ("jobs", 500), ("seed", 0)):
         parser.add_argument(f"--{name}", type=int, default=usual)
+    parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
     sizes = vars(parser.parse_args())
+    deployment, is_unshared = sizes.pop("deployment"), sizes.pop("unshared")
+    if deployment == "cluster" and not is_unshared:  # so the machine's own network stays as it is
+        os.execvp("unshare", ["unshare", "--net", sys.executable, *sys.orig_argv[1:], "--unshared"])
     with ExitStack() as stack:
         servers, settings = None, {}
-        if sizes.pop("deployment") == "production":
+        if deployment == "cluster":
+            servers, settings = stack.enter_context(cluster())
+        elif deployment == "production":
             servers = stack.enter_context(private_servers())
             settings = {"database_url": servers[0].url, "broker_url": servers[1].url}
         folder = Path(tempfile.mkdtemp(prefix="linsep-faults-"))

@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 import psycopg
+import pytest
 from sqlalchemy import make_url
 
 LINSEP = str(Path(sys.executable).with_name("linsep"))
@@ -27,6 +28,12 @@ def eventually(condition, seconds=60, pause=0.05):
         assert time.monotonic() < deadline, f"not true within {seconds} s"
         time.sleep(pause)
     return value
+
+
+def require(condition, what):
+    """CI installs all that tests need, and so skips nothing."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 def clean_environment(**settings):
@@ -97,8 +104,9 @@ class Api(httpx.Client):
 class Service:
     """`linsep serve`, or with a database URL `migrate`, `api` and two `worker`s."""
 
-    def __init__(self, folder, **settings):
-        self.folder, self.processes, self.port = folder, [], 0
+    def __init__(self, folder, host_of=lambda arguments: (), **settings):
+        """`host_of` gives the words that run a command in a namespace."""
+        self.folder, self.host_of, self.processes, self.port = folder, host_of, [], 0
         self.settings = {"admin_key": ADMIN_KEY, "data_dir": folder / "data", **settings}
 
     def __enter__(self):
@@ -130,7 +138,8 @@ class Service:
     def launch(self, *arguments):
         log = self.folder / f"{arguments[0]}-{uuid.uuid4().hex[:6]}.log"
         with log.open("w") as output:
-            command, env = [LINSEP, *map(str, arguments)], clean_environment(**self.settings)
+            command = [*self.host_of(arguments), LINSEP, *map(str, arguments)]
+            env = clean_environment(**self.settings)
             self.processes.append(psutil.Popen(command, env=env, stdout=output, stderr=output))
         return log
 

@@ -4,7 +4,6 @@ import functools
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -20,11 +19,13 @@ from linsep.codec import Json
 from linsep.limits import Limits
 from linsep.settings import Settings
 from store import artifacts, checkpoints, keys, outputs, queue
+from store.completion import GRADE_KIND
 from store.database import UNAVAILABLE, Database, new_id
+from store.disk import DiskFull
 from store.errors import Missing
 from worker.heartbeat import Heartbeat, Lease
 
-OUTAGE_SECONDS = 120
+OUTAGE_SECONDS, NO_ROOM_SECONDS = 120, 3
 BULK_LEASES = 8
 """Readers of files may keep the GIL, and so the heartbeat, for many seconds."""
 Value = TypeVar("Value")
@@ -72,8 +73,9 @@ class SqlContext:
         return artifact_id
 
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
-        held = self.lease.held
-        if not _retried(lambda: outputs.append_rows(self.database, held, self.rows_emitted, rows)):
+        held, start = self.lease.held, self.rows_emitted
+        append = functools.partial(outputs.append_rows, self.database, held, start, rows)
+        if not _retried(append, waits_for_room=False):  # these rows may be what fills the disk
             raise Interrupted
         self.rows_emitted += len(rows)
 
@@ -123,10 +125,15 @@ class Runner:
             except Interrupted:
                 log.info("step cancelled or taken over", extra=about)
                 return False
+            except DiskFull as error:
+                if held.phase != "start" or held.kind == GRADE_KIND:
+                    raise  # what these store is small, so they wait for room
+                outputs.discard_rows(self._database, held)
+                cause: tuple[str, str | None] = str(error), None
             except UNAVAILABLE:
                 raise
             except Refusal as refusal:
-                cause: tuple[str, str | None] = refusal.message, refusal.path
+                cause = refusal.message, refusal.path
             except MemoryError:
                 most = self._limits.max_memory_mb
                 cause = f"it needs more memory than its {most} MB (LINSEP_MAX_MEMORY_MB)", None
@@ -142,7 +149,8 @@ class Runner:
         began, used = time.monotonic(), time.process_time()
         advance = self._compute(held, context)
         usage = queue.Usage(time.monotonic() - began, time.process_time() - used)
-        if _retried(lambda: queue.finish(self._database, held, advance, context.made, usage)):
+        finish = functools.partial(queue.finish, self._database, held, advance, context.made, usage)
+        if _retried(finish, waits_for_room=held.lane not in ("quick", "bulk")):
             details = about | {"seconds": round(usage.wall_seconds, 3)}
             if advance.result is None:
                 log.debug("step finished", extra=details)
@@ -163,11 +171,14 @@ class Runner:
         return steps.end_round(kind, params, ledger, context)
 
 
-def _retried(transaction: Callable[[], Value]) -> Value:
+def _retried(transaction: Callable[[], Value], *, waits_for_room: bool = True) -> Value:
     """Wait out a database's restart, rather than lose a step's work. The token makes it safe."""
-    deadline = time.monotonic() + OUTAGE_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(*UNAVAILABLE):
+    began = time.monotonic()
+    while True:
+        try:
             return transaction()
+        except UNAVAILABLE as error:
+            gives_up_soon = isinstance(error, DiskFull) and not waits_for_room
+            if time.monotonic() > began + (NO_ROOM_SECONDS if gives_up_soon else OUTAGE_SECONDS):
+                raise
         time.sleep(0.5)
-    return transaction()

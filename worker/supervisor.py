@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -17,8 +18,6 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
-
-from setproctitle import setproctitle
 
 from core.jobs.kind import Lane
 from linsep.settings import Settings
@@ -115,8 +114,11 @@ class Supervisor:
         signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may still write to the terminal
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         os.close(self._held_end)
-        os.environ["SPT_NOENV"] = "1"
-        setproctitle(f"linsep {child.name}")
+        if sys.platform == "linux":  # on macOS it crashes after a fork, so it is not installed
+            os.environ["SPT_NOENV"] = "1"
+            from setproctitle import setproctitle
+
+            setproctitle(f"linsep {child.name}")
         threading.Thread(target=self._die_with_supervisor, daemon=True).start()
         child.run(child.id)
 

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
 
 import httpx
 from standardwebhooks import Webhook
@@ -23,13 +25,20 @@ TIDY_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
+class Outcome(NamedTuple):
+    status: int | None
+    """The receiver's, if it answered."""
+    error: str | None
+    retry_after: float = 0
+
+
 def deliver_for_ever(settings: Settings) -> None:
     logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs URLs, which may hold tokens
     asyncio.run(_deliver(Database(settings), settings.webhook_hosts))
 
 
 async def _deliver(database: Database, hosts: str) -> None:
-    under_way: dict[asyncio.Task[tuple[int | None, str | None]], Any] = {}
+    under_way: dict[asyncio.Task[Outcome], Any] = {}
     tidy_at = 0.0
     async with httpx.AsyncClient(trust_env=False, timeout=None) as client:
         while True:
@@ -52,12 +61,9 @@ async def _deliver(database: Database, hosts: str) -> None:
                 await asyncio.sleep(POLL_SECONDS)
 
 
-async def attempt(
-    client: httpx.AsyncClient, delivery: Any, hosts: str
-) -> tuple[int | None, str | None]:
-    """The receiver's status if it answered, and what went wrong if anything did."""
+async def attempt(client: httpx.AsyncClient, delivery: Any, hosts: str) -> Outcome:
     if objection := endpoints.objection(delivery.url, hosts):
-        return None, objection
+        return Outcome(None, objection)
     body, now = codec.dumps(delivery.payload), datetime.now(UTC)
     headers = {
         "content-type": "application/json",
@@ -73,7 +79,20 @@ async def attempt(
             answer = await client.send(request, stream=True, follow_redirects=False)
             await answer.aclose()
     except TimeoutError:
-        return None, f"no answer within {TIMEOUT_SECONDS} s"
+        return Outcome(None, f"no answer within {TIMEOUT_SECONDS} s")
     except Exception as error:  # whatever one address causes must not stop the others' messages
-        return None, f"{type(error).__name__}: {error}"[:200]
-    return answer.status_code, None if answer.is_success else "the answer was not 2xx"
+        return Outcome(None, f"{type(error).__name__}: {error}"[:200])
+    if answer.is_success:
+        return Outcome(answer.status_code, None)
+    pause = seconds_until(answer.headers.get("Retry-After", ""))
+    return Outcome(answer.status_code, "the answer was not 2xx", pause)
+
+
+def seconds_until(retry_after: str) -> float:
+    """The header gives seconds or a date. Anything else asks for no pause."""
+    if retry_after.isascii() and retry_after.isdigit():
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(retry_after)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
+    return 0

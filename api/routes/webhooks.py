@@ -31,6 +31,8 @@ class Webhook(Body):
     url: str
     events: list[Event]
     created_at: Time
+    disabled_at: Time | None
+    """When its receiver answered 410. Retrying one of its messages enables it again."""
 
 
 class NewWebhook(Webhook):

@@ -1,7 +1,9 @@
 """Messages to send. Each is stored together with its event, and sent at least once."""
 
+import random
 from collections import Counter
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -16,6 +18,8 @@ from store.webhooks.tables import Delivery, Webhook
 
 PAUSES = (1, 5, 30, 120, 600, 3600, 4 * 3600, 10 * 3600, 24 * 3600)
 """The seconds between attempts."""
+JITTER = 0.2
+"""A pause is longer by up to this share, so that messages which failed together part."""
 LEASE_SECONDS = 30
 MOST_AT_ONCE = 4
 """For one webhook, so that a slow receiver holds up no other."""
@@ -27,7 +31,7 @@ def announce(connection: Connection, key_id: str, event: endpoints.Event, data: 
     listening = (
         select(Webhook.seq, Webhook.events, Now())
         .join(Key)
-        .where(Key.id == key_id, Key.revoked_at.is_(None))
+        .where(Key.id == key_id, Key.revoked_at.is_(None), Webhook.disabled_at.is_(None))
         .with_for_update(read=True, key_share=True, of=Webhook)
     )
     for webhook_seq, events, now in connection.execute(listening).all():
@@ -63,23 +67,34 @@ def claim(database: Database, under_way: Counter[int], most: int) -> list[Any]:
         return [chosen[taken] for taken in connection.scalars(lease.returning(Delivery.id))]
 
 
-def record(database: Database, delivery_id: str, status: int | None, error: str | None) -> None:
+def record(
+    database: Database,
+    delivery_id: str,
+    status: int | None,
+    error: str | None,
+    retry_after: float = 0,
+) -> None:
     """Log an attempt, which succeeded if it has no error, and plan the next."""
     pending = (Delivery.id == delivery_id) & (Delivery.status == "pending")
     with database.write() as connection:
         found = connection.execute(
-            select(Delivery.attempts, Now()).where(pending).with_for_update()
+            select(Delivery.webhook_seq, Delivery.attempts, Now()).where(pending).with_for_update()
         ).first()
         if found is None:
             return
-        earlier, now = found
+        webhook_seq, earlier, now = found
         change: dict[str, Any] = {"next_attempt_at": None, "status": "delivered"}
         if error and len(earlier) < len(PAUSES):
-            change = {"next_attempt_at": now + PAUSES[len(earlier)]}
+            pause = max(PAUSES[len(earlier)], min(retry_after, PAUSES[-1]))
+            change = {"next_attempt_at": now + pause * random.uniform(1, 1 + JITTER)}
         elif error:
             change["status"] = "failed"
         attempts = [*earlier, {"at": now, "status": status, "error": error}]
         connection.execute(update(Delivery).where(pending).values(**change, attempts=attempts))
+        if status == HTTPStatus.GONE:
+            connection.execute(update(Webhook).filter_by(seq=webhook_seq).values(disabled_at=now))
+            unsent = update(Delivery).filter_by(webhook_seq=webhook_seq, status="pending")
+            connection.execute(unsent.values(status="failed", next_attempt_at=None))
 
 
 def page(
@@ -107,7 +122,10 @@ def retry(database: Database, caller: Caller, delivery_id: str) -> dict[str, Any
             raise Missing("delivery")
         if status == "delivered":
             raise Conflict("it has been delivered already")
-        return dict(connection.execute(again.returning(*Delivery.__table__.c)).mappings().one())
+        message = connection.execute(again.returning(*Delivery.__table__.c)).mappings().one()
+        its_webhook = update(Webhook).filter_by(seq=message["webhook_seq"])
+        connection.execute(its_webhook.values(disabled_at=None))
+        return dict(message)
 
 
 def forget_old(database: Database) -> None:

@@ -15,7 +15,7 @@ from store.webhooks.tables import Webhook
 
 Event = Literal["job.finished", "grade.finished"]
 MAX_WEBHOOKS = 20
-_SHOWN = (Webhook.id, Webhook.url, Webhook.events, Webhook.created_at)
+_SHOWN = (Webhook.id, Webhook.url, Webhook.events, Webhook.created_at, Webhook.disabled_at)
 
 
 def objection(url: str, hosts: str) -> str | None:

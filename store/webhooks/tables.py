@@ -18,6 +18,8 @@ class Webhook(Base):
     events: Mapped[Any] = mapped_column(JsonText)
     secret: Mapped[str]
     """Kept as it is, since every message is signed with it."""
+    disabled_at: Mapped[float | None]
+    """When its receiver answered 410."""
     created_at: Mapped[Created]
 
 

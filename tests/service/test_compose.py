@@ -8,6 +8,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from linsep.settings import Settings
 from tests.harness import ADMIN_KEY, Api, Service, eventually, linsep
 from tests.servers import free_port
 
@@ -15,8 +16,10 @@ TEXT = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
 SERVICES = yaml.safe_load(TEXT)["services"]
 
 
-def test_no_secret_has_a_default_and_only_the_api_is_published():
-    assert set(re.findall(r"\$\{(\w+):-", TEXT)) == {"LINSEP_PUBLISH", "LINSEP_WEBHOOK_HOSTS"}
+def test_every_setting_is_passed_on_no_secret_has_a_default_and_only_the_api_is_published():
+    fixed = {"data_dir", "database_url", "broker_url", "admin_key"}
+    passed_on = {f"LINSEP_{name.upper()}" for name in Settings.model_fields.keys() - fixed}
+    assert set(re.findall(r"\$\{(\w+):-", TEXT)) == {"LINSEP_PUBLISH", *passed_on}
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["api"]
     assert [name for name, each in SERVICES.items() if "healthcheck" not in each] == ["migrate"]
     assert not any("container_name" in service for service in SERVICES.values())

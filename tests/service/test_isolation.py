@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.faults import ASSIGNMENT
 from tests.harness import Service, eventually
 
 SMALL = {"kind": "regions.bound", "params": {"hyperplanes": 3, "dimension": 2}}
@@ -179,3 +180,19 @@ def test_numbers_at_the_limit_run_and_exponents_cannot_swell_a_request(small):
     field, message = api.refusal("network.run", one_unit(["2e4000"]))
     assert (field, "4000 digits" in message) == ("params.network.layers[0].weights[0][0]", True)
     assert "smaller exponents" in api.refusal("network.run", one_unit(["1e3999"] * 20_000))[1]
+
+
+def test_an_operator_sees_whose_grading_waits(small):
+    teacher = small.key("instructor", name="Dr Rosenblatt")
+    path = f"/v1/assignments/{teacher.post('/v1/assignments', json=ASSIGNMENT).json()['id']}"
+    with ExitStack() as stack:
+        for worker in small.children("worker quick"):
+            worker.suspend()
+            stack.callback(worker.resume)
+        for _ in range(2):
+            teacher.post(f"{path}/submissions", json={"student": "ada", "answers": {}})
+        assert 'linsep_grades{status="queued"} 2' in small.admin.get("/v1/metrics").text
+        lines = small.admin.get("/v1/queue").json()["items"]
+    grading = [(line["key_name"], line["jobs"]) for line in lines if line["kind"] == "grade"]
+    assert grading == [("Dr Rosenblatt", 2)]
+    assert teacher.get("/v1/queue").status_code == 403

@@ -1,6 +1,9 @@
 """Messages go only to a loopback receiver that the test starts."""
 
 import threading
+import time
+from datetime import datetime
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -8,6 +11,7 @@ from standardwebhooks import Webhook
 
 from store.webhooks.endpoints import objection
 from tests.harness import Service, eventually
+from worker.webhooks import seconds_until
 
 
 @pytest.fixture
@@ -23,6 +27,7 @@ def receiver():
             is_first = [path for path, _, _ in server.seen].count("/hook") == 1
             self.send_response(307 if is_first else 204)
             self.send_header("Location", "/moved")
+            self.send_header("Retry-After", "2")
             self.end_headers()
 
         def log_message(self, *_):
@@ -55,6 +60,11 @@ def test_only_listed_hosts_are_allowed(url, is_allowed):
     assert objection(url, "")
 
 
+def test_retry_after_is_seconds_or_a_date():
+    assert seconds_until(formatdate(time.time() + 90, usegmt=True)) == pytest.approx(90, abs=30)
+    assert [*map(seconds_until, ("120", "", "soon", "-1", "nan", "²"))] == [120, 0, 0, 0, 0, 0]
+
+
 def test_with_no_hosts_listed_no_webhook_is_accepted(api, receiver):
     refused = api.post("/v1/webhooks", json={"url": f"http://{receiver.host}/hook"})
     assert refused.status_code == 422 and "LINSEP_WEBHOOK_HOSTS" in refused.text
@@ -84,6 +94,9 @@ def test_jobs_and_grades_are_signed_retried_and_logged(tmp_path, deployment, rec
         [204],
         [307, 204],
     ]
+    (tries,) = (each["attempts"] for each in log if len(each["attempts"]) == 2)
+    first, second = (datetime.fromisoformat(attempt["at"]) for attempt in tries)
+    assert (second - first).total_seconds() >= 2
     assert {path for path, _, _ in receiver.seen} == {"/hook", "/slow"}
     payloads = {each["id"]: each["payload"] for each in log}
     for _, headers, body in (each for each in receiver.seen if each[0] == "/hook"):

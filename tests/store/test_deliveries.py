@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import pytest
 from sqlalchemy import update
 
 from store import keys
@@ -35,7 +34,7 @@ def test_a_message_fails_when_its_retries_run_out_and_can_be_sent_again(database
         message = logged()
         tried_at = float(message["attempts"][-1]["at"])
         assert message["status"] == "pending"
-        assert message["next_attempt_at"] - tried_at == pytest.approx(pause)
+        assert pause < message["next_attempt_at"] - tried_at <= 1.2 * pause
     [due] = due_after_the_pause()
     deliveries.record(database, due.id, 500, "refused")
     assert (logged()["status"], len(logged()["attempts"])) == ("failed", 10)
@@ -46,3 +45,24 @@ def test_a_message_fails_when_its_retries_run_out_and_can_be_sent_again(database
         [due] = due_after_the_pause()
         deliveries.record(database, due.id, status, error)
         assert logged()["status"] == outcome
+
+
+def test_a_receiver_may_ask_for_a_pause_or_say_that_it_is_gone(database):
+    def announce():
+        with database.write() as connection:
+            deliveries.announce(connection, ADMIN.id, "job.finished", {})
+        return deliveries.page(database, ADMIN, hook["id"], None, None, 10).items[::-1]
+
+    keys.set_root(database, "secret")
+    hook = endpoints.create(database, ADMIN, "https://lms.example/", ["job.finished"])
+    for asked in (500, 500, float("inf")):
+        deliveries.record(database, announce()[-1]["id"], 429, "refused", asked)
+    *paused, last = announce()
+    pauses = [each["next_attempt_at"] - float(each["attempts"][0]["at"]) for each in paused]
+    assert 500 <= min(pauses[:2]) < max(pauses[:2]) <= 600 and 24 <= pauses[2] / 3600 <= 29
+
+    deliveries.record(database, last["id"], 410, "refused")
+    assert [each["status"] for each in announce()] == ["failed"] * 4
+    assert endpoints.page(database, ADMIN, None, 1).items[0]["disabled_at"]
+    deliveries.retry(database, ADMIN, last["id"])
+    assert [each["status"] for each in announce()] == ["failed"] * 3 + ["pending"] * 2
