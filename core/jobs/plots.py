@@ -11,6 +11,7 @@ from core.figures.canvas import render
 from core.jobs.catalogue import KINDS
 from core.jobs.kinds import (
     network_plots,
+    network_regions_plots,
     network_simulate_plots,
     perceptron_trace_plots,
     regions_plots,
@@ -28,6 +29,7 @@ _VIEWS: dict[str, Callable[[Job[Any, Any], Inputs], Iterator[View]]] = {
     "compare": train_plots.compare_views,
     "learning_curve": train_plots.curve_views,
     "network.construct": network_plots.construct_views,
+    "network.regions": network_regions_plots.views,
     "network.run": network_plots.run_views,
     "network.simulate": network_simulate_plots.views,
     "perceptron.trace": perceptron_trace_plots.views,

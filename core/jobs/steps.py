@@ -26,13 +26,17 @@ class Advance:
 def admit(kind: AnyKind, params: Strict, inputs: Inputs) -> tuple[Lane, float]:
     """The job's lane and estimated core-seconds. Raises `Refusal` if it may not run."""
     seconds = kind.cost(params, inputs)
+    refuse_if_too_long(kind, params, seconds, inputs)
+    return "quick" if seconds < QUICK_SECONDS else kind.slow_lane, seconds
+
+
+def refuse_if_too_long(kind: AnyKind, params: Strict, seconds: float, inputs: Inputs) -> None:
     if seconds > 3600 * inputs.limits.max_work_hours:
         raise Refusal(
             f"this needs about {seconds / 3600:.3g} core-hours, and the limit is "
             f"{inputs.limits.max_work_hours:g}; {kind.cheaper(params, inputs) or 'ask for less'}, "
             "or have the operator raise LINSEP_MAX_WORK_HOURS"
         )
-    return "quick" if seconds < QUICK_SECONDS else kind.slow_lane, seconds
 
 
 def start(kind: AnyKind, params: Strict, context: Context) -> Advance:

@@ -104,18 +104,23 @@ class Regions(NamedTuple):
     """Relative to the span of the normals."""
 
 
-class _Cones(NamedTuple):
+class Cones(NamedTuple):
     rays: Integers
     tight: Indices
     starts: Indices
     members: Indices
 
-    def part(self, first: int, last: int) -> "_Cones":
+    def part(self, first: int, last: int) -> "Cones":
         members = self.members[self.starts[first] : self.starts[last]]
         used = np.zeros(len(self.rays), np.bool_)
         used[members] = True
         starts = self.starts[first : last + 1] - self.starts[first]
-        return _Cones(self.rays[used], self.tight[used], starts, (used.cumsum() - 1)[members])
+        return Cones(self.rays[used], self.tight[used], starts, (used.cumsum() - 1)[members])
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "Cones":
+        sizes = np.diff(self.starts)
+        starts = np.concatenate([[0], sizes[is_kept].cumsum()])
+        return self._replace(starts=starts, members=self.members[is_kept.repeat(sizes)])
 
     def interior_points(self) -> Integers:
         bound = largest(self.rays) * int(np.diff(self.starts).max())
@@ -143,21 +148,38 @@ def regions_of(rows: ArrayLike, report: Report = unreported) -> Iterator[Regions
     """The regions of the hyperplanes a·x = b, given as integer rows (a, b), in batches."""
     normals = integers(rows).copy()
     normals[:, -1] *= -1
-    # With one more coordinate q > 0 the regions are cones. Independent hyperplanes make orthants.
+    # With one more coordinate q > 0 the regions are cones.
     infinity = np.eye(1, normals.shape[1], normals.shape[1] - 1, dtype=np.int64)
-    axes, others = _axes(np.concatenate([infinity, normals]), report)
-    rank = len(axes)
-    orthants = product((0,), *((axis, axis + rank) for axis in range(1, rank)))
+    for cones, _ in cones_of(np.concatenate([infinity, normals]), 1, report):
+        is_finite = cones.rays[:, -1] > 0
+        bounded = np.logical_and.reduceat(is_finite[cones.members], cones.starts[:-1])
+        yield Regions(cones.interior_points(), bounded)
+
+
+def cones_of(
+    normals: Integers, walls: int, report: Report = unreported
+) -> Iterator[tuple[Cones, int]]:
+    """The regions of hyperplanes through the origin that lie above the first `walls` of them.
+
+    Each batch comes with the rank. Directions that no normal sees are left out of the rays.
+    """
+    axes, basis = _axes(normals, report)
+    others, rank = np.delete(normals, basis, axis=0), len(basis)
+    fixed = sum(number < walls for number in basis)
+    # Independent hyperplanes make orthants.
+    orthants = product(*((axis,) if axis < fixed else (axis, axis + rank) for axis in range(rank)))
     while batch := list(islice(orthants, max(BATCH_MEMBERS // rank, 1))):
-        start = _simplicial(np.concatenate([axes, -axes]), np.array(batch), len(others))
-        for cones in _split(start, others, rank, report):
-            is_finite = cones.rays[:, -1] > 0
-            bounded = np.logical_and.reduceat(is_finite[cones.members], cones.starts[:-1])
-            yield Regions(cones.interior_points(), bounded)
+        cones = _simplicial(np.concatenate([axes, -axes]), np.array(batch), len(others))
+        for number, wall in enumerate(others[: walls - fixed]):
+            cones = _cut(cones, wall, rank + number, rank)
+            is_above = dot(cones.rays, wall) > 0
+            cones = cones.only(np.logical_or.reduceat(is_above[cones.members], cones.starts[:-1]))
+        for part in _split(cones, others, rank, report, walls - fixed):
+            yield part, rank
 
 
-def _axes(normals: Integers, report: Report) -> tuple[Integers, Integers]:
-    """Take a basis from the normals. Returns a ray for each of its members, and the other normals.
+def _axes(normals: Integers, report: Report) -> tuple[Integers, list[int]]:
+    """Take a basis from the normals. Returns a ray for each of its members, and their numbers.
 
     Each ray is positive on its own normal and zero on the rest of the basis.
     """
@@ -175,20 +197,22 @@ def _axes(normals: Integers, report: Report) -> tuple[Integers, Integers]:
             vectors = eliminate(*rest, axis, abs(values[chosen]))
             vectors = np.concatenate([vectors[:rank], axis, vectors[rank:]])
             basis.append(index)
-    return vectors[: len(basis)], np.delete(normals, basis, axis=0)
+    return vectors[: len(basis)], basis
 
 
-def _simplicial(rays: Integers, members: Indices, hyperplanes: int) -> _Cones:
+def _simplicial(rays: Integers, members: Indices, hyperplanes: int) -> Cones:
     """A cone for each row of `members`. Ray i is on every wall but i mod the dimension."""
     cones, dimension = members.shape
     on_wall = np.zeros((len(rays), -(-(dimension + hyperplanes) // 64) * 64), np.bool_)
     on_wall[:, :dimension] = np.arange(len(rays))[:, None] % dimension != np.arange(dimension)
     tight = np.packbits(on_wall, axis=1, bitorder="little").view("<i8")
-    return _Cones(rays, tight, np.arange(cones + 1) * dimension, members.ravel())
+    return Cones(rays, tight, np.arange(cones + 1) * dimension, members.ravel())
 
 
-def _split(start: _Cones, normals: Integers, dimension: int, report: Report) -> Iterator[_Cones]:
-    waiting = [(start, 0)]
+def _split(
+    start: Cones, normals: Integers, dimension: int, report: Report, done: int = 0
+) -> Iterator[Cones]:
+    waiting = [(start, done)]
     while waiting:
         report()
         cones, done = waiting.pop()
@@ -201,7 +225,7 @@ def _split(start: _Cones, normals: Integers, dimension: int, report: Report) -> 
             waiting.append((_cut(cones, normals[done], dimension + done, dimension), done + 1))
 
 
-def _cut(cones: _Cones, normal: Integers, bit: int, dimension: int) -> _Cones:
+def _cut(cones: Cones, normal: Integers, bit: int, dimension: int) -> Cones:
     rays, tight, starts, members = cones
     values = dot(rays, normal)
     sides = np.sign(values).astype(np.int8)
@@ -215,4 +239,4 @@ def _cut(cones: _Cones, normal: Integers, bit: int, dimension: int) -> _Cones:
     tight = np.concatenate([tight, tight[above] & tight[below]])
     on_hyperplane = np.concatenate([sides == 0, np.ones(len(edges), np.bool_)])
     tight[on_hyperplane, bit >> 6] |= np.int64(1) << (bit & 63)
-    return _Cones(np.concatenate([rays, crossings]), tight, starts, members)
+    return Cones(np.concatenate([rays, crossings]), tight, starts, members)

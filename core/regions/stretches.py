@@ -101,17 +101,15 @@ class StretchCount(ABC):
         share = {name: exact_text(total) for name, total in totals.items() if total}
         return Counted(Entry(self.definition(start, stop), share), rest)
 
-    def totals(self, entries: Iterable[Entry]) -> Counter[str]:
-        """Raises `Refusal` unless the entries cover the tree exactly once."""
+    def count_all(self, context: Context) -> Counter[str]:
+        """The totals, in this process and with no shards."""
         totals: Counter[str] = Counter()
-        stretches = []
-        for entry in entries:
-            stretch = _Stretch.model_validate(entry.shard)
-            stretches.append((stretch.start, stretch.stop))
-            totals.update({name: exact_integer(found) for name, found in entry.share.items()})
-        if (gap := first_gap(stretches, self._end())) is not None:
-            raise Refusal(f"the shards leave a gap or overlap at position {list(gap)}")
+        for found, _ in self._slices(FIRST, self._end(), context):
+            totals.update(found)
         return totals
+
+    def totals(self, entries: Iterable[Entry]) -> Counter[str]:
+        return totals_of(entries, self._end())
 
     def split(
         self, start: Position, stop: Position, seconds: float, context: Context, parts: int = 0
@@ -153,3 +151,16 @@ class Estimate(Output):
     expected_count: Approximate
     core_seconds: Approximate
     samples: int
+
+
+def totals_of(entries: Iterable[Entry], end: Position) -> Counter[str]:
+    """Raises `Refusal` unless the entries cover everything up to `end` exactly once."""
+    totals: Counter[str] = Counter()
+    stretches = []
+    for entry in entries:
+        stretch = _Stretch.model_validate(entry.shard)
+        stretches.append((stretch.start, stretch.stop))
+        totals.update({name: exact_integer(found) for name, found in entry.share.items()})
+    if (gap := first_gap(stretches, end)) is not None:
+        raise Refusal(f"the shards leave a gap or overlap at position {list(gap)}")
+    return totals

@@ -1,5 +1,7 @@
 import math
 
+import numpy as np
+
 from tests.harness import ENDED, linsep
 
 
@@ -45,3 +47,18 @@ def test_irrational_mirrors_with_their_faces(api):
     result = api.result("regions.count", {"family": "coxeter", "type": "H4", "faces": True})
     assert result["face_vector"] == ["1", "2640", "17040", "28800", "14400"]
     assert api.result("regions.count", {"hyperplanes": [[1, "√2"], ["√2", 2]]})["regions"] == "2"
+
+
+def test_a_digit_model_is_sliced_through_three_images_and_drawn(api):
+    images = np.random.default_rng(0).integers(0, 256, (30, 64)).tolist()
+    dataset = {"rows": images, "labels": [0, 1, 2] * 10}
+    asked = {"model": {"type": "mlp", "hidden": [12, 8]}, "preprocess": {"deskew": True}}
+    model = api.result("train", {"dataset": dataset, **asked})["model_id"]
+    params = {"model": model, "plane": images[:3], "box": [[-1, 2], [-1, 2]]}
+    job = api.finish(api.submit("network.regions", params | {"list_regions": True}))
+    rows = api.get(f"/v1/jobs/{job['id']}/rows.jsonl").text.splitlines()
+    assert 20 < len(rows) == int(job["result"]["regions"])
+    assert api.result("network.regions", params)["layers"] == job["result"]["layers"]
+    assert f"{len(rows)} activation regions" in api.get(f"/v1/jobs/{job['id']}/plot.svg").text
+    tree = api.result("train", {"dataset": dataset, "model": {"type": "tree"}})["model_id"]
+    assert api.refusal("network.regions", {"model": tree})[0] == "params.model"

@@ -123,7 +123,9 @@ def _why_no_regions(params: ArrangementParams, result: _Counts) -> str:
     if why_not := (
         unless(result.rank <= 3, f"{too_deep}, and this has rank {result.rank}")
         or unless(1 <= result.dimension <= _MOST_DIMENSIONS, "1 to 12 dimensions are drawn")
-        or unless(result.hyperplanes <= _MOST_GIVEN, too_many)
+        or unless(
+            result.hyperplanes <= (arrangement.MOST_LINES if params.type else _MOST_GIVEN), too_many
+        )
     ):
         return why_not
     given = validated(params).arrangement

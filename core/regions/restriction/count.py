@@ -6,7 +6,6 @@ that factor's Whitney numbers (`0.whitney.2`) and, if asked, what each branch ad
 
 import math
 import random
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -75,11 +74,7 @@ class RestrictionCount(StretchCount):
         ]
 
     def whole(self, context: Context) -> Totals:
-        """Count everything in this process."""
-        totals: Counter[str] = Counter()
-        for found, _ in self._slices(FIRST, self._end(), context):
-            totals.update(found)
-        return self._add_up(totals)
+        return self._add_up(self.count_all(context))
 
     def merge(self, entries: Iterable[Entry]) -> Totals:
         return self._add_up(self.totals(entries))
