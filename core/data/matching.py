@@ -107,6 +107,8 @@ def cell_reader(feature: Feature, unseen: Unseen) -> Callable[[Cell], float]:
             return codes.get("", math.nan)
         if (name := matched(text)) in codes:
             return codes[name]
+        if (name := text.removesuffix(".0")) in codes:  # pandas makes floats of codes among gaps
+            return codes[name]
         if feature.is_tick and text.casefold() in TICK_WORDS:
             return int(text.casefold() in _YES)
         if unseen == "missing":

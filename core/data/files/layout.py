@@ -57,7 +57,8 @@ def find_table(
     first_line = next(
         line
         for line, cells in sample
-        if line == body[0][0] or (line >= start and margins.may_be_data(cells))
+        if line == body[0][0]
+        or (line >= start and margins.may_be_data(cells) and margins.holds_values(cells))
     )
     above = [row for row in sample if row[0] < first_line and row != header][:MOST_NOTES]
     notes += [_left_out(row, "above the data") for row in above]
@@ -223,7 +224,13 @@ class _Margins:
         at = _indent(cells)
         if _is_comment(cells, self.end) and len(cells) != self.end:
             return False
-        return at in self.free or tidy(cells[at]) in self.categories
+        is_name = at in self.free and any(map(str.isalnum, cells[at]))
+        return is_name or tidy(cells[at]) in self.categories
+
+    def holds_values(self, cells: list[str]) -> bool:
+        """Whether a row to predict may be data throughout, as a row of units is not."""
+        used = (cell for at, cell in enumerate(cells) if at not in self.free)
+        return all(cell in self.categories or not _is_word(cell) for cell in used)
 
     def rows(self, rows: Iterator[Row], *, ends_file: bool) -> Iterator[Row]:
         """The last few are held back, until it is known whether they end the file."""

@@ -177,6 +177,13 @@ def test_what_cannot_be_a_row_to_predict_is_left_out_with_a_note():
     content = "Flats\n\narea,age\n1.5,2\n\n2.5,3\nTotal,5\n"
     rows = to_predict(read(PRICES, target="price")[0], content)
     assert (rows.lines.tolist(), [note[:5] for note in rows.notes]) == ([4, 6], ["row 1", "row 7"])
+    content = "```csv\nwho,area,age\n(name),(sqm),(years)\nBo,1.5,2\nCy,2.5,3\n```\n"
+    assert to_predict(read(PRICES, target="price")[0], content).lines.tolist() == [4, 5]
+
+
+def test_a_code_is_the_same_category_as_a_float():
+    dataset, _ = read("zone,y\n1,p\n2,q\n", categorical=["zone"])
+    assert to_predict(dataset, "zone\n2.0\n1.0\n").values.tolist() == [[1], [0]]
 
 
 @pytest.mark.parametrize(
