@@ -8,7 +8,10 @@ import numpy as np
 import pandas
 import pytest
 
+from core.jobs import ledger
+from core.jobs.local import run_job
 from linsep import ApiError, Client, LinsepError
+from linsep.settings import usable_cores
 from tests.unit.learning.test_onnx import onnx_answers
 
 SIZES = np.r_[np.linspace(0, 10, 20), np.linspace(30, 40, 20)]
@@ -91,6 +94,19 @@ def test_a_model_names_its_making_and_onnx_answers_as_the_service_does(client):
     assert as_gap.probabilities[0] == pytest.approx(served.probabilities[0])
     again = client.run("train", {"dataset": data, "start_from": listed["id"], "seed": 5})
     assert again["test_rows"] == 8
+
+
+def test_a_long_comparison_is_done_in_shards_and_stores_one_model(client):
+    # The estimate allows for every epoch, but a perceptron converges after a few.
+    models, grid = [{"type": "perceptron", "epochs": 100_000}], {"shuffle": [True, False]}
+    params = {"dataset": "majority-9", "models": models, "grid": grid, "folds": 20}
+    job = client.wait(client.submit("compare", params))
+    assert job.json["result"]["candidates"] == run_job("compare", params)["candidates"]
+    assert [model["id"] for model in client.pages("/v1/models")] == [job.result["model_id"]]
+    assert client.plot(job).startswith((b"<?xml", b"<svg"))
+    if usable_cores() < 20:
+        written = ledger.read(client.download(f"/v1/jobs/{job.id}/ledger").splitlines())
+        assert len(written.entries) > 2 and written.total() == job.json["result"]
 
 
 def test_the_client_imports_neither_pandas_nor_numpy():

@@ -34,6 +34,7 @@ _ENOUGH_ROWS = 20
 _MOST_CATEGORY_TEXT = 1_000_000
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|#|index|idx|row|rownames?|row[ _]?(num|number)|"
+    r"s[lr]?[ _.]*no\.?|serial([ _]?(no\.?|number))?|"
     r"no\.|nr\.?|unnamed: \d+|example)|.*[a-z]I[dD]"
 )
 _BLOCK_ROWS = 1024
@@ -296,8 +297,8 @@ def _reason_to_ignore(table: Table, at: int, column: Column, labels: Column | No
     if filled < rows or column.unit:
         return None
     low, high = float(values.min()), float(values.max())
-    # No measurement fills half of its range without a single repeat.
-    is_dense = _ENOUGH_ROWS <= rows <= high - low + 1 <= 2 * rows and len(table.names) > 2
+    # No measurement fills three quarters of its range without a single repeat.
+    is_dense = _ENOUGH_ROWS <= rows <= high - low + 1 <= 4 * rows / 3 and len(table.names) > 2
     if not (is_index or is_dense) or (values % 1).any() or len(np.unique(values)) < rows:
         return None
     are_years = not is_index and low in _YEARS and high in _YEARS

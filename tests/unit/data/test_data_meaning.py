@@ -70,6 +70,9 @@ def test_years_and_whole_measurements_are_no_row_numbers():
     incomes = np.sort(RANDOM.choice(90_000, 40, replace=False))
     content = table(year=range(1980, 2020), income=incomes, y=RANDOM.random(40))
     assert names_of(content) == ["year", "income", "y"]
+    two_runs = [*range(15), *range(30, 45)]
+    content = table(**{"S.No": two_runs, "width": two_runs, "y": list("pq") * 15})
+    assert names_of(content) == ["width", "y"]
 
 
 def arff(*attributes, rows):
