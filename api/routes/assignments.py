@@ -2,21 +2,25 @@
 
 from typing import Any
 
-from flask import request
+from flask import Response, request
 from flask_openapi import APIBlueprint
 from pydantic import Field
 
 from api import assignment_checks, grades
-from api.auth import IN_COURSE, acting_for, allow, caller, is_staff
-from api.openapi import json_body
+from api.auth import IN_COURSE, acting_for, allow, as_course, caller, is_staff
+from api.dispatch import compute
+from api.openapi import file_response, json_body
 from api.problems import Problem
 from api.schemas import MAX_WAIT_SECONDS, Body, ById, Paging, Query, Reply, Time
 from api.service import database
 from core.base.values import Name
 from core.grading import reports, standing
 from core.grading.assignment import AssignmentDocument
+from core.grading.jobs import PRESENT, StoredVariants
+from core.grading.template import answers_template
 from store.errors import Conflict
 from store.grading import assignments, copies, courses, standings, students, submissions
+from store.grading.assignments import AssignmentRow
 
 blueprint = APIBlueprint(
     "assignments", __name__, url_prefix="/v1", abp_tags=[{"name": "assignments"}]
@@ -162,9 +166,17 @@ def list_assignments(query: AssignmentFilters) -> Reply:
 @allow(*IN_COURSE)
 def get_assignment(path: ById, query: StudentQuery) -> Reply:
     """Get the questions as a student sees them"""
-    if query.preview and not is_staff():
-        raise Problem(403, "only staff may preview an assignment")
     return _statement(path.id, query.student, is_preview=query.preview)
+
+
+@blueprint.get("/assignments/<id>/answers.yaml", responses={200: file_response("application/yaml")})
+@allow(*IN_COURSE)
+def get_answers_template(path: ById, query: StudentQuery) -> Reply:
+    """Get a file of answers to fill in, for a student's own questions"""
+    copy = _statement(path.id, query.student, is_preview=query.preview)
+    headers = {"Content-Disposition": "attachment; filename=answers.yaml"}
+    text = answers_template(copy).encode(errors="replace")
+    return Response(text, headers=headers, mimetype="application/yaml")
 
 
 @blueprint.get("/assignments/<id>/source", responses={200: AssignmentSource})
@@ -191,14 +203,16 @@ def delete_assignment(path: ById, query: DeleteQuery) -> Reply:
 def _statement(
     assignment_id: str, named: str | None = None, *, is_preview: bool = False
 ) -> dict[str, Any]:
+    if is_preview and not is_staff():
+        raise Problem(403, "only staff may preview an assignment")
     found = assignments.get(database(), caller(), assignment_id)
     if (name := acting_for(found, named)) is None:
         same = {i.id: i.variant_name(0) for i in found.outline.questions if i.slots == 1}
-        variants = assignments.statements(database(), found, same)
+        variants = _questions(found, same)
         shown = reports.statement(found.outline, None, found.outline.terms(), variants)
         return AssignmentStatement(**vars(found), **shown).model_dump()
     found, student, copy = copies.show(database(), caller(), found, name, is_preview=is_preview)
-    variants = assignments.statements(database(), found, copy.variant_names(found))
+    variants = _questions(found, copy.variant_names(found))
     with database().read() as connection:
         terms = copies.terms(connection, found, copy)
         history = standings.unmarked_history(connection, found, student.id)
@@ -206,3 +220,18 @@ def _statement(
     if terms.max_attempts:
         shown["attempts_left"] = {q: standing.attempts_left(history, q, terms) for q in variants}
     return AssignmentStatement(**vars(found), **shown).model_dump()
+
+
+def _questions(found: AssignmentRow, names: dict[str, str]) -> dict[str, Any]:
+    """`names` and the statements are by question. One that was stored with no form gets it now."""
+    with database().read() as connection:
+        stored = assignments.variants(connection, found, names.values(), "statement")
+        bare = [name for name, statement in stored.items() if "form" not in statement]
+        posed = assignments.variants(connection, found, bare, "posed")
+    if posed:
+        with as_course(found.course_id):
+            made = compute(PRESENT, StoredVariants(posed=posed))["variants"]
+        completed = {name: stored[name] | parts for name, parts in made.items()}
+        assignments.restate(database(), found, completed)
+        stored |= completed
+    return {question: stored[name] for question, name in names.items()}

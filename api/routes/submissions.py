@@ -1,5 +1,6 @@
 """Submissions and their grades."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal
 
 from flask_openapi import APIBlueprint
@@ -17,8 +18,8 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.grading import reports
 from core.grading.assignment import Level, Moment
-from core.grading.jobs import GRADE, READ, AnswersFile
-from core.grading.marking import Marking, MarkStatus, sort_answers
+from core.grading.jobs import GRADE, READ, READABILITY, AnswersFile
+from core.grading.marking import Marking, MarkStatus, Readability, Sheet, sort_answers
 from linsep import codec
 from linsep.codec import Json
 from store.grading import adjustments, assignments, copies, students, submissions
@@ -119,6 +120,14 @@ class SubmittedAnswers(Body):
     answers: dict[str, Any]
 
 
+class Reading(Body):
+    readable: bool
+    """Whether some answer is given, and every one that is given can be read."""
+    message: str
+    """About the file as a whole, such as a line that is no YAML or an unknown id."""
+    questions: list[Readability]
+
+
 class Regrading(Body):
     queued: int
     finished: bool
@@ -173,17 +182,48 @@ def preview_answers(path: ById, body: AnswersRequest, query: FeedbackQuery) -> R
 
     Nothing is stored, and `student` may be any name.
     """
-    found, name = assignments.get(database(), caller(), path.id), body.student or caller().name
+    found, sheet, notes = _unstored_sheet(path.id, body)
+    with _reaching_test_sets(found, sheet):
+        marking = Marking(**compute(GRADE, sheet))
+    finished = [task.id for task in sheet.tasks if found.outline.terms().is_practice]
+    view = reports.View(query.feedback, finished=finished)
+    return Marks(**reports.report(found.outline, marking.status, marking, notes, view)).model_dump()
+
+
+@blueprint.post(
+    "/assignments/<id>/readability",
+    responses={200: Reading},
+    request_body=json_body(AnswersRequest, {"One answer": _EXAMPLE}),
+)
+@allow(*IN_COURSE)
+def check_readability(path: ById, body: AnswersRequest) -> Reply:
+    """Find out whether answers can be read
+
+    Nothing is graded or stored, and no attempt is used.
+    """
+    found, sheet, notes = _unstored_sheet(path.id, body)
+    with _reaching_test_sets(found, sheet):
+        questions = compute(READABILITY, sheet)["questions"]
+    readable = {each["status"] for each in questions} - {"unanswered"} == {"readable"}
+    return Reading(readable=readable, message=" ".join(notes), questions=questions).model_dump()
+
+
+def _unstored_sheet(
+    assignment_id: str, body: AnswersRequest
+) -> tuple[AssignmentRow, Sheet, list[str]]:
+    found = assignments.get(database(), caller(), assignment_id)
+    name = acting_for(found, body.student) or caller().name
     found, _, copy = copies.show(database(), caller(), found, name, is_preview=True)
     answers, notes = _sorted_answers(found, body.answers)
     with database().read() as connection:
-        sheet = submissions.sheet_of(connection, found, copy, answers)
-    with as_course(found.course_id):
-        marking = Marking(**compute(GRADE, sheet))
-    view = reports.View(
-        query.feedback, finished=answers if found.outline.terms().is_practice else ()
-    )
-    return Marks(**reports.report(found.outline, marking.status, marking, notes, view)).model_dump()
+        return found, submissions.sheet_of(connection, found, copy, answers), notes
+
+
+def _reaching_test_sets(found: AssignmentRow, sheet: Sheet) -> AbstractContextManager[None]:
+    """Only the course may read a hidden test set. Other work takes the asker's own turn."""
+    tasks = zip(found.outline.questions, sheet.tasks, strict=True)
+    has_model = any(item.type == "model" and task.posed for item, task in tasks)
+    return as_course(found.course_id) if has_model else nullcontext()
 
 
 def _sorted_answers(found: AssignmentRow, sent: Json) -> tuple[dict[str, Json], list[str]]:

@@ -1,12 +1,15 @@
 """The jobs behind an assignment and a submission. Users cannot submit them by name."""
 
+from contextlib import suppress
 from typing import Any
 
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.grading.assignment import AssignmentDocument
-from core.grading.marking import Marking, Sheet, mark_sheet, sort_answers
+from core.grading.marking import Marking, Readability, Sheet, mark_sheet, readability, sort_answers
+from core.grading.question import Undecided
+from core.grading.questions.catalogue import revive
 from core.grading.questions.numbers import JobToRun
 from core.grading.roster import read_roster
 from core.grading.variants import Posed, Poser, Recipe, outline_of, pointing_at
@@ -33,6 +36,56 @@ class Grade(Kind[Sheet]):
 
     def run(self, params: Sheet, context: Context) -> Marking:
         return mark_sheet(params, context)
+
+
+class Readabilities(Output):
+    questions: list[Readability]
+
+
+class CheckReadability(Kind[Sheet]):
+    """Reads one student's answers, and judges none."""
+
+    name = "grade.readability"
+    params = Sheet
+    results = (Readabilities,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: Sheet, inputs: Inputs) -> float:
+        return SECONDS_PER_ANSWER * len(params.tasks)
+
+    def run(self, params: Sheet, context: Context) -> Readabilities:
+        return Readabilities(questions=[readability(task, context) for task in params.tasks])
+
+
+class StoredVariants(Strict):
+    posed: dict[str, str]
+    """By name."""
+
+
+class Presentations(Output):
+    variants: dict[str, dict[str, Any]]
+
+
+class Present(Kind[StoredVariants]):
+    """Makes the display and the form of variants that were stored without them."""
+
+    name = "grade.present"
+    params = StoredVariants
+    results = (Presentations,)
+    examples = {}
+    slow_lane = "quick"
+
+    def cost(self, params: StoredVariants, inputs: Inputs) -> float:
+        return SECONDS_PER_ANSWER * len(params.posed)
+
+    def run(self, params: StoredVariants, context: Context) -> Presentations:
+        made = {}
+        for name, posed in params.posed.items():
+            with suppress(Undecided):
+                statement = revive(posed).statement(context)
+                made[name] = {part: statement[part] for part in ("display", "form")}
+        return Presentations(variants=made)
 
 
 class AnswersFile(Strict):
@@ -173,4 +226,7 @@ def _quick_result(job: JobToRun, context: Context) -> Json:
 
 
 GRADE, POSE, READ, ROSTER = Grade(), PoseQuestions(), ReadAnswers(), ReadRoster()
-KINDS: dict[str, AnyKind] = {kind.name: kind for kind in (GRADE, POSE, READ, ROSTER)}
+READABILITY, PRESENT = CheckReadability(), Present()
+KINDS: dict[str, AnyKind] = {
+    kind.name: kind for kind in (GRADE, POSE, READ, ROSTER, READABILITY, PRESENT)
+}

@@ -11,8 +11,10 @@ from core.base.documents import read_document
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.exact.reader import Exact
-from core.grading.question import Undecided
+from core.grading import forms
+from core.grading.question import Question, Undecided
 from core.grading.questions.catalogue import revive
+from core.grading.reading import is_blank
 from linsep import codec
 from linsep.codec import Json
 
@@ -70,6 +72,16 @@ class Marking(Output):
         return self.model_copy(update={"penalty": penalty, "score": score})
 
 
+class Readability(Output):
+    id: str
+    status: Literal["readable", "malformed", "unanswered", "error"]
+    message: str = ""
+    field: int | None = None
+    """The index of the form's field at fault, if the fault is in one field."""
+    path: forms.Path = []
+    """The place of the fault in the answer, which may be one cell of that field."""
+
+
 def as_number(score: Fraction) -> float:
     return int(score) if score.denominator == 1 else round(float(score), 6)
 
@@ -91,7 +103,7 @@ def sort_answers(ids: list[str], sent: Json) -> tuple[dict[str, Json], list[str]
         return {}, [f"Give each answer as `ID: ANSWER`, with a space after the colon; {listing}"]
     sent = _under_ids(sent, ids)
     unknown = ", ".join([repr(name[:40]) for name in sent if name not in ids][:10])
-    given = {name: sent[name] for name in ids if not _is_blank(sent.get(name))}
+    given = {name: sent[name] for name in ids if not is_blank(sent.get(name))}
     return given, [f"There is no question {unknown}; {listing}"] if unknown else []
 
 
@@ -119,8 +131,35 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
-def _is_blank(answer: Json) -> bool:
-    return answer is None or (isinstance(answer, str) and not answer.strip())
+def _check_length(question: Question, answer: Json) -> None:
+    if not question.takes_long_answers and len(codec.dumps(answer)) > MAX_ANSWER_LENGTH:
+        raise Refusal(f"may have at most {MAX_ANSWER_LENGTH:,} characters")
+
+
+def readability(task: Task, context: Context) -> Readability:
+    """Whether marking would read the answer. Nothing is judged."""
+    if task.answer is None:
+        return Readability(id=task.id, status="unanswered")
+    faults = []
+    for question in map(revive, (task.posed, *task.earlier)):
+        context.report()
+        try:
+            _check_length(question, task.answer)
+            fault = question.unreadable(task.answer, context)
+        except Refusal as refusal:
+            fault = forms.unreadable(refusal, [])
+        except Undecided as cause:
+            return Readability(id=task.id, status="error", message=str(cause))
+        if fault is None:
+            return Readability(id=task.id, status="readable")
+        faults.append(fault)
+    message = _storable(faults[0].message)
+    return Readability(id=task.id, status="malformed", **dict(faults[0], message=message))
+
+
+def _storable(reason: str) -> str:
+    """It may quote an answer, with any length and any lone surrogate."""
+    return reason[:MAX_REASON_LENGTH].encode(errors="replace").decode()
 
 
 def mark_sheet(sheet: Sheet, context: Context) -> Marking:
@@ -156,7 +195,7 @@ def _mark(task: Task, posed: str, context: Context) -> Mark:
             status=status,
             score=None if credit is None else credit * task.points,
             points=task.points,
-            reason=why[:MAX_REASON_LENGTH].encode(errors="replace").decode(),
+            reason=_storable(why),
             solution=solution,
             carried=task.carried,
         )
@@ -166,8 +205,7 @@ def _mark(task: Task, posed: str, context: Context) -> Mark:
     context.report()
     try:
         question = revive(posed)
-        if not question.takes_long_answers and len(codec.dumps(task.answer)) > MAX_ANSWER_LENGTH:
-            raise Refusal(f"may have at most {MAX_ANSWER_LENGTH:,} characters")
+        _check_length(question, task.answer)
         verdict = question.grade(task.answer, context)
     except Refusal as refusal:
         cause = ": ".join(filter(None, (refusal.field.lstrip("."), refusal.message)))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Text, bindparam, delete, insert, select, type_coerce
+from sqlalchemy import Connection, Text, bindparam, delete, insert, select, type_coerce, update
 
 from core.grading.assignment import Outline
 from linsep import codec
@@ -141,13 +141,12 @@ def variants(
     return dict(connection.execute(_COLUMNS[column], asked).all()) if names else {}
 
 
-def statements(
-    database: Database, found: AssignmentRow, names: Mapping[str, str]
-) -> dict[str, Json]:
-    """`names` and the statements are by question."""
-    with database.read() as connection:
-        by_name = variants(connection, found, names.values(), "statement")
-    return {question: by_name[name] for question, name in names.items()}
+def restate(database: Database, found: AssignmentRow, statements: Mapping[str, Json]) -> None:
+    """`statements` are by the variants' names."""
+    with database.write() as connection:
+        for name in sorted(statements):
+            this = update(Variant).filter_by(assignment_seq=found.seq, name=name)
+            connection.execute(this.values(statement=statements[name]))
 
 
 def edition(database: Database, found: AssignmentRow, version: int | None) -> dict[str, Any]:

@@ -20,6 +20,19 @@ def as_now_meant(request, answer):
     return answer | {"content": rows}
 
 
+def check_course(callers):
+    """The instructor's key has become a course, whose old questions can be shown on a page."""
+    teacher, student = callers.clients["instructor"], callers.clients["a@example.edu"]
+    [course] = teacher.get("/v1/courses").json()["items"]
+    assert student.get("/v1/courses").json()["items"] == [course] and course["has_roster"]
+    for assignment in student.get("/v1/assignments").json()["items"]:
+        path = f"/v1/assignments/{assignment['id']}"
+        assert all(each["form"] for each in student.get(path).json()["questions"])
+        lines = teacher.get(f"{path}/gradebook").json()["items"]
+        [own] = (line["score"] for line in lines if line["student"] == "a@example.edu")
+        assert student.get(f"{path}/standing").json()["score"] == own > 0
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda file: file.name.partition(".")[0])
 @pytest.mark.parametrize(
     ("source", "deployment"),
@@ -46,7 +59,8 @@ def test_what_a_release_stored_is_whole_and_can_be_built_on(release, source, dep
                 f"{request['path']} for {request['who']}: ",
             )
         ]
-    assert not found, "\n".join(found)
+        assert not found, "\n".join(found)
+        check_course(callers)
     assert "Traceback" not in service.logs(), service.logs()
 
 
