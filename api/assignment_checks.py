@@ -15,7 +15,8 @@ from core.grading.assignment import AssignmentDocument, Outline
 from core.grading.draws import has_draws
 from core.grading.edits import Succession, new_ids
 from core.grading.jobs import POSE, KeptVariant, PoseParams, checked_job, job_text
-from core.grading.questions.numbers import JobToRun
+from core.grading.questions import catalogue
+from core.grading.questions.numbers import JobToRun, OfJob
 from core.grading.variants import Recipe, outline_of, pointing_at, recipe_of
 from linsep.codec import Json
 from store import admission, jobs
@@ -139,7 +140,7 @@ def _posed(
 
 def _start_slow_job(fields: dict[str, Json], field: str) -> Iterator[tuple[str, str]]:
     """It runs as the instructor's own job, in its own lane. A tag finds it again."""
-    written = fields.get("of") if fields["type"] in ("count", "number") else None
+    written = fields.get("of") if issubclass(catalogue.class_of(fields), OfJob) else None
     if written is None or has_draws(written):
         return
     with pointing_at(field, written):

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlencode
 
 import typer
 
 import linsep
 from cli import output
 from cli.commands.courses import Course, enrol, private_file
-from cli.commands.grade import exit_code, grade_text
+from cli.commands.grade import UNREADABLE, exit_code, grade_text
 from cli.commands.resources import commands_for
 from cli.connection import connect, path_of
+from cli.copies import copy_text
 from cli.errors import CommandError, Exit
 from cli.options import AsJson, Destination, Id, KeyDir, Seed, Student, Url
 
@@ -22,8 +24,6 @@ app = commands_for(
     remove=None,
     shown=False,
 )
-_RULES = ("student", "opens", "due", "late", "max_score")
-_IN_HEADING = ("id", "type", "points", "varies", "prompt")
 _SUBMISSION_COLUMNS = ("id", "student", "status", "score", "max_score", "version", "submitted_at")
 
 
@@ -41,21 +41,6 @@ def _print(answer: Any, as_text: Callable[[Any], str], as_json: bool) -> None:
     output.show(answer, as_json) if as_json else print(as_text(answer))
 
 
-def _statement_text(shown: dict[str, Any]) -> str:
-    lines = [shown["title"], *shown["description"].splitlines()]
-    lines += output.field_lines({name: shown[name] for name in _RULES})
-    for question in shown["questions"]:
-        about = f"{question['type']}, points: {question['points']}"
-        if most := shown["max_attempts"]:
-            left = (shown.get("attempts_left") or {}).get(question["id"], most)
-            about += f", attempts left: {left}"
-        body = question.get("prompt", "").splitlines()
-        body += output.field_lines({n: v for n, v in question.items() if n not in _IN_HEADING})
-        body = body or ["It varies by student; give --student."]
-        lines += ["", f"{question['id']} ({about})", *(f"  {line}" for line in body)]
-    return "\n".join(map(output.plain, lines))
-
-
 @app.command()
 def check(file: Path, student: Student = None, seed: Seed = None, as_json: AsJson = False) -> None:
     """Check a file with no service, or print one student's questions."""
@@ -63,7 +48,7 @@ def check(file: Path, student: Student = None, seed: Seed = None, as_json: AsJso
 
     local = local_assignment(file, seed)
     if student:
-        _print(local.statement(student), _statement_text, as_json)
+        _print(local.statement(student), copy_text, as_json)
         return
     counts = {"questions": len(local.outline.questions), "variants": local.check()}
     _print(
@@ -133,18 +118,44 @@ def show(
     """Print the questions as a student sees them."""
     query = {"student": student, "preview": preview or None}
     shown = connect(url, data_dir).request("GET", _path(item), query=query)
-    _print(shown, _statement_text, as_json)
+    _print(shown, copy_text, as_json)
+
+
+@app.command()
+def template(item: Id, student: Student = None, url: Url = None, data_dir: KeyDir = None) -> None:
+    """Print a file of answers to fill in."""
+    query = f"?{urlencode({'student': student})}" if student else ""
+    output.save(connect(url, data_dir).download(_path(item, f"/answers.yaml{query}")), None)
+
+
+def _reading_text(reading: dict[str, Any]) -> str:
+    lines = [reading["message"]] if reading["message"] else []
+    for each in reading["questions"]:
+        place = ".".join(map(str, [each["id"], *each["path"]]))
+        lines.append(f"{place}: {each['message'] or each['status']}")
+    return "\n".join(map(output.plain, lines))
 
 
 @app.command()
 def submit(
-    item: Id, answers: Path, student: Student = None, url: Url = None, data_dir: KeyDir = None
+    item: Id,
+    answers: Path,
+    student: Student = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only tell what cannot be read. It uses no attempt.")
+    ] = False,
+    url: Url = None,
+    data_dir: KeyDir = None,
 ) -> None:
     """Submit a file of answers. The exit codes are those of `linsep grade`."""
     from core.base.documents import read_text
 
     body = {"student": student, "answers": read_text(answers.read_bytes())}
     client = connect(url, data_dir)
+    if dry_run:
+        reading = client.request("POST", _path(item, "/readability"), json=body)
+        print(_reading_text(reading))
+        raise typer.Exit(0 if reading["readable"] else UNREADABLE)
     shown = client.request(
         "POST", _path(item, "/submissions"), json=body, query={"wait": 60}, once=True
     )

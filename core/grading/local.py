@@ -35,7 +35,7 @@ class LocalAssignment:
         return [
             item.id
             for index, item in enumerate(self.outline.questions)
-            if item.type in ("count", "number")
+            if item.type in ("count", "number", "set", "choice")
             and not self._poser.variant(index, 0).statement["prompt"]
         ]
 

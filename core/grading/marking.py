@@ -95,7 +95,7 @@ def sort_answers(ids: list[str], sent: Json) -> tuple[dict[str, Json], list[str]
     try:
         sent = read_document(sent) if isinstance(sent, bytes) else sent
     except Refusal as refusal:
-        return {}, [f"The answers cannot be read: {refusal.message}."]
+        return {}, [_storable(f"The answers cannot be read: {refusal.message}.")]
     if isinstance(sent, dict) and "answers" not in ids and isinstance(sent.get("answers"), dict):
         sent = sent["answers"]
     listing = f"the questions are {', '.join(ids)}."

@@ -9,12 +9,12 @@ from linsep.codec import Json
 from store.database import Database, Now
 from store.grading import assignments, standings
 from store.grading.tables import Assignment, Copy, Course, Grade, Submission
-from store.tables import UNFINISHED, Job
+from store.tables import UNFINISHED, Job, JobBody
 
 _ABOUT = (
     select(Submission.seq, Submission.id, Submission.assignment_seq, Submission.counted)
     .add_columns(Assignment.key_id.label("course_id"), Grade.number, Grade.version)
-    .add_columns(standings.IS_PRESENT.label("is_present"))
+    .add_columns(Grade.job_id, standings.IS_PRESENT.label("is_present"))
     .join_from(Grade, Submission)
     .join(Assignment)
     .where(Grade.job_id == bindparam("job"), Grade.graded_at.is_(None))
@@ -66,6 +66,8 @@ def _settle(connection: Connection, grade: Any, marks: list[Json]) -> None:
         answers = connection.execute(_ANSWERS, this).scalar_one()
         if cut := shortened({name: answers[name] for name in unread if name in answers}):
             changes["answers"] = answers | cut
+            job = select(Job.seq).where(Job.id == grade.job_id).scalar_subquery()
+            connection.execute(update(JobBody).where(JobBody.job_seq == job).values(params={}))
     if changes:
         connection.execute(_CHANGE, this | changes)
 

@@ -114,13 +114,10 @@ def _change(connection: Connection, student: StudentRow, **values: Any) -> Stude
 
 
 def _notice_extensions(connection: Connection, course: CourseRules) -> None:
-    """A name in an assignment's `extensions` may have come to mean someone."""
+    """A name in an assignment's `extensions` may have come, or ceased, to mean someone."""
     for found in assignments.of_course(connection, course.id):
-        for student_id in copies.written_extensions(connection, found):
-            student = students.find(connection, course, student_id)
-            if copies.find(connection, found, student).seq:
-                copies.lock(connection, found, student)
-                standings.notice(connection, found, student_id, "extension")
+        if found.outline.extensions:
+            standings.notice_class(connection, found, "extension")
 
 
 def change_course(

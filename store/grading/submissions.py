@@ -12,6 +12,7 @@ from core.grading.assignment import Terms
 from core.grading.jobs import GRADE, SECONDS_PER_ANSWER
 from core.grading.marking import Sheet, Task
 from core.grading.standing import Work
+from linsep import codec
 from linsep.codec import Json
 from store import admission
 from store.database import Database, Page, new_id, newest_first
@@ -28,6 +29,8 @@ JOB_LIFETIME = 1e9
 REGRADED_AT_ONCE = 50
 MAX_SUBMISSIONS = 1000
 """For one student and assignment, since unreadable and unchanged answers use no attempt."""
+MAX_STORED_MB, ALWAYS_STORED = 100, 20_000
+"""Once a student's submissions hold so much, only one of up to so many characters is added."""
 _NO_LIMIT = 10**9
 
 _GRADED = (
@@ -146,6 +149,7 @@ def submit(
             "notes": new.notes,
             "answers": {**new.answers, **carried},
         }
+        _check_room(connection, found, student.id, row["answers"])
         seq = connection.execute(_ADD, row).scalar_one()
         sheet = sheet_of(connection, found, copy, row["answers"], carried, terms.penalty(moment))
         _queue(connection, found, sheet, (seq, 1), student.id, most_queued)
@@ -161,6 +165,16 @@ def _check_open(found: AssignmentRow, terms: Terms, history: list[Work], moment:
         raise Conflict(f"the deadline passed at {terms.closes.isoformat()}")
     if len(history) >= MAX_SUBMISSIONS:
         raise Conflict(f"a student may submit {MAX_SUBMISSIONS:,} times to one assignment")
+
+
+def _check_room(connection: Connection, found: AssignmentRow, student_id: str, new: Json) -> None:
+    if (size := len(codec.dumps(new))) <= ALWAYS_STORED:
+        return
+    stored = select(func.coalesce(func.sum(func.length(Submission.answers)), 0))
+    theirs = stored.where(Submission.assignment_seq == found.seq, Submission.student == student_id)
+    if connection.execute(theirs).scalar_one() + size > MAX_STORED_MB << 20:
+        most = f"a student's submissions to one assignment may hold {MAX_STORED_MB} MB"
+        raise Conflict(f"{most}; send only the answers that have changed, with fewer digits")
 
 
 def _carried_answers(

@@ -52,7 +52,13 @@ def test_from_a_sheet_to_a_regraded_gradebook(teacher):
     assert submitted.exit_code == 1 and "Score: 2/3" in submitted.stdout
     shown = assignments("show", sheet, env=student)
     assert "n (number, points: 1, attempts left: 2)\n  What is 6·7?" in shown
-    assert ["truth_table", "0001"] in words(shown)
+    assert ["3", "1", "1", "1"] in words(shown) and "zero or more (>=)" in shown
+    Path("filled.yaml").write_text(assignments("template", sheet, env=student))
+    assert "weights: [_, _]" in Path("filled.yaml").read_text()
+    for text, code, told in (("n: 1", 0, "n: readable"), ("n: many", 4, "and: unanswered")):
+        Path("filled.yaml").write_text(text)
+        tried = invoke("assignments", "submit", sheet, "filled.yaml", "--dry-run", env=student)
+        assert tried.exit_code == code and told in tried.stdout
 
     Path("sheet.yaml").write_text(SHEET.replace("41", "42"), "utf-8")
     assert assignments("update", sheet, "sheet.yaml") == "Version 2\n"

@@ -229,4 +229,6 @@ def test_what_is_stored_of_unreadable_answers_is_bounded(course):
     stored = course.teacher.get(f"/v1/submissions/{made['id']}/answers")
     assert stored.json()["answers"]["and"] == RIGHT["and"] and len(stored.text) < 11_000
     chain = "".join(f"a{n + 1}: &a{n + 1} {'[' * 90}*a{n}{']' * 90}\n" for n in range(12))
-    assert course.submit(f"a0: &a0 1\n{chain}n: *a12").json()["status"] == "malformed"
+    nested = course.submit(f"a0: &a0 1\n{chain}n: *a12").json()
+    assert nested["status"] == "malformed" and "may nest 100 deep" in nested["message"]
+    assert len(course.submit(f"n: *{'a' * 100_000}").json()["message"]) < 3000

@@ -1,7 +1,7 @@
 """A grade is written exactly once, and outlives its job."""
 
 import pytest
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from core.grading.assignment import AssignmentDocument, Extension
 from core.grading.jobs import POSE, PoseParams
@@ -13,15 +13,16 @@ from linsep import codec
 from linsep.settings import Settings
 from store import keys, queue, upkeep, workers
 from store.database import Database
-from store.errors import QueueFull
-from store.grading import adjustments, assignments, courses, grades, submissions
-from store.tables import Job
+from store.errors import Conflict, QueueFull
+from store.grading import adjustments, assignments, courses, grades, rosters, submissions
+from store.tables import Job, JobBody
 from store.webhooks import deliveries, endpoints
 
 ADMIN = keys.Caller(keys.ROOT_ID, "admin", "admin", None)
 WRITTEN = {
     "title": "t",
     "max_attempts": 1,
+    "extensions": {"ada@example.edu": {"due": "2998-01-01T00:00:00Z"}},
     "due": "2001-01-01T00:00:00Z",
     "late": {"until": "2999-01-01T00:00:00Z", "penalty": "0.5"},
     "questions": [{"id": "n", "type": "number", "value": 1}],
@@ -89,6 +90,29 @@ def test_students_take_turns_and_have_limits_of_their_own(database, submit):
     for _ in range(3):
         finish(database, queue.claim(database, "quick", "worker", 60))
     assert statuses(database, classmates) == ["graded"]
+
+
+def test_a_students_answers_take_bounded_room(database, submit, monkeypatch):
+    monkeypatch.setattr(submissions, "MAX_STORED_MB", 1)
+    adjustments.extend(database, (ADMIN, submit.assignment, "ada"), Extension(extra_attempts=9))
+    submit(answer="x" * 600_000)
+    with pytest.raises(Conflict, match="may hold 1 MB"):
+        submit(answer="y" * 600_000)
+    finish(database, queue.claim(database, "quick", "worker", 60))
+    with database.read() as connection:
+        assert connection.scalars(select(JobBody.params)).all() == [{}]
+    assert statuses(database, submit(answer="y" * 600_000)) == ["queued"]
+
+
+def test_a_name_that_brings_or_takes_an_extension_is_announced(database, submit):
+    hook = endpoints.create(database, ADMIN, "https://example.edu/", ["grade.finished"])
+    submit()
+    finish(database, queue.claim(database, "quick", "worker", 60))
+    for domain in ("example.edu", None):
+        course = courses.chosen(database, ADMIN, None)
+        rosters.change_course(database, ADMIN, course, {"email_domain": domain})
+    log = deliveries.page(database, ADMIN, hook["id"], None, None, 10).items
+    assert [each["payload"]["data"]["standing"]["score"] for each in log] == [0.5, 1, 0.5]
 
 
 def test_each_change_of_a_standing_is_announced_once(database, submit):
