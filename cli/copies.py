@@ -21,6 +21,8 @@ def copy_text(shown: dict[str, Any]) -> str:
 
 
 def _body(question: dict[str, Any]) -> Iterator[str]:
+    from core.grading.template import blank_answer
+
     if "answer_format" not in question:
         yield "It varies by student; give --student."
         return
@@ -29,9 +31,8 @@ def _body(question: dict[str, Any]) -> Iterator[str]:
     for field in question.get("form", ()):
         for option in (each for each in field.get("options", ()) if each["markdown"]):
             yield ") ".join(dict.fromkeys((option["value"], option["label"])))
-    if labels := [field["label"] for field in question.get("form", ()) if field["path"]]:
-        yield f"Give: {', '.join(labels)}"
-    yield f"Answer with {question['answer_format']}"
+    yield "Answer in this form:"
+    yield from (f"  {line}" for line in blank_answer(question))
 
 
 def _block(block: dict[str, Any]) -> list[str]:

@@ -143,9 +143,9 @@ class Rules(Strict):
     def terms(
         self, extension: Extension | None = None, platform_due: datetime | None = None
     ) -> Terms:
-        """A due date that was extended on another platform counts if it is the later one."""
-        due = (extension and extension.due) or self.due
-        due = max(due, platform_due) if due and platform_due else due
+        """The latest due date counts, so no extension leaves a student behind the class."""
+        dates = [each for each in (self.due, extension and extension.due) if each]
+        due = max(*dates, platform_due or dates[0]) if dates else None
         extra = extension.extra_attempts if extension else 0
         return Terms(
             due=due,

@@ -7,14 +7,12 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from core.base.context import Context
-from core.base.documents import read_document
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.exact.reader import Exact
-from core.grading import forms
+from core.grading import forms, reading
 from core.grading.question import Question, Undecided
 from core.grading.questions.catalogue import revive
-from core.grading.reading import is_blank
 from linsep import codec
 from linsep.codec import Json
 
@@ -93,7 +91,7 @@ def _total(marks: list[Mark], penalty: Fraction) -> float:
 def sort_answers(ids: list[str], sent: Json) -> tuple[dict[str, Json], list[str]]:
     """The answers to the assignment's questions, and notes on whatever else was sent."""
     try:
-        sent = read_document(sent) if isinstance(sent, bytes) else sent
+        sent = reading.document(sent) if isinstance(sent, bytes) else sent
     except Refusal as refusal:
         return {}, [_storable(f"The answers cannot be read: {refusal.message}.")]
     if isinstance(sent, dict) and "answers" not in ids and isinstance(sent.get("answers"), dict):
@@ -103,7 +101,7 @@ def sort_answers(ids: list[str], sent: Json) -> tuple[dict[str, Json], list[str]
         return {}, [f"Give each answer as `ID: ANSWER`, with a space after the colon; {listing}"]
     sent = _under_ids(sent, ids)
     unknown = ", ".join([repr(name[:40]) for name in sent if name not in ids][:10])
-    given = {name: sent[name] for name in ids if not is_blank(sent.get(name))}
+    given = {name: sent[name] for name in ids if not reading.is_blank(sent.get(name))}
     return given, [f"There is no question {unknown}; {listing}"] if unknown else []
 
 
@@ -153,8 +151,10 @@ def readability(task: Task, context: Context) -> Readability:
         if fault is None:
             return Readability(id=task.id, status="readable")
         faults.append(fault)
-    message = _storable(faults[0].message)
-    return Readability(id=task.id, status="malformed", **dict(faults[0], message=message))
+    place = faults[0].model_dump(include={"field", "path"})
+    return Readability(
+        id=task.id, status="malformed", message=_storable(faults[0].message), **place
+    )
 
 
 def _storable(reason: str) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
-from core.base.documents import read_document
+from core.base.documents import read_document, read_text
 from core.base.errors import Refusal
 from core.data.cells import number_in, quoted, text_of
 from core.exact.algebraic import Algebraic, Real
@@ -35,7 +35,7 @@ _SHORT_NAMES = {
     "θ": ("threshold",),
     "theta": ("threshold",),
     "input": ("row",),
-    "prediction": ("predicted",),
+    **dict.fromkeys(("prediction", "predicted_label", "predicted_class", "ŷ"), ("predicted",)),
     "neighbors": ("neighbours",),
 }
 POWER_OR_ROOT = re.compile(r"√|sqrt|\^|\*\*", re.IGNORECASE)
@@ -48,6 +48,11 @@ _COUNTED = re.compile(
 )
 """Words that leave a number as it is. `million` and `nats` would not."""
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
+_NEEDS_QUOTES = re.compile(
+    r"""(?:(?<=: )|(?<=- ))(?:-|\{[^:{}'"#\r\n]++\})(?=[ \t]*+(?:#|\r?$))|(?<=[ {,])>(?=:)""",
+    re.MULTILINE,
+)
+"""A class `-`, a set `{1, 2}` and a branch `>`, in all of which YAML sees syntax."""
 _LONGEST_FORMULA, _MOST_ROOTS = 100, 4
 _LONGEST_SHOWN = 40
 
@@ -158,10 +163,21 @@ def is_blank(answer: Json) -> bool:
     return True
 
 
+def document(data: bytes) -> Json:
+    """JSON or YAML, in which mathematics that could mean nothing else needs no quotes."""
+    try:
+        return read_document(data)
+    except Refusal:
+        quoted_text, changes = _NEEDS_QUOTES.subn(r"'\g<0>'", read_text(data))
+        if not changes:
+            raise
+    return read_document(quoted_text.encode(errors="replace"))
+
+
 def structure(answer: Json) -> Json:
     """Text from a form's box that holds a list or an object, read as that."""
     if isinstance(answer, str) and (answer.lstrip().startswith(("[", "{")) or ": " in answer):
-        return read_document(answer.encode(errors="replace"))
+        return document(answer.encode(errors="replace"))
     return answer
 
 
@@ -190,9 +206,8 @@ def fields(
     for typed, value in answer.items():
         if is_blank(value):
             continue
-        if (name := typed.strip().casefold()) not in known:
-            fitting = (full for full in _SHORT_NAMES.get(name, ()) if full in known)
-            name = next(fitting, name.replace(" ", "_"))
+        if (name := typed.strip().casefold().replace(" ", "_")) not in known:
+            name = next((full for full in _SHORT_NAMES.get(name, ()) if full in known), name)
         if name not in known:
             raise Refusal(f"{name[:40]!r} is not known here; use {', '.join(known)}", field)
         add_once(found, name, value, field)

@@ -26,10 +26,14 @@ def answers_template(statement: Mapping[str, Json]) -> str:
     """YAML. What is left as it is cannot be read, and so uses no attempt."""
     lines = [_comment(statement["title"]), f"# Replace each {BLANK} with your answer."]
     for question in statement["questions"]:
-        form = forms.FORM.validate_python(question.get("form", []))
-        whole = _slot_of(form) if form else _Slot(BLANK, question.get("answer_format", ""))
-        lines += ["", *_lines(f"{_key(question['id'])}:", whole, 0)]
+        lines += ["", *blank_answer(question)]
     return "\n".join(lines) + "\n"
+
+
+def blank_answer(question: Mapping[str, Json]) -> Iterator[str]:
+    form = forms.FORM.validate_python(question.get("form", []))
+    whole = _slot_of(form) if form else _Slot(BLANK, question.get("answer_format", ""))
+    return _lines(f"{_key(question['id'])}:", whole, 0)
 
 
 def _slot_of(fields: Sequence[forms.FormField], depth: int = 0) -> _Slot:

@@ -71,6 +71,12 @@ def test_an_extension_from_gradescope_is_honoured(course, tmp_path):
     assert course.submit(RIGHT, "bo", by=course.key("student", "bo"), due=FUTURE).status_code == 403
 
 
+def test_an_extension_never_leaves_a_student_behind_the_class(course):
+    course.set(due=ON_TIME, extensions={ADA: {"due": PAST}})
+    course.edit(due=FUTURE)
+    assert course.submit(RIGHT, ADA).json()["score"] == everywhere(course) == 3
+
+
 def halves(course):
     return {name: course.sheet(name)["questions"][0]["prompt"] for name in STUDENTS}
 

@@ -301,7 +301,9 @@ class BackpropQuestion(WithTolerance):
             for part, rights in self._truth.items()
             for name, right in rights.items()
         }
-        misses = [f"{name} in {part}" for (part, name), v in values.items() if not v.is_right]
+        misses = [
+            " in ".join(dict.fromkeys(cell[::-1])) for cell, v in values.items() if not v.is_right
+        ]
         if misses:
             count = f"{len(misses)} of {len(values)} values"
             reason = f"{count} are off by too much: {', '.join(misses[:10])}."

@@ -194,10 +194,23 @@ class TraceQuestion(Question):
         return list(self._cells(row, "steps", dashes=False)) == ["weights"]
 
     def _cells(self, row: Json, field: str, *, dashes: bool = True) -> Row:
+        if self._is_in_order(row):
+            row = dict(zip(self.columns, row, strict=True))
         if not isinstance(row, dict) and not (isinstance(row, str) and ": " in row):
             return {"weights" if "weights" in self.columns else self.columns[0]: row}
         cells = reading.fields(row, field, [], self.columns)
         return {n: c for n, c in cells.items() if dashes or reading.folded(str(c)) not in _NO_CELL}
+
+    def _is_in_order(self, row: Json) -> bool:
+        """Whether it lists a cell for each column, and so is not just the weights."""
+        if not isinstance(row, list) or not 1 < len(row) == len(self.columns):
+            return False
+        if "weights" not in self.columns:
+            return True
+        weights = row[self.columns.index("weights")]
+        if not isinstance(weights, list):
+            return False
+        return len(self._problem.start) == 1 or any(isinstance(each, list) for each in weights)
 
     def _read_row(self, row: Json, field: str) -> Row:
         cells = reading.fields(self._cells(row, field), field, self.columns)

@@ -13,6 +13,7 @@ from core.base.documents import read_document
 from core.base.errors import Refusal
 from core.exact.rational_rows import RationalRows
 from core.grading.classifier import Layer, classify
+from core.grading.marking import sort_answers
 from core.grading.questions.catalogue import revive
 from core.grading.widest import widest
 from core.networks.circuit import evaluate
@@ -532,3 +533,20 @@ def test_a_models_classes_agree_with_exact_evaluation(on_zero):
             nets = [evaluate(circuit, row).nets[name] for name in circuit.output_names]
             fires = nets[0] >= 0 if on_zero == "fires" else nets[0] > 0
             assert got == (nets.index(max(nets)) if len(nets) > 1 else fires)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "  # so\n"])
+def test_a_file_needs_no_quotes_around_a_sign_or_a_set(end):
+    lines = ["t:", "  A:", "    <=: -", "    >: +", "s: {1, 2}", "p: {(0,1), (1,0)}", "n: -1", ""]
+    answers, notes = sort_answers(list("tspn"), end.join(lines).encode())
+    tree = {"A": {"<=": "-", ">": "+"}}
+    assert (answers, notes) == ({"t": tree, "s": "{1, 2}", "p": "{(0,1), (1,0)}", "n": -1}, [])
+    assert sort_answers(["u"], b"u: {w: 1, t: 1,5}")[0] == {}
+
+
+def test_a_row_of_a_trace_may_list_its_cells_in_order():
+    columns, conventions = ["predicted", "weights"], {"max_passes": 1}
+    posed = pose(type="trace", dataset="and-2", columns=columns, conventions=conventions)
+    rows = [[1, [1, 0, 0]], [0, [1, 0, 0]], [0, [1, 0, 0]], [0, [0, 1, 1]]]
+    assert posed.credit(rows) == posed.credit([[0, 0, 0], *rows]) == 1
+    assert posed.credit([{"Predicted label": h, "w": weights} for h, weights in rows]) == 1
