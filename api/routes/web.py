@@ -11,6 +11,7 @@ from core.base.values import Name, Strict
 from store import keys, sessions
 
 blueprint = APIBlueprint("web", __name__, doc_ui=False)
+_TOLD = ("id", "name", "role", "student_id")
 
 
 class SignIn(Strict):
@@ -46,7 +47,7 @@ def sign_in(body: SignIn) -> Reply:
 @blueprint.get("/session")
 def who_is_signed_in() -> Reply:
     caller = auth.session_caller(check_csrf=True)
-    return {"name": caller and caller.name, "role": caller and caller.role}
+    return {field: caller and getattr(caller, field) for field in _TOLD}
 
 
 @blueprint.delete("/session")
@@ -55,4 +56,6 @@ def sign_out() -> Reply:
     if auth.session_caller(check_csrf=True):
         sessions.end(database(), request.cookies[auth.cookie_name()])
         response.delete_cookie(auth.cookie_name())
+    elif auth.session_caller(check_csrf=False):
+        raise Problem(403, f"send the {auth.CSRF_HEADER} with which this session began")
     return response

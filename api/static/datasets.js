@@ -1,6 +1,8 @@
-import { call, get, startJob } from "./api.js";
-import { el, field, folded, form, link, prose, soft, table, when } from "./dom.js";
-import { counted, facts } from "./values.js";
+import { call, get } from "./shell/api.js";
+import { counted, el, folded, link, prose, soft, table, when } from "./shell/dom.js";
+import { field, form } from "./shell/forms.js";
+import { startJob } from "./jobs.js";
+import { facts } from "./values.js";
 
 const CLASSIFIERS = ["perceptron", "mlp", "tree", "knn", "svm"];
 const REGRESSORS = ["mlp", "knn"];
@@ -51,7 +53,7 @@ function classCounts({ classes, class_counts }) {
   return classes.length > MOST_OPEN_CLASSES ? folded(`${classes.length} classes`, counts) : counts();
 }
 
-export async function datasetPage(id) {
+export async function datasetPage({ id }) {
   const set = await get(`/v1/datasets/${id}`);
   const { ignored, notes, ...reading } = set.reading;
   const types = set.classes.length ? [...CLASSIFIERS, ...(set.image_shape ? ["lenet"] : [])] : REGRESSORS;

@@ -1,5 +1,7 @@
-import { get, startJob } from "./api.js";
-import { el, field, form, link, soft } from "./dom.js";
+import { get } from "./shell/api.js";
+import { el, link, soft } from "./shell/dom.js";
+import { field, form } from "./shell/forms.js";
+import { startJob } from "./jobs.js";
 import { kindNamed, parameterGuide, summary, withoutDefaults } from "./kinds.js";
 
 // A kind belongs to the first topic whose pattern fits its name.
@@ -21,9 +23,8 @@ const compact = (value) => JSON.stringify(value, null, 1).replace(/,\n\s*/g, ", 
 export async function gallery() {
   const kinds = (await get("/v1/kinds", { exact: true })).items;
   const card = (kind, [title, params], index) => {
-    const run = form("Run", () => startJob(kind.name, JSON.stringify(params), [title]));
+    const run = form({ label: "Run", name: `Run: ${title}` }, () => startJob(kind.name, JSON.stringify(params), [title]));
     const edit = link(`#/new/${kind.name}/${index}`, "Edit");
-    run.querySelector("button").setAttribute("aria-label", `Run: ${title}`);
     edit.setAttribute("aria-label", `Edit: ${title}`);
     return el("div", { class: "card" }, el("strong", {}, title), el("div", { class: "row" }, run, edit));
   };
@@ -39,7 +40,7 @@ export async function gallery() {
 }
 
 // `from` is the number of an example, or the id of a job whose parameters to start from.
-export async function editor(name, from) {
+export async function editor({ name, from }) {
   const kind = await kindNamed(name);
   const [title, example] = Object.entries(kind.examples)[from] ?? [];
   const given = typed(example ?? withoutDefaults((await get(`/v1/jobs/${from}`, { exact: true })).params, kind.params_schema));
@@ -48,7 +49,7 @@ export async function editor(name, from) {
   return [
     el("h1", {}, title ?? "Edit and run again"),
     soft(el("code", {}, kind.name), " ", summary(kind)),
-    form("Run", (data) => startJob(kind.name, data.get("params")), field("Parameters, as JSON", input)),
+    form({ label: "Run", draft: `new ${name} ${from}` }, (data) => startJob(kind.name, data.get("params")), field("Parameters, as JSON", input)),
     el("h2", {}, "What can be set"),
     parameterGuide(kind.params_schema),
   ];

@@ -1,5 +1,8 @@
-import { call, get } from "./api.js";
-import { el, fill, folded, form, link, problem, soft, table, when } from "./dom.js";
+import { call, get, postOnce } from "./shell/api.js";
+import { el, fill, folded, link, problem, soft, table, when } from "./shell/dom.js";
+import { action, form } from "./shell/forms.js";
+import { whileShown } from "./shell/notice.js";
+import { go } from "./shell/router.js";
 import { kindNamed, withoutDefaults } from "./kinds.js";
 import { result } from "./results.js";
 import { facts, pairs } from "./values.js";
@@ -7,7 +10,17 @@ import { facts, pairs } from "./values.js";
 const LONGEST_BRIEF = 90;
 
 const isActive = (job) => job.status === "queued" || job.status === "running";
-const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+
+// `params` is JSON text, passed on as it was typed so that 0.1 stays one tenth.
+export async function startJob(kind, params, tags = []) {
+  try {
+    JSON.parse(params);
+  } catch (error) {
+    throw new Error(`The parameters are not valid JSON: ${error.message}`);
+  }
+  const body = `{"kind": ${JSON.stringify(kind)}, "tags": ${JSON.stringify(tags)}, "params": ${params}}`;
+  go(`#/jobs/${(await postOnce("/v1/jobs?wait=0.5", body)).id}`);
+}
 
 function duration(seconds) {
   const [size, unit] = [[86400, "days"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= 2 * size) ?? [1, "s"];
@@ -18,9 +31,8 @@ function duration(seconds) {
 function liveStatus(job) {
   const bar = el("progress", { "aria-label": "Progress" });
   const note = el("span");
-  const cancel = form("Cancel", async () => update(await call("POST", `/v1/jobs/${job.id}/cancel`)));
-  cancel.querySelector("button").className = "";
-  const node = el("div", { class: "row status" }, note, bar, cancel);
+  const cancel = action("Cancel", async () => update(await call("POST", `/v1/jobs/${job.id}/cancel`)));
+  const node = el("div", { class: "row status live" }, note, bar, cancel);
   function update(now) {
     const left = now.seconds_left === null ? now.queued_because : `about ${duration(now.seconds_left)} left`;
     const done = (now.status === "running" || (now.progress > 0 && now.progress < 1)) && `${Math.floor(1000 * now.progress) / 10}% done`;
@@ -33,14 +45,8 @@ function liveStatus(job) {
   return { node, update };
 }
 
-// Repeats `step` while the node is on the page and `step` asks for more. Outages only delay it.
-async function whileShown(node, step) {
-  do await pause(1);
-  while (node.isConnected && (await step().catch((error) => !(error.status < 500))));
-}
-
-export async function jobList(cursor) {
-  const path = `/v1/jobs?limit=50${cursor ? `&cursor=${cursor}` : ""}`;
+export async function jobList(_, { cursor }) {
+  const path = `/v1/jobs?limit=50${cursor ? `&cursor=${encodeURIComponent(cursor)}` : ""}`;
   const node = el("div", { class: "jobs" });
   let statuses;
   const show = async ({ items, next_cursor }) => {
@@ -55,8 +61,8 @@ export async function jobList(cursor) {
       [link(`#/jobs/${job.id}`, [job.kind, ...job.tags].join(" · ")), el("div", { class: "soft" }, briefs[index])],
       [statuses.get(job.id).node, el("div", { class: "soft" }, when(job.created_at))],
     ]);
-    const list = items.length ? table(["Job", "Status"], rows) : soft("None yet. ", link("#/", "Run an example."));
-    return fill(node, list, next_cursor && el("p", {}, link(`#/older/${next_cursor}`, "Older jobs")));
+    const list = items.length ? table(["Job", "Status"], rows) : soft("None yet. ", link("#/examples", "Run an example."));
+    return fill(node, list, next_cursor && el("p", {}, link(`#/jobs?cursor=${next_cursor}`, "Older jobs")));
   };
   await show(await get(path));
   whileShown(node, async () => show(await get(path)));
@@ -68,7 +74,7 @@ async function brief(job) {
   return line.length > LONGEST_BRIEF ? `${line.slice(0, LONGEST_BRIEF)}…` : line;
 }
 
-export async function jobPage(id) {
+export async function jobPage({ id }) {
   const path = `/v1/jobs/${id}`;
   let job = await get(path);
   const kind = await kindNamed(job.kind);

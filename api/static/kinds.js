@@ -1,6 +1,6 @@
 // What the catalogue's JSON Schemas say about a job's parameters and result.
-import { get } from "./api.js";
-import { el, folded, prose, soft } from "./dom.js";
+import { get } from "./shell/api.js";
+import { el, folded, prose, soft } from "./shell/dom.js";
 
 const known = new Map();
 

@@ -1,6 +1,8 @@
 // A finished job: its verdict or proof, plots, figures, rows and downloads.
-import { get } from "./api.js";
-import { el, fill, folded, link, problem, prose, table } from "./dom.js";
+import { address, get } from "./shell/api.js";
+import { el, fill, folded, problem, prose, table } from "./shell/dom.js";
+import { download, fileName } from "./shell/downloads.js";
+import { paged } from "./shell/paging.js";
 import { meanings } from "./kinds.js";
 import { facts, records, words } from "./values.js";
 
@@ -18,11 +20,13 @@ export async function result(job, kind) {
   const rowsAre = rows.total > 0 && ["steps", "history"].find((name) => rest[name]?.length === rows.total);
   delete rest[rowsAre];
   const glossary = meanings(rest, kind.result_schema).map(([name, meaning]) => [el("dt", {}, words(name)), el("dd", {}, prose(meaning))]);
+  const file = (label, from, extension, what) => download(label, from, fileName([job.kind, job.id.slice(-6), what], extension));
+  const page = (cursor) => (cursor ? get(`${path}/rows`, { query: { limit: PAGE_ROWS, cursor } }) : rows);
   const files = [
-    link(path, "Job as JSON"),
-    rows.total > 0 && [link(`${path}/rows.csv`, "Rows as CSV"), link(`${path}/rows.jsonl`, "Rows as JSON Lines")],
-    kind.has_ledger && !rest.estimate && link(`${path}/ledger`, "Ledger"),
-    rest.model_id && link(`/v1/models/${rest.model_id}/weights.npz`, "Weights as .npz"),
+    file("Job as JSON", path, "json"),
+    rows.total > 0 && [file("Rows as CSV", `${path}/rows.csv`, "csv", "rows"), file("Rows as JSON Lines", `${path}/rows.jsonl`, "jsonl", "rows")],
+    kind.has_ledger && !rest.estimate && file("Ledger", `${path}/ledger`, "jsonl", "ledger"),
+    rest.model_id && file("Weights as .npz", `/v1/models/${rest.model_id}/weights.npz`, "npz", "weights"),
   ];
   return [
     "separable" in rest && el("h2", {}, rest.separable ? "Separable" : "Not separable, and here is why"),
@@ -32,7 +36,7 @@ export async function result(job, kind) {
     el("h2", {}, "Result"),
     facts(rest),
     glossary.length > 0 && el("p", {}, folded("What these mean", () => el("dl", { class: "guide" }, glossary))),
-    rows.total > 0 && [el("h2", {}, { steps: "Steps", history: "Epochs" }[rowsAre] ?? "Rows"), pages(path, rows)],
+    rows.total > 0 && [el("h2", {}, { steps: "Steps", history: "Epochs" }[rowsAre] ?? "Rows"), await paged(page, records)],
     el("h2", {}, "Downloads"),
     el("div", { class: "row" }, files),
   ];
@@ -62,26 +66,7 @@ function figure(path, { view, title }) {
   const [svg, png] = ["svg", "png"].map((type) => `${path}/plot.${type}?view=${view}`);
   const node = el("figure");
   const error = () => get(svg).catch((cause) => fill(node, problem(`${title}: ${cause.message}`)));
-  const files = el("span", { class: "row" }, link(svg, "SVG"), link(png, "PNG"));
+  const files = el("span", { class: "row" }, download("SVG", svg, fileName([title], "svg")), download("PNG", png, fileName([title], "png")));
   const load = ({ target }) => node.classList.toggle("wide", target.naturalWidth > WIDE_PLOT);
-  return fill(node, el("figcaption", { class: "soft" }, title, files), el("img", { src: svg, alt: title, error, load }));
-}
-
-function pages(path, first) {
-  if (first.total <= PAGE_ROWS) return records(first.items);
-  const [rows, place] = [el("div"), el("span", { class: "soft" })];
-  let start = 0;
-  const show = (page) => {
-    fill(place, `${start + 1} to ${start + page.items.length} of ${first.total}`);
-    return fill(rows, records(page.items));
-  };
-  const turn = (label, by) => {
-    const click = async () => {
-      if (start + by < 0 || start + by >= first.total) return;
-      start += by;
-      show(await get(`${path}/rows?limit=${PAGE_ROWS}&cursor=${start}`));
-    };
-    return el("button", { click }, label);
-  };
-  return [el("p", { class: "row" }, turn("Previous", -PAGE_ROWS), turn("Next", PAGE_ROWS), place), show(first)];
+  return fill(node, el("figcaption", { class: "soft" }, title, files), el("img", { src: address(svg), alt: title, error, load }));
 }

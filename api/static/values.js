@@ -1,5 +1,5 @@
 // Any result as lists and tables that people can read.
-import { el, folded, soft, table } from "./dom.js";
+import { counted, el, folded, soft, table } from "./shell/dom.js";
 
 const SHORT_TEXT = 200;
 const SHORT_CELL = 48;
@@ -13,7 +13,6 @@ const isObject = (value) => isNested(value) && !Array.isArray(value);
 const isEmpty = (value) => value == null || (isNested(value) && !Object.keys(value).length);
 const isBulky = (value) => isNested(value) && text(value).length > (isObject(value) ? SHORT_CELL / 2 : SHORT_CELL);
 export const words = (name) => name.replaceAll("_", " ");
-export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 export const pairs = (object) => Object.entries(object).map(([name, item]) => `${name}: ${text(item)}`).join(", ");
 
 export function text(value) {

@@ -1,64 +1,13 @@
-"""The web page, in headless Chromium. SCREENSHOTS names a folder to keep pictures of it in."""
+"""Examples, jobs and data sets."""
 
 import json
-import os
 import re
-import shutil
 
 import httpx
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.browser.pages import GUARD, MARKUP, look, sign_in
 from tests.drawings import digit_set, idx_file
-
-pytestmark = pytest.mark.parametrize("service", ["local"], indirect=True)
-MARKUP = "<img src=x onerror=\"document.title='run'\">"
-GUARD = {"X-CSRF-Token": "a-guard-of-sixteen-or-more"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
-    expect.set_options(timeout=90_000)
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
-
-
-@pytest.fixture
-def page(browser, service):
-    with browser.new_context(base_url=service.url, viewport={"width": 1100, "height": 800}) as tabs:
-        page, errors, hosts = tabs.new_page(), [], set()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: hosts.add(httpx.URL(request.url).host))
-        yield page
-        assert errors == []
-        assert hosts <= {"127.0.0.1", ""}
-
-
-def key_of(api):
-    return api.headers["Authorization"].split()[1]
-
-
-def sign_in(page, api):
-    """By keyboard alone."""
-    page.goto("/")
-    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-    page.keyboard.press("Tab")
-    page.keyboard.type(key_of(api))
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
-
-
-def look(page, name):
-    """Nothing may be wider than the screen, wide or narrow."""
-    page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth)")
-    for width in (360, 1100):
-        page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("() => document.documentElement.scrollWidth") <= width
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=name != "gallery")
 
 
 def test_the_printed_link_works_once_and_xor_is_one_click_away(page, service):
@@ -136,8 +85,8 @@ def test_a_job_is_shown_and_edited_without_its_defaults(page, api):
     editor.fill("{}")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("params.dataset")
-    expect(page.get_by_role("button", name="Run")).to_be_focused()
+    expect(editor).to_have_accessible_description(re.compile("params.dataset"))
+    expect(editor).to_be_focused()
     look(page, "editor")
 
 
@@ -176,50 +125,3 @@ def test_images_are_uploaded_with_their_labels_and_measurements_offer_regression
     expect(page.get_by_role("cell", name="1234567.25")).to_be_visible()
     expect(page.get_by_text("Ayr, Ely")).to_be_visible()
     expect(page.get_by_role("option")).to_have_text(["mlp", "knn"])
-
-
-def test_an_instructor_sees_scores_by_question(page, service):
-    instructor = service.key("instructor")
-    questions = [
-        {"id": name, "type": "unit", "points": 2, "truth_table": table}
-        for name, table in (("and", "0001"), ("or", "0111"))
-    ]
-    made = instructor.post("/v1/assignments", json={"title": MARKUP, "questions": questions}).json()
-    for student, threshold in (("s1", 2), ("s2", 2), ("s3", 2), ("s4", 1)):
-        answers = {name: {"weights": [1, 1], "threshold": threshold} for name in ("and", "or")}
-        work = {"student": student, "answers": answers}
-        instructor.post(f"/v1/assignments/{made['id']}/submissions?wait=60", json=work)
-    sign_in(page, instructor)
-    page.get_by_role("link", name="Assignments").click()
-    page.get_by_role("link", name=MARKUP).click()
-    expect(page.get_by_role("row", name=re.compile("^and"))).to_contain_text("1.5 of 2")
-    expect(page.get_by_role("row", name=re.compile("^or"))).to_contain_text("0.5 of 2")
-    page.get_by_text("Scores by student").click()
-    expect(page.get_by_role("row", name="s4").get_by_role("cell")).to_have_text(
-        ["s4", "2", "0", "2"]
-    )
-    look(page, "assignment")
-
-
-def test_a_cookie_alone_changes_nothing_and_dies_with_its_key(service):
-    made = service.admin.post("/v1/keys", json={"name": "browser"}).json()
-    job = {"kind": "threshold.count", "params": {"n": 1}}
-    with httpx.Client(base_url=service.url) as visitor:
-        assert visitor.post("/session", json={"key": made["key"]}).status_code == 403
-        cookie = visitor.post("/session", json={"key": made["key"]}, headers=GUARD).headers[
-            "Set-Cookie"
-        ]
-        assert ("HttpOnly" in cookie, "SameSite=Strict" in cookie, made["key"] in cookie) == (
-            True,
-            True,
-            False,
-        )
-        assert visitor.get("/v1/jobs").status_code == 200
-        assert visitor.post("/v1/jobs", json=job).status_code == 401
-        assert (
-            visitor.post("/v1/jobs", json=job, headers={"X-CSRF-Token": "x" * 20}).status_code
-            == 401
-        )
-        assert visitor.post("/v1/jobs", json=job, headers=GUARD).status_code == 202
-        service.admin.delete(f"/v1/keys/{made['id']}")
-        assert visitor.get("/v1/jobs").status_code == 401

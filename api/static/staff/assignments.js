@@ -1,6 +1,6 @@
-import { get } from "./api.js";
-import { el, fill, folded, link, problem, soft, table, when } from "./dom.js";
-import { counted } from "./values.js";
+import { get } from "../shell/api.js";
+import { counted, el, fill, folded, link, problem, soft, table, when } from "../shell/dom.js";
+import { download, fileName } from "../shell/downloads.js";
 
 export async function assignmentList() {
   const { items } = await get("/v1/assignments?limit=1000");
@@ -12,7 +12,7 @@ export async function assignmentList() {
 const OUTCOMES = ["full", "partial", "zero", "malformed", "unanswered", "pending", "excused"];
 const outOf = (mean, most) => (mean === null ? "–" : `${+mean.toFixed(2)} of ${most}`);
 
-export async function assignmentPage(id) {
+export async function assignmentPage({ id }) {
   const path = `/v1/assignments/${id}`;
   const summary = await get(`${path}/summary`);
   const rows = summary.questions.map((question) => [
@@ -35,7 +35,7 @@ export async function assignmentPage(id) {
     return node;
   };
   const mean = outOf(summary.mean_score, summary.max_score);
-  const gradebook = (format, title) => link(`${path}/gradebook.csv?format=${format}`, title);
+  const gradebook = (format, title) => download(title, `${path}/gradebook.csv`, fileName([summary.title, "grades", format !== "plain" && format], "csv"), { format });
   return [
     el("h1", {}, summary.title),
     el("p", { class: "lead" }, summary.students ? `${summary.graded} of ${counted(summary.students, "student")} graded. Mean score: ${mean}.` : "No submissions yet."),
