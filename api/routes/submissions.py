@@ -3,11 +3,13 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal
 
+from flask import request
 from flask_openapi import APIBlueprint
 from pydantic import RootModel
 
 from api import grades
 from api.auth import IN_COURSE, STAFF, acting_for, allow, as_course, caller
+from api.bodies import SMALL_BYTES, spooled_body
 from api.dispatch import IDEMPOTENCY_HEADER, compute, idempotency_key
 from api.grades import GradescopeResults
 from api.openapi import json_body
@@ -19,7 +21,15 @@ from core.base.values import Name, Strict
 from core.grading import reports
 from core.grading.assignment import Level, Moment
 from core.grading.jobs import GRADE, READ, READABILITY, AnswersFile
-from core.grading.marking import Marking, MarkStatus, Readability, Sheet, sort_answers
+from core.grading.marking import (
+    MAX_VALUES,
+    Marking,
+    MarkStatus,
+    Readability,
+    Sheet,
+    has_too_many_values,
+    sort_answers,
+)
 from linsep import codec
 from linsep.codec import Json
 from store.grading import adjustments, assignments, copies, students, submissions
@@ -132,6 +142,18 @@ class Regrading(Body):
     queued: int
     finished: bool
     """Whether none of the assignment's submissions is still waiting."""
+
+
+@blueprint.before_request
+def _refuse_too_many_values() -> None:
+    """Before the body is parsed, which is what takes the memory."""
+    if request.method != "POST":
+        return
+    body = spooled_body(service().limits.max_json_mb)
+    if has_too_many_values(iter(lambda: body.read(SMALL_BYTES), b"")):
+        raise Problem(413, f"a submission may have {MAX_VALUES:,} values")
+    body.seek(0)
+    request.stream = body
 
 
 @blueprint.post(

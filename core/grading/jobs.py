@@ -7,7 +7,16 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
 from core.grading.assignment import AssignmentDocument
-from core.grading.marking import Marking, Readability, Sheet, mark_sheet, readability, sort_answers
+from core.grading.marking import (
+    MAX_VALUES,
+    Marking,
+    Readability,
+    Sheet,
+    has_too_many_values,
+    mark_sheet,
+    readability,
+    sort_answers,
+)
 from core.grading.question import Undecided
 from core.grading.questions.catalogue import revive
 from core.grading.questions.numbers import JobToRun
@@ -112,6 +121,8 @@ class ReadAnswers(Kind[AnswersFile]):
 
     def run(self, params: AnswersFile, context: Context) -> SortedAnswers:
         answers, notes = sort_answers(params.ids, params.text.encode(errors="replace"))
+        if has_too_many_values([codec.dumps(answers).encode()]):
+            answers, notes = {}, [f"A submission may have {MAX_VALUES:,} values."]
         return SortedAnswers(answers=answers, notes=notes)
 
 

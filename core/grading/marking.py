@@ -3,6 +3,7 @@
 import logging
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -18,6 +19,8 @@ from linsep.codec import Json
 
 MAX_ANSWER_LENGTH = 200_000
 """In characters, for any type but `model`."""
+MAX_VALUES = 1_000_000
+"""In one submission. Parsed, each takes about 100 bytes, however short it is to write."""
 MAX_REASON_LENGTH = 2000
 KEPT_UNREADABLE = 10_000
 """How many characters of one submission's unreadable answers are stored."""
@@ -103,6 +106,11 @@ def sort_answers(ids: list[str], sent: Json) -> tuple[dict[str, Json], list[str]
     unknown = ", ".join([repr(name[:40]) for name in sent if name not in ids][:10])
     given = {name: sent[name] for name in ids if not reading.is_blank(sent.get(name))}
     return given, [f"There is no question {unknown}; {listing}"] if unknown else []
+
+
+def has_too_many_values(pieces: Iterable[bytes]) -> bool:
+    """Of JSON text, without parsing it. Signs inside strings count too."""
+    return sum(piece.count(sign) for piece in pieces for sign in b",[{") > MAX_VALUES
 
 
 def shortened(unreadable: dict[str, Json]) -> dict[str, Json]:

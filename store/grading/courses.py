@@ -16,6 +16,7 @@ from sqlalchemy import (
     insert,
     or_,
     select,
+    true,
     update,
 )
 
@@ -28,8 +29,6 @@ from store.keys import Caller
 from store.tables import Key
 
 _IS_DROPPED = exists().where(Student.id == Member.student_id, Student.status == "dropped")
-_OWN = select(Member.course_id).where(Member.key_id == bindparam("caller", type_=Text))
-_OWN = _OWN.where(~_IS_DROPPED).correlate(None)
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,14 @@ class CourseRules:
     email_domain: str | None
 
 
+def _of_key(key_id: Any) -> Any:
+    return select(Member.course_id).where(Member.key_id == key_id, ~_IS_DROPPED).correlate(None)
+
+
 def reaches(course_id: Any) -> ColumnElement[bool]:
     """The condition on a column of course ids, for a statement that is run with `asker`."""
-    return or_(bindparam("is_admin", type_=Boolean), course_id.in_(_OWN))
+    own = _of_key(bindparam("caller", type_=Text))
+    return or_(bindparam("is_admin", type_=Boolean), course_id.in_(own))
 
 
 def asker(caller: Caller) -> dict[str, Any]:
@@ -51,7 +55,7 @@ def asker(caller: Caller) -> dict[str, Any]:
 
 
 def reached_by(caller: Caller, course_id: Any) -> ColumnElement[bool]:
-    return reaches(course_id).params(asker(caller))
+    return true() if caller.role == "admin" else course_id.in_(_of_key(caller.id))
 
 
 def find(connection: Connection, caller: Caller, course_id: str, *, lock: bool = False) -> Any:

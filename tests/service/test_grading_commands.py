@@ -155,7 +155,7 @@ def test_check_shows_a_students_variant():
 
 def test_a_student_is_shown_the_whole_of_a_long_question():
     shown = call("assignments", "check", EXAMPLES / "trees-and-gradients.yaml", "--student", "a")
-    assert "see --json" not in shown and shown.count("from=") == 6
+    assert all(links in shown for links in ("1·M\n", "-2·M, 5·S\n", "3·G, -2·A, 1·B\n"))
 
 
 @pytest.mark.parametrize("due", ["2030-03-01", "2030-03-01 23:59", "20300301"])

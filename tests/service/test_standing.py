@@ -238,3 +238,7 @@ def test_what_is_stored_of_unreadable_answers_is_bounded(course):
     nested = course.submit(f"a0: &a0 1\n{chain}n: *a12").json()
     assert nested["status"] == "malformed" and "may nest 100 deep" in nested["message"]
     assert len(course.submit(f"n: *{'a' * 100_000}").json()["message"]) < 3000
+    for route in ("submissions", "readability"):
+        swollen = f'{{"student": "ada", "answers": {{"n": [{"[]," * 600_000}[]]}}}}'
+        refused = course.teacher.post(f"{course.path}/{route}", content=swollen)
+        assert refused.status_code == 413 and "1,000,000 values" in refused.text
