@@ -79,3 +79,27 @@ def test_a_student_learns_what_is_readable_and_nothing_else(service):
     assert read(RIGHT, student="bo").status_code == 403
     assert ada.get(f"{course.path}/submissions").json()["items"] == []
     assert set(ada.get(course.path).json()["attempts_left"].values()) == {1}
+
+
+def test_a_file_with_a_bare_sign_a_bare_set_and_a_signed_delta(service):
+    layers = [
+        {"weights": [[0.1, 0.2], [0.3, 0.4]], "biases": [0.1, 0.1]},
+        {"weights": [[0.5, 0.6]], "biases": [0.1]},
+    ]
+    step = {"network": {"layers": layers}, "examples": [{"inputs": [1, 0], "targets": [1]}]}
+    step |= {"ask": ["loss", "deltas.y"], "conventions": {"delta": "gradient"}}
+    data = {"features": ["A"], "rows": [[0], [1]], "labels": ["-", "+"]}
+    course = Course(service)
+    course.set(
+        [
+            {"id": "b", "type": "backprop", **step},
+            {"id": "t", "type": "tree", "dataset": data},
+            {"id": "s", "type": "set", "value": [1, 2]},
+        ]
+    )
+    rules = course.sheet("ada")["questions"][0]["display"][-1]["sentences"]
+    assert "A unit's delta is ∂loss/∂(its net input)." in rules
+    text = "t:\n  A:\n    0: -\n    1: +\ns: {2, 1}\nb: {loss: 0.07307, deltas: {y: -0.09027}}"
+    assert course.submit(text).json()["score"] == 3
+    flipped = course.submit(text.replace("-0.09", "0.09")).json()
+    assert flipped["score"] == 2.5 and "opposite sign" in flipped["questions"][0]["feedback"]
