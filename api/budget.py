@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import Any
 
 _INTERRUPTIBLE = ("core.", "linsep.", "fractions")
 """These hold no lock and no connection."""
@@ -17,17 +18,31 @@ class OverBudget(BaseException):
 
 @contextmanager
 def time_budget(seconds: float) -> Iterator[None]:
-    """Raises `OverBudget` at the next call, once this thread has had so much processor time."""
-    spent_at, look_at = time.thread_time() + seconds, time.monotonic() + seconds
+    """Raises `OverBudget` at the next call, once this thread has had so much processor time.
 
-    def on_call(frame: FrameType, *_: object) -> None:
-        nonlocal spent_at, look_at
+    That of importing a module is not counted.
+    """
+    spent_at, look_at = time.thread_time() + seconds, time.monotonic() + seconds
+    importing_since: float | None = None
+
+    def on_call(frame: FrameType, *_: object) -> Any:
+        nonlocal look_at, importing_since
+        if importing_since is not None:
+            return None
         if frame.f_code.co_name == "<module>":  # an import happens once, and must not be cut short
-            spent_at += 1
-        elif (now := time.monotonic()) > look_at:  # much the cheaper clock
+            importing_since, frame.f_trace_lines = time.thread_time(), False
+            return in_import
+        if (now := time.monotonic()) > look_at:  # much the cheaper clock
             look_at = now + (left := spent_at - time.thread_time())
             if left < 0 and _may_interrupt(frame):
                 raise OverBudget
+        return None
+
+    def in_import(_: FrameType, event: str, __: object) -> Any:
+        nonlocal spent_at, importing_since
+        if event == "return" and importing_since is not None:
+            spent_at, importing_since = spent_at + time.thread_time() - importing_since, None
+        return in_import
 
     before = sys.gettrace()
     sys.settrace(on_call)

@@ -24,10 +24,10 @@ log = logging.getLogger(__name__)
 @dataclass
 class Lease:
     held: queue.Claim
-    deadline: float
-    stopwatch: Stopwatch | None
+    stopwatch: Stopwatch
     progress: float = 0.0
     lost_at: float | None = None
+    """On the stopwatch, so that a kernel is compiled to the end, and a retry finds it ready."""
 
 
 class Heartbeat:
@@ -39,15 +39,14 @@ class Heartbeat:
 
     @contextmanager
     def keeping(self, held: queue.Claim) -> Iterator[Lease]:
-        stopwatch = Stopwatch() if held.lane == "quick" else None
-        self._lease = Lease(held, time.monotonic() + self._time_limit(held)[0], stopwatch)
+        stopwatch = Stopwatch(is_quick=held.lane == "quick")
+        self._lease = Lease(held, stopwatch)
         self._active.set()
         try:
             yield self._lease
         finally:
             self._lease = None
-            if stopwatch:
-                stopwatch.stop()
+            stopwatch.stop()
 
     def _beat(self) -> None:
         while self._active.wait():
@@ -61,21 +60,23 @@ class Heartbeat:
             faulthandler.cancel_dump_traceback_later()
 
     def _renew(self, lease: Lease) -> None:
-        about = {"job_id": lease.held.job_id}
+        about, stopwatch = {"job_id": lease.held.job_id}, lease.stopwatch
+        stopwatch.advance()
         if lease.lost_at is not None:
-            grace = QUICK_GRACE_SECONDS if lease.stopwatch else GRACE_SECONDS
-            if time.monotonic() > lease.lost_at + grace and self._lease is lease:
+            grace = QUICK_GRACE_SECONDS if stopwatch.is_quick else GRACE_SECONDS
+            if stopwatch.seconds > lease.lost_at + grace and self._lease is lease:
                 log.warning("the step does not stop; ending its worker", extra=about)
                 os._exit(0)
             return
+        most_seconds, reason = self._time_limit(lease.held)
         try:
-            if time.monotonic() > lease.deadline:
-                queue.fail(self._database, lease.held, self._time_limit(lease.held)[1])
-            elif lease.stopwatch and lease.stopwatch.has_overrun():
+            if stopwatch.seconds > most_seconds:
+                queue.fail(self._database, lease.held, reason)
+            elif stopwatch.has_overrun:
                 log.info("the job is not quick, and moves to a slow lane", extra=about)
                 workers.release_overrun(self._database, token=lease.held.token)
             if not queue.renew(self._database, lease.held, lease.progress, self._lease_seconds):
-                lease.lost_at = time.monotonic()
+                lease.lost_at = stopwatch.seconds
         except UNAVAILABLE as error:
             log.warning("could not renew the lease: %s", error, extra=about)
 

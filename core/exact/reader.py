@@ -109,6 +109,8 @@ class Numeral(NamedTuple):
 
 def to_fraction(value: object, notation: Notation = PARAMETER) -> Fraction:
     """Read `3`, `0.1`, `"1/3"` or `"−1 234,5"` exactly. Raises ValueError with the cause."""
+    if isinstance(value, Decimal) and _is_short(value):
+        return Fraction(value)
     if isinstance(value, Fraction):
         return value
     if isinstance(value, int) and not isinstance(value, bool):
@@ -128,6 +130,12 @@ def to_fraction(value: object, notation: Notation = PARAMETER) -> Fraction:
     except ValueError as error:
         raise ValueError(f"{text[:40]!r} {error}; write the number that you mean") from None
     return _storable(to_fraction(plain) / (100 if found.unit and not notation.tabular else 1))
+
+
+def _is_short(number: Decimal) -> bool:
+    """Such as most weights are, which no limit concerns."""
+    is_modest = number.is_finite() and abs(number.adjusted()) <= _SHORT_DIGITS
+    return is_modest and len(str(number)) <= 2 * _SHORT_DIGITS
 
 
 def plain_fraction(text: str) -> Fraction | None:

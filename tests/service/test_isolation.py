@@ -173,6 +173,22 @@ def test_short_parameters_that_are_slow_to_size_go_to_a_worker(small):
     api.post(f"/v1/jobs/{job['id']}/cancel")
 
 
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"family": "threshold", "n": 12, "polynomial": False},
+        {"family": "coxeter", "type": "E8", "faces": True},
+    ],
+)
+def test_a_large_arrangement_is_sized_by_a_worker_each_time(small, params):
+    reviews = small.logs().count("kind=review")
+    for _ in range(3):
+        sent = small.admin.post("/v1/jobs", json={"kind": "regions.count", "params": params})
+        if sent.status_code != 422:
+            small.admin.post(f"/v1/jobs/{sent.json()['id']}/cancel")
+    eventually(lambda: small.logs().count("kind=review") >= reviews + 3, 5)
+
+
 def test_numbers_at_the_limit_run_and_exponents_cannot_swell_a_request(small):
     api = small.key()
     for weight, net in (("1e4000", "1" + "0" * 4000), ("1e-4000", "1/1" + "0" * 4000)):

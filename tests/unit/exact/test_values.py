@@ -32,6 +32,16 @@ def test_numbers_are_read_exactly(given, meant):
     assert to_fraction(given) == meant
 
 
+def test_a_decimal_of_any_length_is_read_as_its_text_is():
+    rng = random.Random(0)
+    for _ in range(500):
+        text = f"{rng.randint(-(10 ** rng.randint(0, 60)), 10**9)}e{rng.randint(-70, 30)}"
+        assert to_fraction(Decimal(text)) == Fraction(text)
+    for text in ("NaN", "-Infinity", "0e-9999", "0." + "7" * 4002):
+        with pytest.raises(ValueError, match="number"):
+            to_fraction(Decimal(text))
+
+
 @pytest.mark.parametrize(
     "given", ["1/0", "", "nan", "1_0", "1,234", True, None, [1], Decimal("1e999999"), "9" * 4001]
 )
