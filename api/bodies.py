@@ -11,6 +11,7 @@ from flask import Request, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.wsgi import ClosingIterator
 
+from api.connections import SHORT_BYTES
 from api.problems import Problem
 from api.service import service
 from api.shares import Shares, current_key
@@ -70,6 +71,10 @@ def size_of(file: IO[bytes]) -> int:
 
 def hold_thread() -> None:
     """A request keeps its thread while it waits, and while its client sends or reads slowly."""
+    is_streamed = "Transfer-Encoding" in request.headers or "Expect" in request.headers
+    if not current_key() and (is_streamed or (request.content_length or 0) >= SHORT_BYTES):
+        most = SHORT_BYTES >> 10
+        raise Problem(413, f"without a key, send under {most} kB, at once and with its length")
     if request.path not in _PROBES:
         _hold(service().threads, "requests")
 

@@ -4,13 +4,14 @@ import math
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import cast
 
 from flask import current_app
 
 from api.shares import Shares
 from api.waiting import Waiters
+from api.waker import Waker
 from linsep.settings import Settings
 from store import broker
 from store.database import Database
@@ -46,25 +47,12 @@ class Service:
         self.settings, self.limits = settings, settings.limits
         self.database = Database(settings, connections=8)
         self.celery = broker.celery_app(settings)
-        self.waiters = Waiters(self.database, settings.max_waiting_clients)
+        waker = Waker(partial(broker.wake, self.celery))
+        self.wake = waker.wake
+        self.waiters = Waiters(self.database, settings.max_waiting_clients, waker.hurry)
         self.threads = Shares(thread_count(settings) - UNSHARED_THREADS, greed=4)
         self.json_bytes = Shares(2 * settings.max_json_mb << 20, greed=1)
         self.rate_limiter = RateLimiter(settings.max_requests_per_minute)
-        self._sender = ThreadPoolExecutor(1, "waker")
-        self._to_wake: set[str] = set()
-        self._lock = threading.Lock()
-
-    def wake(self, lane: str) -> None:
-        """In the background, so that a stalled broker holds up no request."""
-        with self._lock:
-            if lane not in self._to_wake:
-                self._to_wake.add(lane)
-                self._sender.submit(self._send, lane)
-
-    def _send(self, lane: str) -> None:
-        with self._lock:
-            self._to_wake.remove(lane)
-        broker.wake(self.celery, lane)
 
 
 def service() -> Service:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from api.shares import Shares, current_key
@@ -19,8 +20,8 @@ class _Waiter:
 
 
 class Waiters:
-    def __init__(self, database: Database, most: int) -> None:
-        self._database, self._places = database, Shares(most, greed=4)
+    def __init__(self, database: Database, most: int, on_wait: Callable[[], None]) -> None:
+        self._database, self._places, self._on_wait = database, Shares(most, greed=4), on_wait
         self._waiters: set[_Waiter] = set()
         self._changed = threading.Condition()
         threading.Thread(target=self._watch, name="waiters", daemon=True).start()
@@ -36,6 +37,7 @@ class Waiters:
 
     def wait_regardless(self, job_id: str, seconds: float) -> bool:
         """For a request that has no answer until the job ends."""
+        self._on_wait()
         waiter = _Waiter(job_id)
         with self._changed:
             self._waiters.add(waiter)

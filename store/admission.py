@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from sqlalchemy import Connection, exists, insert, select
+from sqlalchemy import Connection, Double, bindparam, exists, insert, select
 
 from core.base.artifacts import pack
 from core.jobs import attachments
@@ -18,8 +18,13 @@ from store.errors import Conflict
 from store.scheduling import Line, turns_for
 from store.tables import Checkpoint, Job, JobBody, Receipt, Step, Tag
 
-_NOW = select(Now())
-_ADD_JOBS = insert(Job).returning(Job.id, Job.seq)
+_NOW_IF_REUSED = Now() + bindparam("ends_in", type_=Double)
+_ADD_JOBS = (
+    insert(Job)
+    .values(started_at=_NOW_IF_REUSED, finished_at=_NOW_IF_REUSED)
+    .values(expires_at=Now() + bindparam("lifetime", type_=Double))
+    .returning(Job.id, Job.seq)
+)
 _ADD_PARTS = (insert(JobBody), insert(Step), insert(Tag))
 
 
@@ -116,7 +121,6 @@ def add_jobs(
     batch_id: str | None = None,
 ) -> None:
     disk.require_room(connection)
-    now = connection.execute(_NOW).scalar_one()
     lines = {job_id: Line(key_id, job.party, job.lane) for job_id, job in jobs.items()}
     turns = {
         line: turns_for(connection, line, wanted, most_queued)
@@ -143,15 +147,13 @@ def add_jobs(
                 "version": job.version,
                 "lane": job.lane,
                 "planned_seconds": job.seconds,
-                "created_at": now,
-                "expires_at": job.lifetime and now + job.lifetime,
+                "lifetime": job.lifetime,
                 "fingerprint": fingerprints.get(job_id),
                 "reused": source is not None,
                 "source_seq": source and source.seq,
                 "status": "succeeded" if source else "queued",
                 "turn": None if source else turns[lines[job_id]],
-                "started_at": source and now,
-                "finished_at": source and now,
+                "ends_in": 0.0 if source else None,
             }
         )
         turns[lines[job_id]] += 1

@@ -20,7 +20,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.harness import ENDED, Service, eventually, is_alive
+from tests.harness import ENDED, START_SECONDS, Service, eventually, is_alive
 from tests.servers import namespace, pgbouncer, private_servers
 
 LEASE = 1.5
@@ -165,7 +165,7 @@ class Storm:
         if "--port" in arguments:
             arguments[arguments.index("--port") + 1] = self.service.port
         log = self.service.launch(*arguments)
-        eventually(log.read_text)
+        eventually(log.read_text, START_SECONDS)
 
     @contextmanager
     def pause_worker(self):

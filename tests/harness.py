@@ -18,6 +18,8 @@ from sqlalchemy import make_url
 
 LINSEP = str(Path(sys.executable).with_name("linsep"))
 ADMIN_KEY = "key-for-tests"
+START_SECONDS = 180
+"""A launcher takes no signal until it has loaded its libraries, however busy the machine is."""
 ENDED = ("succeeded", "failed", "cancelled")
 
 
@@ -129,11 +131,14 @@ class Service:
             self.launch("worker", "--workers", 1, "--lane", "count")
         else:
             log = self.launch("serve", "--port", self.port, "--workers", 2)
-        self.port = int(eventually(lambda: self._announced_port(log))[1])
+        self.port = int(eventually(lambda: self._announced_port(log), START_SECONDS)[1])
         self.url = f"http://127.0.0.1:{self.port}"
         self.admin = Api(self.url, ADMIN_KEY)
         everyone = {"quick": 2, "bulk": 1, "train": 1, "count": 2}
-        eventually(lambda: self.admin.get("/readyz").json().get("workers") == everyone)
+        eventually(lambda: self._workers() == everyone, START_SECONDS, pause=0.2)
+
+    def _workers(self):
+        return self.admin.get("/readyz").json().get("workers")
 
     def launch(self, *arguments):
         log = self.folder / f"{arguments[0]}-{uuid.uuid4().hex[:6]}.log"
@@ -166,7 +171,7 @@ class Service:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(how)
         for process in self.processes:
-            process.wait(30)
+            process.wait(START_SECONDS)
         self.processes = []
         eventually(lambda: not any(map(is_alive, everyone)), 10)
 

@@ -10,6 +10,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
 import redis
 
 from tests.harness import eventually
@@ -117,7 +118,9 @@ def listening(command, host, port, **options):
 def pgbouncer(database, host="127.0.0.1"):
     """As the manual sets it up. Gives its URL."""
     port, users, settings = free_port(), database.folder / "users", database.folder / "bouncer.ini"
-    users.write_text(f'"linsep" "{database.password}"\n')
+    with psycopg.connect(database.url) as direct:
+        (secret,) = direct.execute("SELECT passwd FROM pg_shadow").fetchone()
+    users.write_text(f'"linsep" "{secret}"\n')
     here = {"5432": str(database.port), "6432": str(port), "10.0.0.1": host}
     text = documented("ini", here | {"/etc/pgbouncer/userlist.txt": str(users)})
     settings.write_text(f"{text}unix_socket_dir =\n")

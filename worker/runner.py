@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -75,15 +76,15 @@ class SqlContext:
     def emit(self, rows: Sequence[dict[str, Json]]) -> None:
         held, start = self.lease.held, self.rows_emitted
         append = functools.partial(outputs.append_rows, self.database, held, start, rows)
-        if not _retried(append, waits_for_room=False):  # these rows may be what fills the disk
+        if not retried(append, waits_for_room=False):  # these rows may be what fills the disk
             raise Interrupted
         self.rows_emitted += len(rows)
 
     def save_checkpoint(self, name: str, arrays: Arrays) -> None:
-        _retried(lambda: checkpoints.save(self.database, self.lease.held, name, arrays))
+        retried(lambda: checkpoints.save(self.database, self.lease.held, name, arrays))
 
     def checkpoint(self, name: str) -> Arrays | None:
-        return _retried(lambda: checkpoints.load(self.database, self.lease.held.job_seq, name))
+        return retried(lambda: checkpoints.load(self.database, self.lease.held.job_seq, name))
 
     def report(self, progress: float | None = None) -> None:
         if self.lease.lost_at is not None:
@@ -141,7 +142,7 @@ class Runner:
                 log.exception("internal error", extra=about)
                 cause = f"{queue.INTERNAL_ERROR} ({type(error).__name__}); see its log", None
             log.info("job failed", extra=about)
-            _retried(lambda: queue.fail(self._database, held, *cause))
+            retried(lambda: queue.fail(self._database, held, *cause))
         return False
 
     def _complete(self, held: queue.Claim, lease: Lease, about: dict[str, str]) -> bool:
@@ -150,7 +151,7 @@ class Runner:
         advance = self._compute(held, context)
         usage = queue.Usage(time.monotonic() - began, time.process_time() - used)
         finish = functools.partial(queue.finish, self._database, held, advance, context.made, usage)
-        if _retried(finish, waits_for_room=held.lane not in ("quick", "bulk")):
+        if retried(finish, waits_for_room=held.lane not in ("quick", "bulk")):
             details = about | {"seconds": round(usage.wall_seconds, 3)}
             if advance.result is None:
                 log.debug("step finished", extra=details)
@@ -171,7 +172,7 @@ class Runner:
         return steps.end_round(kind, params, ledger, context)
 
 
-def _retried(transaction: Callable[[], Value], *, waits_for_room: bool = True) -> Value:
+def retried(transaction: Callable[[], Value], *, waits_for_room: bool = True) -> Value:
     """Wait out a database's restart, rather than lose a step's work. The token makes it safe."""
     began = time.monotonic()
     while True:
@@ -181,4 +182,5 @@ def _retried(transaction: Callable[[], Value], *, waits_for_room: bool = True) -
             gives_up_soon = isinstance(error, DiskFull) and not waits_for_room
             if time.monotonic() > began + (NO_ROOM_SECONDS if gives_up_soon else OUTAGE_SECONDS):
                 raise
-        time.sleep(0.5)
+        # Unevenly and ever more seldom, or a cluster's logins could swamp the database again.
+        time.sleep(random.uniform(0.25, 0.75) * min(1 + time.monotonic() - began, 4))

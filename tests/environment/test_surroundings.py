@@ -25,6 +25,7 @@ from store.database import Database
 from tests.faults import ASSIGNMENT
 from tests.harness import ADMIN_KEY, Service, eventually, require
 from tests.servers import documented, free_port, listening, namespace, pgbouncer, private_servers
+from worker.runner import retried
 
 SMALL = {"kind": "regions.bound", "params": {"hyperplanes": 3, "dimension": 2}, "fresh": True}
 ANSWER = {"student": "ada", "answers": {"and": {"weights": [1, 1], "threshold": 2}}}
@@ -148,19 +149,27 @@ def test_every_request_is_answered_behind_pgbouncer(pooled, tmp_path):
         assert "Traceback" not in service.logs()
 
 
+@pytest.mark.timeout(600)
 def test_the_queries_of_256_workers_fit_in_postgresqls_usual_connections(pooled):
     def work(number):
+        def ask(transition, *arguments):
+            """As a worker does, since a busy pooler may turn a query away."""
+            return retried(lambda: transition(own, *arguments))
+
         own = Database(settings)
-        held = eventually(
-            lambda: queue.claim(own, "count", f"worker {number}", 600), 200, pause=0.5
-        )
-        all_hold_a_shard.wait(200)
-        assert all(queue.renew(own, held, 0.5, 600) for _ in range(3))
-        assert queue.finish(own, held, Advance(entry=Entry(held.definition, 1)), {}, spent)
-        own.engine.dispose()
+        try:
+            with logins:  # each hashes its password, on a core of its own in a real cluster
+                ask(queue.has_work, "count")
+            held = eventually(lambda: ask(queue.claim, "count", f"w{number}", 600), 200, pause=0.5)
+            all_hold_a_shard.wait(200)
+            assert all(ask(queue.renew, held, 0.5, 600) for _ in range(3))
+            assert ask(queue.finish, held, Advance(entry=Entry(held.definition, 1)), {}, spent)
+        finally:
+            own.engine.dispose()
 
     settings, spent = Settings(**pooled[0]), queue.Usage(1, 1)
     database, all_hold_a_shard = Database(settings), threading.Barrier(256)
+    logins = threading.Semaphore(2)
     schema.migrate(database)
     keys.set_root(database, "secret")
     admission.submit(database, keys.ROOT_ID, admission.NewJob("k", 1, {}, "count", 9), None, 9)
@@ -175,7 +184,7 @@ def test_the_queries_of_256_workers_fit_in_postgresqls_usual_connections(pooled)
         assert direct.execute(clients).fetchone()[0] <= 21
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1500)
 def test_a_cluster_loses_nothing_when_a_host_is_cut_off():
     require_namespaces()
     require_programs("ip", "nft", "pgbouncer", "redis-server")
@@ -185,6 +194,7 @@ def test_a_cluster_loses_nothing_when_a_host_is_cut_off():
     assert "'cut_off_host': 2" in run.stdout
 
 
+@pytest.mark.timeout(600)
 def test_a_full_disk_is_reported_and_recovered_from(tmp_path):
     def status(path):
         return api.get(path).status_code

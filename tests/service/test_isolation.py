@@ -62,6 +62,7 @@ def test_clients_that_stall_hold_up_no_other(small, sent):
     with ExitStack() as stack:
         connections(stack, small, 160, sent)
         assert httpx.get(f"{small.url}/healthz", timeout=4).status_code == 200
+        assert httpx.get(f"{small.url}/docs", timeout=4).status_code == 200
         assert small.admin.get("/v1/jobs", timeout=4).status_code == 200
 
 
@@ -74,6 +75,11 @@ def test_a_request_may_arrive_in_pieces_but_its_head_is_bounded(small):
         assert slow.recv(12) == b"HTTP/1.1 200"
         (long,) = connections(stack, small, 1, b"GET / HTTP/1.1\r\n" + b"A: b\r\n" * 20_000)
         assert long.recv(12) == b"HTTP/1.1 431"
+
+
+def test_a_client_without_a_key_cannot_have_a_large_body_parsed(small):
+    for body in (b"[" + b"[]," * 30_000 + b"[]]", iter([b"{}"])):
+        assert httpx.post(f"{small.url}/session", content=body).status_code == 413
 
 
 def test_a_keys_stalled_uploads_leave_threads_for_others(small):
