@@ -9,7 +9,7 @@ from core.base.errors import Refusal
 from core.data.cells import number_in, quoted, spelling_matcher, text_of
 from core.data.columns import blank_out, other_unit
 from core.data.dataset import Dataset, Feature, Origin, Target, Values
-from core.data.matching import are_names, cell_reader, find_names
+from core.data.matching import Unseen, are_names, cell_reader, find_names
 
 EMPTY = "empty"
 """The reason for ignoring a column that holds nothing."""
@@ -69,12 +69,15 @@ def column_order(test: Header, training: Header, field: str) -> list[int]:
             field,
         )
     if target != own_target and test.origin and test.origin.unlabelled:
-        raise Refusal(
-            f"its upload took {test.target!r} for the target, and left out the rows that lack it; "
-            f"upload it again with `target` set to {training.target!r}",
-            field,
-        )
+        raise Refusal(_lost_rows(test.target, training.target), field)
     return [*found, target]
+
+
+def _lost_rows(taken: str, wanted: str) -> str:
+    return (
+        f"its upload took {taken!r} for the target, and left out the rows that lack it; "
+        f"upload it again with `target` set to {wanted!r}"
+    )
 
 
 def _is_other_column(test: Header, training: Header) -> bool:
@@ -102,9 +105,13 @@ def matched(test: Dataset, training: Dataset, field: str) -> Dataset:
     """A category that training never saw is missing; such a class is added after the known ones."""
     *order, target_at = column_order(Header.of(test), Header.of(training), field)
     target, missing = test.target, training.features[0].missing
-    if target_at < len(test.features):
+    if training.target.classes[:-1] == ("",):
+        target = _as_ticks(test, target_at, training.target, field)
+    elif target_at < len(test.features):
         target, kept = _as_target(*_column(test, target_at))
         test = test.take(kept)
+    if test.origin and "" not in training.target.classes:
+        missing = ("", *missing)  # One class and some gaps were taken for ticks.
     if missing and (unlabelled := _is_listed(target, missing)).any():
         test, target = test.take(~unlabelled), _without(target, unlabelled)
     if not len(test):
@@ -138,6 +145,15 @@ def _as_target(feature: Feature, values: Values) -> tuple[Target, Values]:
     return Target(feature.name, feature.categories, values[kept].astype(np.int32)), kept
 
 
+def _as_ticks(test: Dataset, at: int, training: Target, field: str) -> Target:
+    """The column as labels of which a gap is one, however few marks or gaps it has."""
+    if test.origin and test.origin.unlabelled:
+        raise Refusal(_lost_rows(test.target.name, training.name), field)
+    wanted = Feature(training.name, tuple(map(text_of, training.classes)))
+    codes = _recoded(*_column(test, at), wanted, field, "refuse")
+    return Target(training.name, training.classes, codes.astype(np.int32))
+
+
 def _is_listed(target: Target, missing: tuple[str, ...]) -> Values:
     if target.numbers is not None:
         return np.isin(target.numbers, [n for n in map(number_in, missing) if n is not None])
@@ -151,7 +167,9 @@ def _without(target: Target, rows: Values) -> Target:
     return Target.of_names(target.name, target.labels(), "")
 
 
-def _recoded(given: Feature, column: Values, wanted: Feature, field: str) -> Values:
+def _recoded(
+    given: Feature, column: Values, wanted: Feature, field: str, unseen: Unseen = "missing"
+) -> Values:
     if given.unit and wanted.categories is None and wanted.unit not in (None, given.unit):
         raise Refusal(f"{given.name!r} {other_unit(given.unit, wanted.unit)}", field)
     if given.categories is None and wanted.categories is None:
@@ -159,7 +177,7 @@ def _recoded(given: Feature, column: Values, wanted: Feature, field: str) -> Val
             blank_out(column := column.astype(np.float64), wanted.missing)
         return column
     distinct, inverse = np.unique(column, return_inverse=True)
-    read, names = cell_reader(wanted, "missing"), given.categories
+    read, names = cell_reader(wanted, unseen), given.categories
     try:
         new = [
             read(None if math.isnan(value) else names[int(value)] if names else value)

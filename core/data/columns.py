@@ -58,8 +58,11 @@ class Column:
     """The same labels as text, if their spelling (`007`, `5%`) says more than their value."""
     notes: Sequence[str] = ()
 
-    def with_ticks(self) -> "Column":
-        """If one mark is all that it holds, its gaps mean "no", and are a category of their own."""
+    def with_ticks(self, fewest: int = 2) -> "Column":
+        """If one mark is all that it holds, its gaps mean "no", and are a category of their own.
+
+        There must be at least the `fewest` of each.
+        """
         if self.categories is None:
             mark = "" if self.unit or self.values[0] > 1 or self.values[0] < 1 else "1"
         else:
@@ -68,7 +71,7 @@ class Column:
         if not mark:
             return self
         filled = ~np.isnan(self.values)
-        if not 2 <= filled.sum() <= len(filled) - 2:
+        if not fewest <= filled.sum() <= len(filled) - fewest:
             return self
         if self.categories is None and (self.long_cells or (self.values[filled] != 1).any()):
             return self

@@ -24,6 +24,7 @@ _FEW_CLASSES = 20
 _DIGITS = 10
 _ROWS_PER_CLASS = 10
 _FEWEST_ROWS_OF_A_CODE, _RAREST_CODE = 3, 0.25
+_BELL_MOVES = 2.25
 _SIGNS = {"-": -1, "−": -1, "–": -1, "+": 1}
 _NEGATIVE = ("0", "-1", "-", "−", "–", "false", "no")
 
@@ -97,11 +98,19 @@ def _are_classes(numbers: NDArray[np.float64]) -> bool:
     count, whole = len(distinct), bool((distinct % 1 == 0).all())
     if count <= 2:
         return True
+    if count > _DIGITS and _is_bell(counts):
+        return False
     usual = counts.mean()
     if count <= _FEW_CLASSES:
         return bool(usual >= _ROWS_PER_CLASS or (whole and (count <= _DIGITS or usual >= 2)))
     even = counts.min() >= max(_FEWEST_ROWS_OF_A_CODE, _RAREST_CODE * usual)
     return bool(whole and even and count <= MAX_CLASSES)
+
+
+def _is_bell(counts: NDArray[np.intp]) -> bool:
+    """Thin at both ends, with one peak: going up and down it takes twice its height, and noise."""
+    peak, moves = counts.max(), np.abs(np.diff(counts)).sum()
+    return bool(max(counts[0], counts[-1]) < _RAREST_CODE * peak and moves <= _BELL_MOVES * peak)
 
 
 def check_two_classes(classes: Sequence[Label], field: str) -> None:
@@ -116,9 +125,9 @@ def labels_from_json(labels: Sequence[Label | Decimal]) -> tuple[Label, ...]:
 
 
 def rising(label: Label) -> tuple[bool, float, str, str]:
-    """The order of classes and categories: numbers by value, then text by the alphabet."""
+    """The order of classes and categories: a blank, numbers by value, text by the alphabet."""
     text = str(label)
-    number = _SIGNS.get(text) or number_in(text)
+    number = _SIGNS.get(text) or number_in(text) if text else -math.inf
     return number is None, number or 0, text.casefold(), text
 
 

@@ -1,11 +1,13 @@
 """Runs independent tasks on threads, while the calling thread reports and can be cancelled."""
 
+import functools
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from core.base.context import Report
 
@@ -26,6 +28,12 @@ def stage(report: Report, start: float, end: float) -> Report:
         report(reached)
 
     return part
+
+
+@functools.lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, and only an import of `modules` brings more."""
+    return ThreadpoolController()
 
 
 def run_tasks(
@@ -50,7 +58,8 @@ def run_tasks(
         shares[index] = 1.0
         return result
 
-    with threadpool_limits(threads // workers), ThreadPoolExecutor(workers) as pool:
+    libraries = _libraries(len(sys.modules))
+    with libraries.limit(limits=threads // workers), ThreadPoolExecutor(workers) as pool:
         try:
             futures = [pool.submit(run, index) for index in range(count)]
             pending = set(futures)

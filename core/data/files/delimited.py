@@ -9,7 +9,7 @@ from statistics import mode
 from core.base.errors import Refusal
 from core.base.text import lines_of
 from core.data.cells import is_number
-from core.data.files.options import SEPARATORS
+from core.data.files.options import MOST_BLANK_ROWS, SEPARATORS
 from core.data.files.table import Row, SectionText
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;]*[\r\n]')
@@ -29,7 +29,8 @@ class DelimitedText:
         self.text, self._first_line = text, 2 if hint else 1
         separator = separator or (hint[1] if hint else None)
         lines = islice(lines_of(text), min(max(skipped, bool(hint)), len(text)), None)
-        filled = (line.strip(" \n") for line in lines if line.strip() and line[:2] != "# ")
+        top = islice(lines, MOST_BLANK_ROWS)
+        filled = (line.strip(" \n") for line in top if line.strip() and line[:2] != "# ")
         # Titles would mislead, so the later half of a long sample stands for the file.
         sample = [line[:_SAMPLE_WIDTH] for line in islice(filled, 2 * _SAMPLE_LINES)]
         count = min(_SAMPLE_SIZE // max([1, *map(len, sample)]), _SAMPLE_LINES)

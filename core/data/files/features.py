@@ -38,6 +38,9 @@ _IDENTIFIER = re.compile(
     r"no\.|nr\.?|unnamed: \d+|example)|.*[a-z]I[dD]"
 )
 _BLOCK_ROWS = 1024
+_SLIPS = 0.02
+"""The share of row numbers that may be lacking, or typed twice."""
+_MANY_TIES = 20
 _YEARS = range(1700, 2200)
 _SELDOM_REPEATS = "text that seldom repeats, as names and identifiers do"
 
@@ -116,6 +119,8 @@ def table_contents(
         # Measurements have no spelling to keep, and are read faster as bare numbers.
         types[target] = "any" if _are_measurements(first[target]) else "label"
     read = scan(table, types, options, limits)
+    if target is not None and target not in text:
+        read.columns[target] = read.columns[target].with_ticks(1 if options.target else 2)
     labels = None if target is None else read.columns[target]
     for at in set(wanted) - kept - {target}:
         if reason := _reason_to_ignore(table, at, read.columns[at], labels):
@@ -292,17 +297,23 @@ def _reason_to_ignore(table: Table, at: int, column: Column, labels: Column | No
         if (distinct >= _ENOUGH_ROWS and 2 * distinct > filled) or distinct == rows >= _FEW_ROWS:
             return _SELDOM_REPEATS
         return "row names" if has_no_name and at == 0 and distinct == rows else None
-    values, is_text_file = column.values, table.reading.format in ("csv", "xlsx")
+    is_text_file = table.reading.format in ("csv", "xlsx")
     is_index = has_no_name and at == 0 and 1 not in table.unnamed and is_text_file
-    if filled < rows or column.unit:
+    fewest = (1 - _SLIPS) * rows
+    if column.unit or filled < fewest or not (is_index or len(table.names) > 2):
         return None
+    values = column.values[~np.isnan(column.values)]
     low, high = float(values.min()), float(values.max())
-    # No measurement fills three quarters of its range without a single repeat.
-    is_dense = _ENOUGH_ROWS <= rows <= high - low + 1 <= 4 * rows / 3 and len(table.names) > 2
-    if not (is_index or is_dense) or (values % 1).any() or len(np.unique(values)) < rows:
+    span = high - low + 1
+    # No measurement fills three quarters of its range with hardly a repeat.
+    is_dense = rows >= _ENOUGH_ROWS and fewest <= span <= 4 * rows / 3
+    # Nor does one rise from row to row where chance would give many ties.
+    is_rising = rows**2 >= 2 * _MANY_TIES * span and bool((values[1:] > values[:-1]).all())
+    if not (is_index or is_dense or is_rising) or (values % 1).any():
         return None
-    are_years = not is_index and low in _YEARS and high in _YEARS
-    return None if are_years and _is_measured(labels) else "row numbers"
+    may_be_times = not is_index and (not is_dense or (low in _YEARS and high in _YEARS))
+    is_distinct = len(np.unique(values)) >= fewest
+    return "row numbers" if is_distinct and not (may_be_times and _is_measured(labels)) else None
 
 
 def _is_measured(labels: Column | None) -> bool:

@@ -84,6 +84,8 @@ def _parsed(text: str) -> Json:
 def _names_and_rows(document: Json) -> tuple[list[Json] | None, list[Json]]:
     if not isinstance(document, dict):
         return None, document if isinstance(document, list) else [document]
+    if document.get("data") == []:
+        return None, []
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     tables = [key for key, value in lists.items() if isinstance(value[0], list | dict)]
     names = next((lists[key] for key in _NAME_LISTS if key in lists and key not in tables), None)

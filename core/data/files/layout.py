@@ -9,7 +9,7 @@ from itertools import filterfalse, islice, pairwise, zip_longest
 from core.base.errors import Refusal
 from core.data.cells import is_gap_among_numbers, is_number, number_in, quoted, tidy
 from core.data.dataset import Feature
-from core.data.files.options import MAX_COLUMNS, MOST_NOTES, Reading, TableOptions
+from core.data.files.options import MAX_COLUMNS, MOST_BLANK_ROWS, MOST_NOTES, Reading, TableOptions
 from core.data.files.table import (
     Row,
     RowReader,
@@ -81,11 +81,14 @@ def find_table(
 
 
 def _filled(rows: Iterator[Row], first_line: int, blanks: bool = False) -> Iterator[Row]:
-    return (
-        row
-        for row in rows
-        if row[0] >= first_line and (any(map(tidy, row[1])) or (blanks and row[1]))
-    )
+    empty = 0
+    for row in rows:
+        if row[0] < first_line:
+            continue
+        if any(map(tidy, row[1])) or (blanks and row[1]):
+            yield row
+        elif (empty := empty + 1) > MOST_BLANK_ROWS:
+            raise Refusal(f"has over {MOST_BLANK_ROWS:,} blank rows; remove them", "file")
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:

@@ -16,6 +16,8 @@ TYPED_FORMATS = ("xlsx", "json", "parquet")
 """They store numbers, text, and true and false as different things."""
 MOST_NOTES = 20
 MAX_COLUMNS = 20_000
+MOST_BLANK_ROWS = 2_000_000
+"""A spreadsheet may save a million below its table."""
 LONGEST_CELL = 1 << 17
 """In characters, as in Python's csv module."""
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}

@@ -392,7 +392,7 @@ def _comparison(canvas: Canvas, job: Job[CompareParams, CompareResult]) -> None:
     notes = [f"{best.folds} folds" + ", mean ± one standard deviation" * bool(spreads.any())]
     if len(shown) < len(result.candidates):
         notes.append(f"the best {len(shown)} of {len(result.candidates)}")
-    canvas.heading(f"Chosen: {_score(job)}", "; ".join(notes))
+    canvas.heading(f"Chosen {_score(job)}", "; ".join(notes))
 
 
 def curve_views(job: CurveJob, inputs: Inputs) -> Iterator[View]:

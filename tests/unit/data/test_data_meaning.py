@@ -13,6 +13,7 @@ import pytest
 from core.base.errors import Refusal
 from core.data.alignment import matched
 from core.data.dataset import Target
+from core.data.files import layout
 from core.data.files.new_rows import read_rows
 from core.data.files.options import ReadOptions
 from core.data.inline import InlineDataset
@@ -44,6 +45,10 @@ def to_predict(dataset, content, **options):
         (np.arange(130) % 26 + 65, 26),
         (np.repeat([3, 4, 5, 6, 7, 8], [10, 53, 681, 638, 199, 18]), 6),
         (np.arange(10), 10),
+        (np.random.default_rng(1).poisson(6, 600), 0),
+        (np.repeat(range(13), [245, 44, 15, 15, 13, 25, 3, 2, 9, 50, 4, 5, 22]), 13),
+        (np.repeat(range(12), 400 // np.arange(1, 13) ** 2), 12),
+        (np.repeat(range(12), [3, 90, 10, 70, 20, 5, 80, 40, 9, 60, 30, 2]), 12),
     ],
 )
 def test_many_whole_numbers_are_classes_only_if_evenly_filled(labels, classes):
@@ -56,6 +61,8 @@ SERIALS = {
     "falling": np.arange(60, 0, -1),
     "shuffled": RANDOM.permutation(60),
     "with rows deleted": np.sort(RANDOM.choice(80, 60, replace=False)),
+    "with one lacking": [None, *range(59)],
+    "with one typed twice": [7, *range(59)],
 }
 
 
@@ -64,6 +71,15 @@ def test_row_numbers_are_ignored_under_any_name_and_in_any_place(serial):
     content = table(a=RANDOM.random(60), Lfd=SERIALS[serial], y=["no"] * 30 + ["yes"] * 30)
     assert names_of(content) == ["a", "y"]
     assert names_of(content, keep=["Lfd"]) == ["a", "Lfd", "y"]
+
+
+@pytest.mark.parametrize("serial", [np.arange(500) * 10, np.r_[1000:1250, 2000:2250]])
+def test_sparse_row_numbers_are_known_by_rising_without_a_tie(serial):
+    noise, labels = np.linspace(0, 1, 500), ["no"] * 250 + ["yes"] * 250
+    assert names_of(table(Lfd=serial, a=noise, y=labels)) == ["a", "y"]
+    assert names_of(table(time=serial, a=noise, y=noise)) == ["time", "a", "y"]
+    masses = np.sort(np.random.default_rng(0).integers(0, 5000, 500))
+    assert names_of(table(mass=masses, a=noise, y=labels)) == ["mass", "a", "y"]
 
 
 def test_years_and_whole_measurements_are_no_row_numbers():
@@ -103,6 +119,28 @@ def test_a_mark_or_a_blank_is_yes_or_no(marks):
         assert dataset.values.ravel().tolist() == [1, 0, 1, 0, 1]
         rows = [[marks[0]], [None], [""], [False], [1]]
         assert values_for(dataset.features, rows).ravel().tolist() == [1, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("mark", ["x", "1"])
+def test_a_target_may_be_a_mark_or_a_blank(mark):
+    def uploaded(*labels, **options):
+        rows = "".join(f"{at}.5,{label}\n" for at, label in enumerate(labels))
+        return read("a,ill\n" + rows, header=True, **options)[0]
+
+    training = uploaded(mark, "", "", mark, "")
+    assert training.target.classes == ("", mark)
+    assert training.target.positive("dataset").tolist() == [True, False, False, True, False]
+    for labels in [(mark, mark), ("", mark, "")]:
+        test = matched(uploaded(*labels, target="ill"), training, "test")
+        assert test.target.labels() == list(labels)
+    with pytest.raises(Refusal, match="with `target` set to 'ill'"):
+        matched(uploaded(mark, "", mark), training, "test")
+
+
+def test_a_test_set_of_one_class_has_gaps_and_no_ticks():
+    training, _ = read("a,y\n1.5,no\n2.5,yes\n")
+    test = matched(read("a,y\n1.5,yes\n2.5,\n3.5,yes\n4.5,\n")[0], training, "test")
+    assert (test.values.ravel().tolist(), test.target.labels()) == ([1.5, 3.5], ["yes", "yes"])
 
 
 TICKS = "a,b,y\nx,,p\n,x,q\nx,x,p\n,,q\n"
@@ -245,6 +283,16 @@ def test_blanks_tabs_and_open_quotes_are_read(content, rows):
 def test_a_last_column_of_names_is_no_target():
     content = "".join(f'{at % 7}.5  {at % 3}.5  {at % 2}\t"car no {at}"\n' for at in range(20))
     assert names_of(content) == ["x1", "x2", "x3"]
+
+
+def test_blank_rows_have_a_limit(monkeypatch):
+    monkeypatch.setattr(layout, "MOST_BLANK_ROWS", 100)
+    assert len(rows_of("a,y\n1,p\n2,q\n" + ",\n" * 100)) == 2
+    assert "over 100 blank rows" in refusal("a,y\n" + "1,p\n\n2,q\n \n" * 51)
+
+
+def test_an_empty_frame_has_no_rows():
+    assert "has no rows of data" in refusal('{"columns": ["a", "y"], "data": []}')
 
 
 def test_parquet_gives_the_same_table():
