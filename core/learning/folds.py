@@ -68,6 +68,19 @@ def fold_seconds(pipeline: Pipeline, rows: int, folds: int) -> float:
     return _FIT_OVERHEAD_SECONDS + estimate.fit_seconds + held * estimate.predict_seconds
 
 
+def batches_of(pipelines: Sequence[Pipeline], fits: range) -> list[list[int]]:
+    """Each fit alone, but for those of one fold and type that share the work of answering."""
+
+    def key(index: int) -> object:
+        number, candidate = divmod(index, len(pipelines))
+        learner, shape = pipelines[candidate].learner, pipelines[candidate].shape
+        if not learner.shares_answers or shape.augmented:
+            return index
+        return number, learner.type, candidate * shape.outputs // _MOST_SHARED_OUTPUTS
+
+    return [list(batch) for _, batch in groupby(fits, key)]
+
+
 @dataclass(frozen=True)
 class _Fold:
     prepared: Prepared
@@ -92,7 +105,7 @@ class Folds:
         if numbers.max() + 1 < self.count:
             message = f"there are only {numbers.max() + 1} different training rows; ask for fewer"
             raise Refusal(message, "folds")
-        batches = self._batches(fits)
+        batches = batches_of(self.pipelines, fits)
         workers = self._workers(len(batches), session)
         threads = session.threads if workers == 1 else 1
         shared = replace(
@@ -125,18 +138,6 @@ class Folds:
         return [
             each for found in run_tasks(fit, batches, workers, session.report) for each in found
         ]
-
-    def _batches(self, fits: range) -> list[list[int]]:
-        """Each fit alone, but for those of one fold and type that share the work of answering."""
-
-        def key(index: int) -> object:
-            number, candidate = divmod(index, len(self.pipelines))
-            learner, shape = self.pipelines[candidate].learner, self.pipelines[candidate].shape
-            if not learner.shares_answers or shape.augmented:
-                return index
-            return number, learner.type, candidate * shape.outputs // _MOST_SHARED_OUTPUTS
-
-        return [list(batch) for _, batch in groupby(fits, key)]
 
     def _scored(self, pipelines: list[Pipeline], fold: _Fold, session: Session) -> list[FoldScores]:
         fits = [(each.learner, fold.prepared.fit(each, session).fitted) for each in pipelines]

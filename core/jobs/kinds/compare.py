@@ -21,7 +21,14 @@ from core.jobs.training import (
     train_and_store,
     training_seconds,
 )
-from core.learning.folds import MAX_FOLDS, CrossValidation, FoldScores, fold_seconds, summarised
+from core.learning.folds import (
+    MAX_FOLDS,
+    CrossValidation,
+    FoldScores,
+    batches_of,
+    fold_seconds,
+    summarised,
+)
 from core.learning.learner import Epoch, Learner
 from core.learning.pipeline import AnyLearner, Pipeline, learner_from_json, pipeline_for
 from core.learning.threads import stage
@@ -29,9 +36,9 @@ from linsep import codec
 from linsep.codec import Json
 
 MAX_CANDIDATES = 500
-SHARD_SECONDS = 1.5
+SHARD_SECONDS = 0.5
 """For each thread. A shard loads the rows anew, which a shorter one would not repay."""
-_FITS_FOR_EACH_THREAD = 2
+_BATCHES_FOR_EACH_THREAD = 2
 _REFIT = "refit"
 
 Score = Literal["accuracy", "balanced_accuracy", "log_loss", "rmse"]
@@ -87,7 +94,7 @@ class Compare(Enumeration[CompareParams]):
     def cost(self, params: CompareParams, inputs: Inputs) -> float:
         pipelines, (train, test) = _pipelines(params, inputs), params.sizes(inputs)
         refit = max(training_seconds(each, train, test, inputs) for each in pipelines)
-        return refit + params.folds * sum(_fit_seconds(params, pipelines, inputs))
+        return refit + sum(_batch_seconds(params, pipelines, inputs).values())
 
     def run(self, params: CompareParams, context: Context) -> CompareResult:
         pipelines = _pipelines(params, context)
@@ -99,15 +106,15 @@ class Compare(Enumeration[CompareParams]):
         return _refit(params, pipelines, found, split, context, stage(context.report, share, 1))
 
     def plan(self, params: CompareParams, context: Context) -> list[Shard]:
-        shards, first, seconds = list[Shard](), 0, 0.0
-        fits = _fit_seconds(params, _pipelines(params, context), context) * params.folds
-        for stop, more in enumerate(fits, 1):
-            seconds += more
+        shards, first, count, seconds = list[Shard](), 0, 0, 0.0
+        batches = _batch_seconds(params, _pipelines(params, context), context)
+        for stop, more in batches.items():
+            count, seconds = count + 1, seconds + more
             is_full = seconds >= SHARD_SECONDS * context.threads
-            is_full &= stop - first >= _FITS_FOR_EACH_THREAD * context.threads
-            if is_full or stop == len(fits):
+            is_full &= count >= _BATCHES_FOR_EACH_THREAD * context.threads
+            if is_full or stop == next(reversed(batches)):
                 shards.append(Shard({"fits": [first, stop]}, seconds))
-                first, seconds = stop, 0.0
+                first, count, seconds = stop, 0, 0.0
         return shards if len(shards) > 1 else []
 
     def count(self, params: CompareParams, shard: Shard, context: Context) -> Counted:
@@ -200,11 +207,19 @@ def _score(params: CompareParams, pipelines: Sequence[Pipeline]) -> Score:
     return score
 
 
-def _fit_seconds(
+def _batch_seconds(
     params: CompareParams, pipelines: Sequence[Pipeline], inputs: Inputs
-) -> list[float]:
-    train, _ = params.sizes(inputs)
-    return [fold_seconds(each, train, params.folds) for each in pipelines]
+) -> dict[int, float]:
+    """By the number of the fit that follows it, the estimate for each batch of fits."""
+    (train, _), count = params.sizes(inputs), len(pipelines)
+    fits = [fold_seconds(each, train, params.folds) for each in pipelines]
+    batches = batches_of(pipelines, range(count))
+    of_fold = {batch[-1] + 1: max(fits[index] for index in batch) for batch in batches}
+    return {
+        fold * count + stop: seconds
+        for fold in range(params.folds)
+        for stop, seconds in of_fold.items()
+    }
 
 
 def _candidates(params: CompareParams, found: Sequence[FoldScores]) -> list[Candidate]:

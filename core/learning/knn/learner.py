@@ -100,7 +100,8 @@ class Knn(Learner):
                     squares=found.squares[:, : knn.k], rows=found.rows[:, : knn.k]
                 )
                 if targets.ndim == 1:
-                    parts += [knn._winners(fitted, nearest), knn._votes(fitted, nearest)]
+                    votes = knn._votes(fitted, nearest)
+                    parts += [knn._winners(fitted, nearest, votes), votes]
                 else:
                     parts.append(knn._means(fitted, nearest))
             return np.column_stack(parts)
@@ -157,8 +158,9 @@ class Knn(Learner):
         shares: NDArray[np.float64] = votes / weights.sum(axis=1, keepdims=True)
         return shares
 
-    def _winners(self, fitted: Fitted, nearest: "Nearest") -> Targets:
+    def _winners(self, fitted: Fitted, nearest: "Nearest", votes: Matrix | None = None) -> Targets:
+        votes = self._votes(fitted, nearest) if votes is None else votes
         labels, query = fitted.arrays["targets"][nearest.rows], np.arange(len(nearest.rows))
-        support = self._votes(fitted, nearest)[query[:, None], labels]
+        support = votes[query[:, None], labels]
         winners: Targets = labels[query, support.argmax(axis=1)]
         return winners

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from core.learning.svm.kernel_function import KernelFunction
     from core.learning.svm.pairs import Decide
 
+_TABLE_WORK = 3
+"""Tables are noisier than images, so more of their rows reach the margin."""
 SUPPORT_SHARE = 0.3
 """The share of the rows that an estimate of time expects to be support vectors."""
 MAX_CLASSES = 1000
@@ -75,6 +77,7 @@ class Svm(Learner):
             predict, cache = 2e-10 * columns * classes**2, 0
         else:
             fit = (1 + 3 * shape.augmented) * 1.5 * support * shape.rows * value_seconds
+            fit *= 1 if shape.image else _TABLE_WORK
             predict, cache = support * value_seconds, 8 * sizes.LEAST_CACHED_ROWS * rows
         memory = (
             sizes.standing_bytes(rows, columns, classes)

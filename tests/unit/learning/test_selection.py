@@ -91,11 +91,11 @@ def test_the_test_rows_play_no_part_in_the_choice():
 
 
 def test_shards_and_threads_change_nothing(monkeypatch):
-    whole, context = compare(), MemoryContext(threads=2)
+    whole, context = compare(), MemoryContext(threads=3)
     monkeypatch.setattr(compare_kind, "SHARD_SECONDS", 0)
     params = compare_kind.CompareParams.model_validate(SEARCH)
     shards = compare_kind.KIND.plan(params, context)
-    assert len(shards) == 7
+    assert [shard.definition["fits"][1] for shard in shards] == [8, 15, 23, 25]
     assert compare(context) | {"seconds": 0} == whole | {"seconds": 0}
     kind = compare_kind.KIND
     entries = [kind.count(params, shard, context).entry for shard in shards]
@@ -107,6 +107,13 @@ def test_shards_and_threads_change_nothing(monkeypatch):
     assert written.total() == result and written.recomputes(2, context)
     with pytest.raises(Refusal, match="exactly once"):
         kind.merge(params, entries[1:])
+
+
+def test_no_shard_cuts_a_shared_search_in_two(monkeypatch):
+    monkeypatch.setattr(compare_kind, "SHARD_SECONDS", 0)
+    asked = {"dataset": "majority-7", "models": [{"type": "knn"}], "grid": {"k": [1, 3, 5]}}
+    shards = compare_kind.KIND.plan(compare_kind.CompareParams(**asked), MemoryContext(threads=1))
+    assert [shard.definition["fits"] for shard in shards] == [[0, 6], [6, 12], [12, 15]]
 
 
 def test_a_candidate_that_diverges_loses_and_the_job_fails_only_if_all_do():
