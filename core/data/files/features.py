@@ -302,11 +302,12 @@ def _reason_to_ignore(table: Table, at: int, column: Column, labels: Column | No
     fewest = (1 - _SLIPS) * rows
     if column.unit or filled < fewest or not (is_index or len(table.names) > 2):
         return None
-    values = column.values[~np.isnan(column.values)]
+    values = column.values if filled == rows else column.values[~np.isnan(column.values)]
     low, high = float(values.min()), float(values.max())
-    span = high - low + 1
+    if (span := high - low + 1) < fewest:
+        return None
     # No measurement fills three quarters of its range with hardly a repeat.
-    is_dense = rows >= _ENOUGH_ROWS and fewest <= span <= 4 * rows / 3
+    is_dense = rows >= _ENOUGH_ROWS and span <= 4 * rows / 3
     # Nor does one rise from row to row where chance would give many ties.
     is_rising = rows**2 >= 2 * _MANY_TIES * span and bool((values[1:] > values[:-1]).all())
     if not (is_index or is_dense or is_rising) or (values % 1).any():
