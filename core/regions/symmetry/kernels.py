@@ -136,6 +136,8 @@ def _restrict(memory: Memory, work: Scratch, bases: Shorts, flat: int, field: Fi
         work.ranks[centre + 1] = INSIDE
         for hyperplane in range(size):
             before = work.points[at(depth), at(hyperplane)]
+            if before >= count:
+                raise IndexError
             work.points[at(depth + 1), at(hyperplane)] = work.ranks[at(before + 1)]
         depth += 1
 
@@ -419,7 +421,11 @@ def _sum_reciprocals(
             table, weight = moduli.reciprocals[index], weights[at(centre)]
             total = totals[1, index] + centre * table[at(inside + weight)]
             for point in range(centre):
-                total += table[at(sums[at(point)])] - table[at(sums[at(point)] + weight)]
+                joined = sums[at(point)] + weight
+                # The guard also keeps LLVM from gathering, which on many Xeons is far slower.
+                if joined >= len(table):
+                    raise IndexError
+                total += table[at(joined - weight)] - table[at(joined)]
             totals[0, index] += table[at(inside + weight)]
             totals[1, index] = total % moduli.primes[index]
 
