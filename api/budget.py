@@ -24,9 +24,10 @@ def time_budget(seconds: float) -> Iterator[None]:
     """
     spent_at, look_at = time.thread_time() + seconds, time.monotonic() + seconds
     importing_since: float | None = None
+    is_spent = False
 
     def on_call(frame: FrameType, *_: object) -> Any:
-        nonlocal look_at, importing_since
+        nonlocal look_at, importing_since, is_spent
         if importing_since is not None:
             return None
         if frame.f_code.co_name == "<module>":  # an import happens once, and must not be cut short
@@ -35,6 +36,7 @@ def time_budget(seconds: float) -> Iterator[None]:
         if (now := time.monotonic()) > look_at:  # much the cheaper clock
             look_at = now + (left := spent_at - time.thread_time())
             if left < 0 and _may_interrupt(frame):
+                is_spent = True
                 raise OverBudget
         return None
 
@@ -50,6 +52,8 @@ def time_budget(seconds: float) -> Iterator[None]:
         yield
     finally:
         sys.settrace(before)
+        if is_spent:  # pydantic's serializers turn any exception into one of their own
+            raise OverBudget
 
 
 def _may_interrupt(frame: FrameType) -> bool:

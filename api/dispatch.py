@@ -69,15 +69,19 @@ def requested_jobs(*, is_batch: bool) -> tuple[list[NewJob], IdempotencyKey | No
 
 def _reviewed(body: IO[bytes], *, is_batch: bool, route: str | None) -> Verdict:
     """By a worker, under its caps, unless it takes only a moment."""
-    asked, verdict = ReviewParams(size=size_of(body), is_batch=is_batch, route=route), None
-    if asked.size <= SMALL_BYTES:
-        with suppress(OverBudget), time_budget(REVIEW_SECONDS + SECONDS_PER_BYTE * asked.size):
-            verdict = review(body.read(), asked, CallersInputs(service().limits))
-    if verdict is None:
+    asked = ReviewParams(size=size_of(body), is_batch=is_batch, route=route)
+    if (verdict := _reviewed_in_a_moment(body, asked)) is None:
         verdict = Verdict(**compute(KINDS["review"], asked, files={"body": body}))
     if verdict.unreadable:
         raise Problem(400, verdict.unreadable)
     return verdict
+
+
+def _reviewed_in_a_moment(body: IO[bytes], asked: ReviewParams) -> Verdict | None:
+    if asked.size <= SMALL_BYTES:
+        with suppress(OverBudget), time_budget(REVIEW_SECONDS + SECONDS_PER_BYTE * asked.size):
+            return review(body.read(), asked, CallersInputs(service().limits))
+    return None
 
 
 def _from_checked(job: CheckedJob) -> NewJob:
