@@ -20,6 +20,8 @@ from core.base.errors import Refusal
 
 SMALL_BYTES = 1 << 18
 """A body up to this size stays in memory, and takes only milliseconds to parse."""
+MAX_VALUES = 1_000_000
+"""In JSON that the API parses itself. Workers parse large jobs and rows to predict."""
 PATIENCE_SECONDS = 30
 _HELD = "linsep.held"
 _PROBES = ("/healthz", "/readyz")
@@ -44,8 +46,13 @@ class BoundedRequest(Request):
     def get_json(self, *_: Any, **__: Any) -> Any:
         """Whatever the Content-Type, since `curl -d` calls everything a form."""
         if self.parsed_json is None:
+            body = self._in_memory(service().limits.max_json_mb)
+            if sum(map(body.count, b",[{")) > MAX_VALUES:
+                raise Problem(
+                    413, f"this request may have {MAX_VALUES:,} commas, lists and objects"
+                )
             try:
-                self.parsed_json = read_body(self._in_memory(service().limits.max_json_mb))
+                self.parsed_json = read_body(body)
             except Refusal as refusal:
                 raise Problem(400, refusal.message) from None
         return self.parsed_json

@@ -1,19 +1,20 @@
 """`/v1/models`: what `train` jobs have stored."""
 
 import base64
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from flask import request
 from flask_openapi import APIBlueprint
 from pydantic import ConfigDict, ValidationError
 
 from api.auth import RUNS_JOBS, allow, caller
+from api.bodies import SMALL_BYTES, size_of, spooled_body
 from api.dispatch import compute
 from api.openapi import file_response
 from api.problems import Problem, refuse_invalid
 from api.routes.outputs import download
 from api.schemas import Body, ById, Paging, Query, Reply, Time
-from api.service import database
+from api.service import database, service
 from core.base.artifacts import Artifact
 from core.base.errors import Refusal
 from core.data.files.options import ReadOptions
@@ -149,16 +150,20 @@ def predict_with_model(path: ById, query: PredictQuery) -> Reply:
     _described(path)
     reading = query.model_dump()
     asked = {name: reading.pop(name) for name in predict.PredictOptions.model_fields}
-    if request.mimetype != "multipart/form-data":
+    files: dict[str, IO[bytes]] = {}
+    if request.mimetype == "multipart/form-data":
+        if list(request.files) != ["file"] or request.form:
+            raise Refusal("send one part, named `file`, and put any options in the query", "file")
+        files["file"], asked["reading"] = request.files["file"].stream, ReadOptions(**reading)
+    elif request.content_length is None or request.content_length > SMALL_BYTES:
+        files["body"] = spooled_body(service().limits.max_json_mb)
+    else:
         body = _rows()
         asked |= {name: getattr(body, name) for name in body.model_fields_set}
-    elif list(request.files) != ["file"] or request.form:
-        raise Refusal("send one part, named `file`, and put any options in the query", "file")
-    else:
-        asked["file"] = base64.b64encode(request.files["file"].read()).decode()
-        asked["reading"] = ReadOptions(**reading)
+    for name, file in files.items():
+        asked |= {"attached": name, "size": size_of(file)}
     params = predict.PredictParams.model_construct(model=path.id, **asked)
-    return dict(compute(predict.KIND, params))
+    return dict(compute(predict.KIND, params, files=files))
 
 
 @blueprint.get("/models/<id>/weights", responses={200: ModelWeights})

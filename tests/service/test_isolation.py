@@ -131,10 +131,15 @@ def test_jobs_that_only_look_quick_move_to_a_slow_lane(small):
         ("/v1/datasets", gzip.compress(b"[" + b"[]," * 1_000_000 + b"[]]"), 422),
         ("/v1/datasets", b"a,b\n" + b"1.5,x\n2.5,y\n" * 2_000_000, 201),
         ("/v1/jobs", b'{"kind": "train", "params": [' + b"[]," * 1_500_000 + b"[]]}", 422),
+        ("/v1/keys", b'{"name": [' + b"[]," * 1_500_000 + b"[]]}", 413),
+        ("/v1/models/{}/predict", b'{"rows": [' + b"[]," * 600_000 + b"[]]}", 422),
     ],
-    ids=["gzip", "a large table", "a large body"],
+    ids=["gzip", "a large table", "a large body", "a key", "rows to predict"],
 )
 def test_large_input_does_not_swell_the_api(small, path, body, status):
+    if "{}" in path:
+        training = {"dataset": "majority-7", "model": {"type": "perceptron"}}
+        path = path.format(small.admin.result("train", training)["model_id"])
     process = api_process(small)
     Path(f"/proc/{process.pid}/clear_refs").write_text("5")  # forgets the peak so far
     before = process.memory_info().rss

@@ -47,6 +47,13 @@ def test_exported_weights_give_the_models_answers(api):
     assert answer.json()["predictions"] == arrays["classes"][fires.astype(int)].tolist()
 
 
+def test_many_rows_are_predicted_and_refused_as_a_few_are(api):
+    url, rows = f"{trained(api)[1]}/predict", [[2, "red"], [39.5, "green"]] * 15_000
+    answer = api.post(url, json={"rows": rows, "unseen": "missing"})
+    assert answer.json()["predictions"] == ["short", "tall"] * 15_000
+    assert fault(api.post(url, json={"rows": rows, "unseen": "guess"})) == "unseen"
+
+
 def test_a_file_is_predicted_and_bad_input_names_its_field(api):
     _, url = trained(api, "tree")
     url, file = f"{url}/predict", {"file": ("new.csv", "colour;length\nred;1,5\ngreen;33\n")}

@@ -1,26 +1,29 @@
 """The work behind `POST /v1/models/{id}/predict`. It cannot be submitted as a job."""
 
-import base64
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import ValidationError
 
 from core.base.context import Context, Inputs
+from core.base.documents import read_body
 from core.base.errors import Refusal
-from core.base.values import Name, Output, Strict
+from core.base.values import Name, Output, Strict, faults_of
 from core.data.dataset import Origin, Values
 from core.data.files.options import ReadOptions
 from core.data.inline import RawRows
 from core.data.matching import Unseen, values_for
+from core.jobs import attachments
 from core.jobs.kind import Kind
 from core.learning.images.framing import Framing
 from core.learning.learner import Session
 from core.learning.model import Model, stored_pipeline
 from linsep.codec import Json
-from linsep.limits import Limits
 
 MAX_SECONDS = 40
 """A prediction must end while its request still waits."""
+_BYTES_PER_SECOND = 5e6
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP", re.DOTALL)
 
 
@@ -39,8 +42,9 @@ class PredictRows(PredictOptions):
 class PredictParams(PredictOptions):
     model: Name
     rows: RawRows | None = None
-    file: str | None = None
-    """In base64."""
+    attached: Literal["file", "body"] | None = None
+    """The attachment that has the rows instead: a file, or a large request's unread JSON."""
+    size: int = 0
     reading: ReadOptions = ReadOptions.model_validate({})
 
 
@@ -68,12 +72,16 @@ class Predict(Kind[PredictParams]):
     def cost(self, params: PredictParams, inputs: Inputs) -> float:
         if (summary := inputs.summary("model", params.model)) is None:
             raise Refusal(f"there is no model {params.model!r}", "model")
-        return _seconds(summary, len(params.rows or ()), "rows", inputs)
+        reading = params.size / _BYTES_PER_SECOND
+        return reading + _seconds(summary, len(params.rows or ()), "rows", inputs)
 
     def run(self, params: PredictParams, context: Context) -> Predictions:
+        if params.attached == "body":
+            params = params.model_copy(update=_asked_in(attachments.read(context, "body")))
         artifact = context.load("model", params.model)
-        model, field = Model.from_artifact(artifact), "rows" if params.file is None else "file"
-        values, placed = _read(params, model, artifact.summary, context.limits)
+        model = Model.from_artifact(artifact)
+        field = "file" if params.attached == "file" else "rows"
+        values, placed = _read(params, model, artifact.summary, context)
         _seconds(artifact.summary, len(values), field, context)
         memory = context.limits.max_memory_mb * 2**20
         session = Session(0, context.threads, memory, context.report)
@@ -99,6 +107,16 @@ class Predict(Kind[PredictParams]):
         )
 
 
+def _asked_in(body: bytes) -> dict[str, Json]:
+    sent = read_body(body)
+    try:
+        asked = PredictRows.model_validate(sent)
+    except ValidationError as error:
+        fault = faults_of(error, sent)[0]
+        raise Refusal(fault.message, fault.field) from None
+    return {name: getattr(asked, name) for name in asked.model_fields_set}
+
+
 def _seconds(summary: Mapping[str, Json], rows: int, field: str, inputs: Inputs) -> float:
     pipeline = stored_pipeline(summary)
     row_seconds = pipeline.estimate(pipeline.shape.rows).predict_seconds
@@ -114,17 +132,17 @@ def _seconds(summary: Mapping[str, Json], rows: int, field: str, inputs: Inputs)
 
 
 def _read(
-    params: PredictParams, model: Model, summary: Mapping[str, Json], limits: Limits
+    params: PredictParams, model: Model, summary: Mapping[str, Json], context: Context
 ) -> tuple[Values, dict[str, Json]]:
     """The rows, and where a file had them."""
     features = model.encoder.layout.features
-    if params.file is None:
+    if params.attached != "file":
         return values_for(features, params.rows or [], "rows", params.unseen), {}
 
     from core.data.files.new_rows import read_rows
     from core.learning.images.picture import picture_row
 
-    file = base64.b64decode(params.file)
+    file, limits = attachments.read(context, "file"), context.limits
     if not _PICTURE.match(file):
         rows = read_rows(features, file, params.reading, limits, params.unseen, Origin.of(summary))
         return rows.values, {"file_rows": rows.lines.tolist(), "notes": rows.notes}
