@@ -11,6 +11,7 @@ from api.dispatch import compute, new_job, submit
 from api.problems import Problem
 from api.service import database, service
 from core.base.errors import Refusal
+from core.grading import reports
 from core.grading.assignment import AssignmentDocument, Outline
 from core.grading.draws import has_draws
 from core.grading.edits import Succession, new_ids
@@ -34,6 +35,16 @@ def create(course_id: str, document: AssignmentDocument, written: Json) -> str:
     outline = outline_of(document, seed)
     variants = _posed(document, seed, outline, [], {})
     return assignments.create(database(), course_id, Checked(seed, written, outline, variants))
+
+
+def sample_copy(document: AssignmentDocument, student: str) -> dict[str, Json]:
+    """One student's copy, once every variant has been checked. Nothing is stored."""
+    seed = document.seed or secrets.token_urlsafe(24)
+    outline = outline_of(document, seed)
+    variants = _posed(document, seed, outline, [], {})
+    own = outline.variant_names(seed, student, {})
+    statements = {question: variants[name]["statement"] for question, name in own.items()}
+    return reports.statement(outline, student, outline.terms(), statements)
 
 
 def edit(

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from flask import current_app, g, request
 
+from api import examples
 from api.problems import Problem
 from api.service import database, service
 from store import keys, sessions
@@ -32,6 +33,12 @@ def allow(*roles: KeyRole) -> Callable[[ViewFunction], ViewFunction]:
     return mark
 
 
+def allow_examples(view: ViewFunction) -> ViewFunction:
+    """Open a view to those who run jobs, and to a student who may run the lectures' examples."""
+    vars(view)["serves_examples"] = True
+    return allow(*RUNS_JOBS)(view)
+
+
 def caller() -> keys.Caller:
     return cast(keys.Caller, g.caller)
 
@@ -46,8 +53,10 @@ def check_key() -> None:
         detail = f"a key may make {most} requests a minute (LINSEP_MAX_REQUESTS_PER_MINUTE)"
         raise Problem(429, detail, retry_after=wait)
     if request.endpoint is not None:
-        roles = getattr(current_app.view_functions[request.endpoint], "roles", ())
-        if caller().role not in ("admin", *roles):
+        view = current_app.view_functions[request.endpoint]
+        if caller().role == "student" and getattr(view, "serves_examples", False):
+            examples.require_allowed(caller())
+        elif caller().role not in ("admin", *getattr(view, "roles", ())):
             raise Problem(403, f"a key with the role {caller().role} may not do this")
     if "\0" in request.path:
         raise Missing("thing")

@@ -13,11 +13,14 @@ from api.openapi import file_response, json_body
 from api.problems import Problem
 from api.schemas import MAX_WAIT_SECONDS, Body, ById, Paging, Query, Reply, Time
 from api.service import database
+from api.typesetting import with_trees
 from core.base.values import Name
 from core.grading import reports, standing
 from core.grading.assignment import AssignmentDocument
 from core.grading.jobs import PRESENT, StoredVariants
+from core.grading.page_jobs import WRITE_SHEET, WrittenSheet
 from core.grading.template import answers_template
+from linsep import codec
 from store.errors import Conflict
 from store.grading import assignments, copies, courses, standings, students, submissions
 from store.grading.assignments import AssignmentRow
@@ -80,6 +83,11 @@ class StudentQuery(Query):
     """Whose variant to show. A student's key gets its own."""
     preview: bool = False
     """For staff: take any name, and do not note that the student has been shown this variant."""
+
+
+class CopyQuery(StudentQuery):
+    typeset: bool = False
+    """Give each piece of Markdown its `typeset`: trees of HTML and MathML elements."""
 
 
 class CourseQuery(Query):
@@ -164,9 +172,10 @@ def list_assignments(query: AssignmentFilters) -> Reply:
 
 @blueprint.get("/assignments/<id>", responses={200: AssignmentStatement})
 @allow(*IN_COURSE)
-def get_assignment(path: ById, query: StudentQuery) -> Reply:
+def get_assignment(path: ById, query: CopyQuery) -> Reply:
     """Get the questions as a student sees them"""
-    return _statement(path.id, query.student, is_preview=query.preview)
+    copy = _statement(path.id, query.student, is_preview=query.preview)
+    return with_trees(copy) if query.typeset else copy
 
 
 @blueprint.get("/assignments/<id>/answers.yaml", responses={200: file_response("application/yaml")})
@@ -186,6 +195,16 @@ def get_assignment_source(path: ById, query: VersionQuery) -> Reply:
     found = assignments.get(database(), caller(), path.id)
     edition = assignments.edition(database(), found, query.version)
     return AssignmentSource(**edition, seed=found.seed).model_dump()
+
+
+@blueprint.get("/assignments/<id>/source.yaml", responses={200: file_response("application/yaml")})
+@allow("instructor")
+def get_source_as_yaml(path: ById, query: VersionQuery) -> Reply:
+    """Get any version as a file to edit"""
+    found = assignments.get(database(), caller(), path.id)
+    document = assignments.edition(database(), found, query.version)["document"]
+    text = compute(WRITE_SHEET, WrittenSheet(document=codec.dumps(document)))["text"]
+    return Response(text, mimetype="application/yaml")
 
 
 @blueprint.delete("/assignments/<id>", responses={204: None})

@@ -33,6 +33,9 @@ class CourseChange(Strict):
     title: Name | None = None
     email_domain: Domain | None = None
     """With `example.edu`, the names `s1` and `s1@example.edu` are one student's."""
+    allows_examples: bool = False
+    """Let students run the lectures' examples, and small jobs like them, while no assignment with
+    a deadline or a limit of attempts is open to them."""
 
 
 class CourseRequest(CourseChange):
@@ -46,6 +49,7 @@ class Course(Body):
     has_roster: bool
     """If it has, a name that matches no student is refused."""
     email_domain: str | None
+    allows_examples: bool
 
 
 class CourseList(Body):

@@ -5,9 +5,11 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
+from flask import request
 from flask_openapi import APIBlueprint
 
-from api.auth import RUNS_JOBS, allow, caller
+from api import examples
+from api.auth import RUNS_JOBS, allow, allow_examples, caller
 from api.dispatch import IDEMPOTENCY_HEADER, requested_jobs, submit
 from api.openapi import json_body
 from api.schemas import OFFERED, Batch, ById, Job, JobList, Paging, Reply, Waiting
@@ -47,13 +49,17 @@ class JobFilters(Paging):
     request_body=json_body(OneJob, _EXAMPLES),
     openapi_extensions={"x-headers": [IDEMPOTENCY_HEADER]},
 )
-@allow(*RUNS_JOBS)
+@allow_examples
 def submit_job(query: Waiting) -> Reply:
     """Submit a job
 
     The answer is 200 if the job ended within `wait` seconds, and otherwise 202.
     """
+    if is_student := caller().role == "student":
+        examples.check_size(request.content_length)
     (new,), key = requested_jobs(is_batch=False)
+    if is_student:
+        examples.check_job(caller(), new)
     job_id = submit(new, key)
     service().waiters.wait(job_id, query.wait)
     job = _job(job_id)
@@ -62,7 +68,7 @@ def submit_job(query: Waiting) -> Reply:
 
 
 @blueprint.get("/jobs", responses={200: JobList})
-@allow(*RUNS_JOBS)
+@allow_examples
 def list_jobs(query: JobFilters) -> Reply:
     """List jobs, newest first and without their results"""
     page = jobs.page(
@@ -81,7 +87,7 @@ def list_jobs(query: JobFilters) -> Reply:
 
 
 @blueprint.get("/jobs/<id>", responses={200: Job})
-@allow(*RUNS_JOBS)
+@allow_examples
 def get_job(path: ById, query: Waiting) -> Reply:
     """Get a job"""
     job = _job(path.id)
@@ -92,7 +98,7 @@ def get_job(path: ById, query: Waiting) -> Reply:
 
 
 @blueprint.post("/jobs/<id>/cancel", responses={200: Job})
-@allow(*RUNS_JOBS)
+@allow_examples
 def cancel_job(path: ById) -> Reply:
     """Cancel a job, keeping its finished shards"""
     jobs.cancel(database(), caller(), path.id)

@@ -7,7 +7,8 @@ from typing import Any, Union
 from flask_openapi import APIBlueprint
 from pydantic import BaseModel, TypeAdapter
 
-from api.auth import RUNS_JOBS, allow
+from api import examples
+from api.auth import allow_examples, caller
 from api.schemas import OFFERED, Body, ById, Reply
 from core.jobs.kind import AnyKind, Enumeration
 from store.errors import Missing
@@ -36,20 +37,26 @@ class KindSchemas(KindBrief):
 
 
 @blueprint.get("/kinds", responses={200: KindList})
-@allow(*RUNS_JOBS)
+@allow_examples
 def list_kinds() -> Reply:
     """List the kinds of job, with examples"""
-    return {"items": [_brief(kind) for kind in OFFERED]}
+    return {"items": [brief for kind in OFFERED if (brief := _own(_brief(kind), kind))["examples"]]}
 
 
 @blueprint.get("/kinds/<id>", responses={200: KindSchemas})
-@allow(*RUNS_JOBS)
+@allow_examples
 def get_kind(path: ById) -> Reply:
     """Describe a kind of job"""
     for kind in OFFERED:
         if kind.name == path.id:
-            return _described(kind)
+            return _own(_described(kind), kind)
     raise Missing("kind of job")
+
+
+def _own(described: dict[str, Any], kind: AnyKind) -> dict[str, Any]:
+    """A student is offered only the examples that they may run."""
+    is_student = caller().role == "student"
+    return described | {"examples": examples.within_limits(kind)} if is_student else described
 
 
 def _brief(kind: AnyKind) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from flask import Response
 from flask_openapi import APIBlueprint
 from pydantic import Field
 
-from api.auth import RUNS_JOBS, allow, caller
+from api.auth import allow_examples, caller
 from api.dispatch import CallersInputs, compute
 from api.openapi import file_response
 from api.problems import Problem
@@ -47,7 +47,7 @@ class RowList(Body):
 
 
 @blueprint.get("/<id>/rows", responses={200: RowList})
-@allow(*RUNS_JOBS)
+@allow_examples
 def get_rows(path: ById, query: RowPaging) -> Reply:
     """Page through what a job lists, also while it runs"""
     job_seq, start = outputs.locate(database(), caller(), path.id), int(query.cursor or 0)
@@ -57,7 +57,7 @@ def get_rows(path: ById, query: RowPaging) -> Reply:
 
 
 @blueprint.get("/<id>/rows.jsonl", responses={200: file_response(JSON_LINES)})
-@allow(*RUNS_JOBS)
+@allow_examples
 def download_rows_as_json_lines(path: ById) -> Reply:
     """Download a job's rows as JSON Lines"""
     text = ("\n".join(lines) + "\n" for lines in _chunks(path.id))
@@ -65,7 +65,7 @@ def download_rows_as_json_lines(path: ById) -> Reply:
 
 
 @blueprint.get("/<id>/rows.csv", responses={200: file_response("text/csv")})
-@allow(*RUNS_JOBS)
+@allow_examples
 def download_rows_as_csv(path: ById) -> Reply:
     """Download a job's rows as CSV"""
     chunks = (codec.loads(codec.joined(lines)) for lines in _chunks(path.id))
@@ -73,7 +73,7 @@ def download_rows_as_csv(path: ById) -> Reply:
 
 
 @blueprint.get("/<id>/ledger", responses={200: file_response(JSON_LINES)})
-@allow(*RUNS_JOBS)
+@allow_examples
 def download_ledger(path: ById) -> Reply:
     """Download an enumeration's finished shards
 
@@ -126,7 +126,7 @@ class PlotList(Body):
 
 
 @blueprint.get("/<id>/plots", responses={200: PlotList})
-@allow(*RUNS_JOBS)
+@allow_examples
 def list_plots(path: ById) -> Reply:
     """List the views that a job can be drawn in"""
     views = plots.available(_finished(path.id), CallersInputs(service().limits))
@@ -134,14 +134,14 @@ def list_plots(path: ById) -> Reply:
 
 
 @blueprint.get("/<id>/plot.svg", responses={200: file_response(MEDIA_TYPES["svg"])})
-@allow(*RUNS_JOBS)
+@allow_examples
 def get_plot_as_svg(path: ById, query: PlotQuery) -> Reply:
     """Draw a job's result as SVG"""
     return _drawn(path.id, query.view, "svg")
 
 
 @blueprint.get("/<id>/plot.png", responses={200: file_response(MEDIA_TYPES["png"])})
-@allow(*RUNS_JOBS)
+@allow_examples
 def get_plot_as_png(path: ById, query: PlotQuery) -> Reply:
     """Draw a job's result as PNG"""
     return _drawn(path.id, query.view, "png")

@@ -20,6 +20,7 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.grading import reports
 from core.grading.assignment import Level, Moment
+from core.grading.failures import Failure
 from core.grading.jobs import GRADE, READ, READABILITY, AnswersFile
 from core.grading.marking import (
     MAX_VALUES,
@@ -75,12 +76,24 @@ class SubmissionFilters(Paging):
     status: GradeStatus | None = None
 
 
+class Explanation(Body):
+    reason: str
+    """The feedback, without the right answer."""
+    failure: Failure | None
+    solution: Any
+    """A right answer, if the feedback gives one."""
+
+
 class GradedQuestion(Body):
     id: str
     status: MarkStatus
     score: float | int | None
     max_score: float | int
     feedback: str
+    explanation: Explanation | None
+    """What a page can draw of the feedback."""
+    carried: bool
+    """Whether this is an earlier answer, which stands since no attempt is left."""
 
 
 class Marks(Body):

@@ -9,6 +9,7 @@ from api.schemas import Reply
 from api.service import database
 from core.base.values import Name, Strict
 from store import keys, sessions
+from store.grading import examples
 
 blueprint = APIBlueprint("web", __name__, doc_ui=False)
 _TOLD = ("id", "name", "role", "student_id")
@@ -47,7 +48,10 @@ def sign_in(body: SignIn) -> Reply:
 @blueprint.get("/session")
 def who_is_signed_in() -> Reply:
     caller = auth.session_caller(check_csrf=True)
-    return {field: caller and getattr(caller, field) for field in _TOLD}
+    is_student = caller and caller.role == "student"
+    runs_examples = bool(caller and is_student and not examples.why_not(database(), caller))
+    told = {field: caller and getattr(caller, field) for field in _TOLD}
+    return told | {"runs_examples": runs_examples}
 
 
 @blueprint.delete("/session")

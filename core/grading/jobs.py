@@ -17,6 +17,7 @@ from core.grading.marking import (
     readability,
     sort_answers,
 )
+from core.grading.page_jobs import READ_SHEET, TYPESET, WRITE_SHEET
 from core.grading.question import Undecided
 from core.grading.questions.catalogue import revive
 from core.grading.questions.numbers import JobToRun
@@ -239,5 +240,6 @@ def _quick_result(job: JobToRun, context: Context) -> Json:
 GRADE, POSE, READ, ROSTER = Grade(), PoseQuestions(), ReadAnswers(), ReadRoster()
 READABILITY, PRESENT = CheckReadability(), Present()
 KINDS: dict[str, AnyKind] = {
-    kind.name: kind for kind in (GRADE, POSE, READ, ROSTER, READABILITY, PRESENT)
+    kind.name: kind
+    for kind in (GRADE, POSE, READ, ROSTER, READABILITY, PRESENT, TYPESET, READ_SHEET, WRITE_SHEET)
 }

@@ -53,6 +53,8 @@ class Mark(Output):
     points: Exact
     reason: str
     solution: Any = None
+    failure: Any = None
+    """The fields of a `Failure`."""
     carried: bool = False
 
     @property
@@ -192,20 +194,20 @@ def _best_mark(task: Task, context: Context) -> Mark:
         mark = _mark(task, posed, context)
         if mark.status == "graded" and (best.status != "graded" or mark.credit > best.credit):
             reason = f"{mark.reason} This is for the question as it was before it was corrected."
-            best = mark.model_copy(update={"reason": reason})
+            best = mark.model_copy(update={"reason": reason, "failure": None})
     return best
 
 
 def _mark(task: Task, posed: str, context: Context) -> Mark:
-    def mark(status: MarkStatus, credit: Fraction | None, why: str, solution: Json = None) -> Mark:
+    def mark(status: MarkStatus, credit: Fraction | None, why: str, **more: Json) -> Mark:
         return Mark(
             id=task.id,
             status=status,
             score=None if credit is None else credit * task.points,
             points=task.points,
             reason=_storable(why),
-            solution=solution,
             carried=task.carried,
+            **more,
         )
 
     if task.answer is None:
@@ -224,4 +226,7 @@ def _mark(task: Task, posed: str, context: Context) -> Mark:
         cause = str(error) if isinstance(error, Undecided) else "it met an internal error"
         return mark("error", None, f"linsep could not grade this, and no attempt is used: {cause}.")
     solution = question.solution if verdict.credit < 1 else None
-    return mark("graded", verdict.credit, verdict.reason, solution)
+    failure = verdict.failure and verdict.failure.model_dump(exclude_none=True)
+    return mark(
+        "graded", verdict.credit, verdict.reason, solution=solution, failure=failure or None
+    )

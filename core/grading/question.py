@@ -23,6 +23,7 @@ from core.base.values import Strict
 from core.exact.firing import BiasSign, OnZero
 from core.exact.reader import Exact
 from core.grading import display, forms, reading, spelling
+from core.grading.failures import Failure
 from core.threshold.truth_tables import TruthTable
 from linsep.codec import Json
 
@@ -37,13 +38,14 @@ class Verdict:
     """From 0 to 1."""
     reason: str
     """It never holds the right answer."""
+    failure: Failure | None = None
 
 
 RIGHT = Verdict(Fraction(1), "Correct.")
 
 
-def wrong(reason: str) -> Verdict:
-    return Verdict(Fraction(0), reason)
+def wrong(reason: str, failure: Failure | None = None) -> Verdict:
+    return Verdict(Fraction(0), reason, failure)
 
 
 def hint_at(convention: str) -> str:

@@ -10,7 +10,8 @@ from core.grading.standing import Kept, Override, Standing
 from linsep import codec
 from linsep.codec import Json
 
-_LONGEST_SOLUTION = 2000
+_LONGEST_SOLUTION, _LONGEST_EXPLAINED = 2000, 20_000
+"""In characters: in the feedback's text, and as a value."""
 _VISIBILITY = {
     "immediately": "visible",
     "after_due": "after_due_date",
@@ -95,6 +96,8 @@ def _question(mark: Mark, level: Level, view: View) -> dict[str, Json]:
         "score": None if mark.status == "graded" and view.withheld else _number(mark.score),
         "max_score": as_number(mark.points),
         "feedback": feedback,
+        "explanation": _explanation(mark, level, view),
+        "carried": mark.carried,
     }
 
 
@@ -107,9 +110,29 @@ def _feedback(mark: Mark, level: Level, view: View) -> str:
         return "Correct." if is_right else "Partly right." if mark.score else "Wrong."
     if level != "answer" or mark.solution is None:
         return mark.reason
-    if view.level or mark.id in view.finished:
+    if _shows_solution(mark, level, view):
         return f"{mark.reason} A right answer: {codec.dumps(mark.solution)[:_LONGEST_SOLUTION]}"
     return f"{mark.reason} A right answer is shown once you can no longer submit."
+
+
+def _shows_solution(mark: Mark, level: Level, view: View) -> bool:
+    is_due = view.level is not None or mark.id in view.finished
+    return level == "answer" and mark.solution is not None and is_due
+
+
+def _explanation(mark: Mark, level: Level, view: View) -> dict[str, Json] | None:
+    """The parts of the feedback that a page can draw, and the words that go with them."""
+    if view.withheld or (level := view.level or level) == "score":
+        return None
+    if not _shows_solution(mark, level, view):
+        words, solution = _feedback(mark, level, view), None
+    elif len(codec.dumps(mark.solution)) <= _LONGEST_EXPLAINED:
+        words, solution = mark.reason, mark.solution
+    else:
+        words, solution = f"{mark.reason} A right answer is too long to show.", None
+    if words == mark.reason and solution is None and mark.failure is None:
+        return None
+    return {"reason": words, "failure": mark.failure, "solution": solution}
 
 
 def _number(score: Fraction | None) -> float | None:

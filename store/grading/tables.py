@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from store.tables import Base, Created, JsonText, OfKey, Serial
@@ -27,6 +27,8 @@ class Course(Base):
     has_roster: Mapped[bool] = mapped_column(default=False)
     email_domain: Mapped[str | None]
     """With `example.edu`, the names `s1` and `s1@example.edu` are one student's."""
+    allows_examples: Mapped[bool] = mapped_column(server_default=false())
+    """Whether students may run small jobs while no assignment is open."""
 
 
 class Member(Base):

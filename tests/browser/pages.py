@@ -94,6 +94,7 @@ def look(page, name):
             "async () => { for (const _ of '123') await new Promise(requestAnimationFrame) }"
         )
         if folder := os.environ.get("SCREENSHOTS"):
+            page.evaluate("scrollTo(0, 0)")
             page.screenshot(path=f"{folder}/{name}-{size['width']}.png", full_page=True)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= size["width"]
         violations = page.evaluate(_VIOLATIONS, rules)

@@ -18,7 +18,7 @@ RULES = [
     (r"\w+ /v1/courses/\{id\}/(students(/\{student\})?|unmatched)|GET .*/staff", STAFF),
     (r"GET /v1/assignments(/\{id\})?|\w+ /v1/assignments/\{id\}/submissions", IN_COURSE),
     (r"GET /v1/submissions/.*|.*/\{id\}/(answers.yaml|readability)", IN_COURSE),
-    (r"\w+ /v1/(assignments|courses|keys|roster).*", {"instructor"}),
+    (r"\w+ /v1/(assignments|courses|keys|roster|sheets).*", {"instructor"}),
     (r"\w+ /v1/(jobs|batches|kinds|datasets|models|webhooks|deliveries).*", {"instructor", "user"}),
 ]
 SECRETS = ("the secret seed", "424242", "lsp_")

@@ -12,6 +12,10 @@ lasting.guard ??= randomToken();
 export const connection = new EventTarget();
 const report = (what) => connection.dispatchEvent(new Event(what));
 
+let clockError = 0;
+// By the service's clock, which is the one that deadlines go by.
+export const now = () => Date.now() - clockError;
+
 // The address of a path such as /v1/jobs, under whatever prefix the service has. Empty values are left out.
 export function address(path, query = {}) {
   const url = new URL(`.${path}`, ROOT);
@@ -27,11 +31,12 @@ export async function request(method, path, { body, query, headers, signal } = {
   const options = { method, body, signal, headers: { "X-CSRF-Token": lasting.guard ?? "", ...headers } };
   const answer = await fetch(address(path, query), options).catch(() => null);
   clearTimeout(timer);
+  if (answer?.headers.has("Date")) clockError = Date.now() - Date.parse(answer.headers.get("Date"));
   if (answer?.ok) return answer;
   const problem = await answer?.json().catch(() => null);
   if (!answer || (answer.status > 500 && !problem?.detail)) throw lost();
   if (answer.status === 503 && method === "GET") report("slow");
-  const hasEnded = answer.status === 401 && path.startsWith("/v1");
+  const hasEnded = answer.status === 401 && path.startsWith("/v1") && !headers?.Authorization;
   if (hasEnded) report("signedout");
   const message = hasEnded ? "Your session has ended. Sign in, and then try again." : problem?.detail;
   throw Object.assign(new Error(message ?? `The service answered ${answer.status}.`), { status: answer.status, faults: problem?.errors ?? [] });

@@ -36,18 +36,11 @@ export function table(header, rows, caption) {
 }
 
 // What is too wide scrolls by itself. It is a stop for the Tab key only while it does.
-const overflows = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    const box = target.closest(".scroll");
-    if (!box?.isConnected) overflows.unobserve(target);
-    else if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
-    else box.removeAttribute("tabindex");
-  }
-});
-
 export function scrolling(content) {
   const box = el("div", { class: "scroll" }, content);
-  requestAnimationFrame(() => [box, content].forEach((node) => overflows.observe(node)));
+  const overflows = () => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight;
+  const observer = new ResizeObserver(() => (overflows() ? box.setAttribute("tabindex", 0) : box.removeAttribute("tabindex")));
+  for (const node of [box, content]) observer.observe(node);
   return box;
 }
 

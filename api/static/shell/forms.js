@@ -74,28 +74,27 @@ export async function whileBusy(button, act) {
 //   name     the button's name for screen readers
 //   confirm  a question to ask first
 //   beside   nodes that follow the button
-// `act` gets the FormData and the form. What it throws is shown.
+// `act` gets the FormData, the form and the button that was pressed. What it throws is shown, and if it gives false the draft stays.
 export function form(how, act, ...controls) {
   const { label, look = "primary", name, confirm, beside, draft: draftName } = typeof how === "string" ? { label: how } : how;
   const button = el("button", { class: look, "aria-label": name }, label);
   const alert = problem();
-  const attempt = async () => {
+  const attempt = async (pressed) => {
     fill(alert);
     unflag(node);
-    if (confirm && !(await confirmed(confirm, label))) return;
+    if (confirm && !(await confirmed(confirm, label, look === "primary" ? look : "danger"))) return;
     try {
-      await act(new FormData(node), node);
-      forget?.();
+      if ((await act(new FormData(node), node, pressed)) !== false) forget?.();
     } catch (error) {
       showError(node, alert, error);
     }
   };
   const submit = (event) => {
     event.preventDefault();
-    whileBusy(button, attempt);
+    whileBusy(button, () => attempt(event.submitter));
   };
   const node = el("form", { submit }, controls, row(button, beside), alert);
-  const forget = draftName && keepDraft(node, draft(draftName));
+  const forget = draftName ? keepDraft(node, draft(draftName)) : null;
   return node;
 }
 
@@ -138,9 +137,9 @@ function keepDraft(node, kept) {
 }
 
 // Whether the person agrees. A frame may not be allowed the browser's own `confirm`.
-export function confirmed(question, label) {
+export function confirmed(question, label, look = "danger") {
   const text = el("p", { id: newId() }, question);
-  const answers = row(el("button", { value: "yes", class: "danger" }, label), el("button", { autofocus: "" }, "Cancel"));
+  const answers = row(el("button", { value: "yes", class: look }, label), el("button", { autofocus: "" }, "Cancel"));
   const dialog = el("dialog", { "aria-labelledby": text.id }, el("form", { method: "dialog" }, text, answers));
   document.body.append(dialog);
   dialog.showModal();

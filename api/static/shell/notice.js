@@ -14,7 +14,7 @@ const restored = () => new Promise((resolve) => connection.addEventListener("res
 
 export function signInForm(then) {
   const key = input("key", { type: "password", required: "", autocomplete: "current-password" });
-  return form("Sign in", (data) => signIn({ key: data.get("key") }).then(then), field("Key", key));
+  return form("Sign in", (data) => signIn({ key: data.get("key").split("#/key/").pop() }).then(then), field("Key", key, "Or paste your sign-in link."));
 }
 
 const say = (title, text) => el("p", { role: "alert" }, el("strong", {}, title), " ", text);

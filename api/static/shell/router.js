@@ -2,10 +2,11 @@
 import { address, connection } from "./api.js";
 import { announce, el, fill, link, problem, soft } from "./dom.js";
 import { draftRemover } from "./drafts.js";
-import { action, button } from "./forms.js";
+import { action, button, confirmed } from "./forms.js";
 import { showTrouble, signInForm } from "./notice.js";
-import { me, RUNS_JOBS, signIn, signOut, whoIsSignedIn } from "./session.js";
+import { may, me, ownerOf, RUNS_JOBS, signIn, signOut, whoIsSignedIn } from "./session.js";
 
+const LINK_REFUSALS = { key: "This link does not work. It may be cut short, or have been replaced. Ask your instructor for a new one." };
 const [nav, account, main] = ["nav", "#account", "main"].map((selector) => document.querySelector(selector));
 let screens;
 let latest = 0;
@@ -48,15 +49,16 @@ async function show({ inPlace = false } = {}) {
 async function content() {
   const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)/);
   const parts = path.split("/").filter(Boolean);
-  if (parts[0] === "link") {
+  if (["link", "key"].includes(parts[0])) {
+    // The secret leaves the address only once the service has answered, so a reload can try again.
+    await useLink(parts[0], parts[1] ?? "").catch((error) => (error.status < 500 ? (remark = problem(LINK_REFUSALS[parts[0]] ?? error.message)) : Promise.reject(error)));
     history.replaceState(null, "", "#/");
-    await signIn({ link: parts[1] }).catch((error) => (remark = problem(error.message)));
     return content();
   }
   Object.assign(me, await whoIsSignedIn());
   showTrouble(null);
-  const open = screens.filter(({ roles }) => roles.includes(me.role));
-  const screen = parts.length ? open.find((each) => namesIn(parts, each)) : open.find((each) => each.tab);
+  const open = screens.filter(({ roles }) => may(roles));
+  const screen = parts.length ? open.find((each) => namesIn(parts, each)) : (open.find(({ home }) => home?.includes(me.role)) ?? open.find(({ tab }) => tab));
   showHeader(open, screen);
   const said = remark;
   remark = null;
@@ -64,6 +66,16 @@ async function content() {
   if (!open.length) return [el("h1", {}, me.name), soft(`A ${me.role} key works through the API and the command line.`)];
   if (!screen) return [el("h1", {}, "There is no such page"), soft("Or it is not for your key. ", link("#/", "Go to the first page."))];
   return [said, await screen.show(namesIn(parts, screen) ?? {}, Object.fromEntries(new URLSearchParams(query)))];
+}
+
+// Someone else's link must not quietly take the place of a session.
+async function useLink(kind, secret) {
+  if (kind === "key") {
+    const [present, owner] = await Promise.all([whoIsSignedIn(), ownerOf(encodeURIComponent(secret))]);
+    const question = `You are signed in as ${present.name}, and this link is for ${owner.name}.`;
+    if (present.id && present.id !== owner.id && !(await confirmed(question, "Use the link", "primary"))) return;
+  }
+  await signIn({ [kind]: secret });
 }
 
 // What the address has for each `:name` of a screen's path, fit to put in a request's path. Null if it is another screen's.
@@ -104,7 +116,7 @@ function signInPage(said) {
     el("h1", {}, "Sign in"),
     said,
     signInForm(() => show()),
-    soft("Students: open the link that your instructor sent you, or paste your key here."),
+    soft("Students: open the link that your instructor sent you."),
     soft("If you run this service, use the link that ", el("code", {}, "linsep serve"), " printed, or admin.key in its data directory."),
   );
 }

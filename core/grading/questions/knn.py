@@ -13,8 +13,9 @@ from core.base.values import Strict
 from core.data.cells import text_of
 from core.data.source import DatasetSource, ExactDataset
 from core.exact.reader import Exact
-from core.grading import credit, display, forms, lists, reading
+from core.grading import credit, display, failures, forms, lists, reading
 from core.grading.examples import exact_rows, written_out
+from core.grading.failures import Failure
 from core.grading.question import RIGHT, Question, Verdict
 from core.networks.description import numbered
 from linsep.codec import Json
@@ -205,7 +206,10 @@ class KnnQuestion(Question):
         winners = Counter(code for found in self._truth for code in found.winners)
         guessed = 0 if "neighbours" in given else max(winners.values())
         share = credit.beyond_guessing(flaws.count(None), guessed, len(flaws))
-        return Verdict(share * self.partial_credit, next(filter(None, flaws)))
+        first = next(index for index, flaw in enumerate(flaws) if flaw)
+        query = self.queries[first]
+        failure = Failure(at=failures.plotted(query, len(query)))
+        return Verdict(share * self.partial_credit, flaws[first] or "", failure)
 
     def _flaw(self, given: dict[str, list[Json]], index: int) -> str | None:
         sure, tied, winners = self._truth[index]

@@ -13,8 +13,9 @@ from core.base.values import Strict
 from core.data.source import DatasetSource, ExactDataset
 from core.exact.algebraic import Real, square_root
 from core.exact.firing import BiasSign
-from core.grading import credit, display, forms, lists, reading, sentences, units
+from core.grading import credit, display, failures, forms, lists, reading, sentences, units
 from core.grading.examples import exact_rows, written_out
+from core.grading.failures import Failure
 from core.grading.question import BIAS, RIGHT, Amount, Verdict
 from core.grading.questions.numbers import WithTolerance
 from core.grading.units import Unit
@@ -168,9 +169,11 @@ class MarginQuestion(WithTolerance):
         return given
 
     def judge(self, given: dict[str, Json], context: Context) -> Verdict:
-        flaws, is_free = [], False
+        flaws, is_free, failure = [], False, None
         if "separator" in given and (flaw := self._separator_flaw(given["separator"])):
             flaws.append(flaw)
+            weights, threshold = given["separator"][:2]
+            failure = Failure(boundary=failures.plotted([*weights, threshold], len(weights)))
         if "margin" in given and not self.is_close(given["margin"], self._margin):
             flaws.append("This is not the margin, within the tolerance.")
         if (rows := given.get("support_vectors")) is not None:
@@ -182,7 +185,7 @@ class MarginQuestion(WithTolerance):
             return RIGHT
         marks = [credit.Value(False, False)] * len(flaws) + [credit.Value(True, True)] * is_free
         marks += [credit.Value(True, False)] * (len(given) - len(marks))
-        return Verdict(credit.share(marks) * self.partial_credit, " ".join(flaws))
+        return Verdict(credit.share(marks) * self.partial_credit, " ".join(flaws), failure)
 
     def _are_support(self, rows: frozenset[int]) -> bool:
         nearest = set(self._on_margin)

@@ -11,11 +11,12 @@ from core.base.context import Context
 from core.base.errors import Refusal
 from core.exact.firing import CONSTANT_INPUT
 from core.exact.rationals import Number, Rational
-from core.grading import display, forms, sentences, smt
+from core.grading import display, failures, forms, sentences, smt
 from core.grading.examples import expression_block, table_of_expression
+from core.grading.failures import Failure
 from core.grading.layers import layers_field, read_circuit, shape_in_words
 from core.grading.question import BIAS, RIGHT, ZERO, Question, Table, Verdict, wrong
-from core.grading.reading import listed
+from core.grading.reading import listed, shown
 from core.networks.bulk import GridPlan, boolean_axes
 from core.networks.circuit import LOW, ROUNDED, Circuit, evaluate
 from core.networks.description import Activation, Network, NetworkConventions, numbered
@@ -137,12 +138,20 @@ class NetworkQuestion(Question):
         if miss is None:
             return RIGHT
         point, wanted = miss
-        outputs = evaluate(circuit, point).outputs
+        outputs, _, values = evaluate(circuit, point)
         right = [got if want is None else want for got, want in zip(outputs, wanted, strict=True)]
         if list(outputs) == right:
             raise ArithmeticError("the failing input that was found does not fail")
         gives = f"the network gives {listed(outputs)} but should give {listed(right)}"
-        return wrong(f"On the input {listed(point)} {gives}.")
+        inputs = dict(zip(self._names[0], map(shown, point), strict=True))
+        cells = [*inputs.values(), *(", ".join(map(shown, each)) for each in (outputs, right))]
+        has_its_layers = len(values) > len(outputs) or len(self.shape) == 2
+        nodes = inputs | {name: shown(value) for name, value in values.items()}
+        failure = Failure(
+            table=failures.table([*inputs, "Yours gives", "Should give"], [cells]),
+            values=nodes if has_its_layers and len(nodes) <= failures.MAX_VALUES else None,
+        )
+        return wrong(f"On the input {listed(point)} {gives}.", failure)
 
     @cached_property
     def neighbours(self) -> list[tuple[str, Self]]:

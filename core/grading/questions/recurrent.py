@@ -15,7 +15,8 @@ from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.exact.rationals import Rational
 from core.exact.reader import Exact
-from core.grading import display, forms, lists, reading, sentences, spelling
+from core.grading import display, failures, forms, lists, reading, sentences, spelling
+from core.grading.failures import Failure
 from core.grading.layers import layers_field, read_circuit, shape_in_words
 from core.grading.question import BIAS, RIGHT, ZERO, AsText, Question, Undecided, Verdict, wrong
 from core.grading.reading import listed
@@ -116,9 +117,13 @@ class DesignQuestion(Question):
                 got = "".join("01"[value == 1] for value in network.outputs(after))
                 path = (*paths[pair], bits)
                 if any(want not in ("-", bit) for bit, want in zip(got, move.output, strict=True)):
+                    steps = [[str(step), sent, "", ""] for step, sent in enumerate(path, 1)]
+                    steps[-1][2:] = got, move.output
+                    table = failures.table(["Step", "Input", "Yours gives", "Should give"], steps)
                     return wrong(
                         f"A shortest failing input is the sequence {', '.join(path)}: at its last "
-                        f"step the network gives {got} but should give {move.output}."
+                        f"step the network gives {got} but should give {move.output}.",
+                        Failure(table=table),
                     )
                 if (after, move.next) not in paths:
                     paths[after, move.next] = path

@@ -1,5 +1,6 @@
 """`separable`: whether one unit can separate two classes, with the student's own proof."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -103,15 +104,15 @@ class SeparableQuestion(AboutUnits):
 
     def judge(self, given: _Claim, context: Context) -> Verdict:
         if isinstance(given.proof, Unit):
-            flaw = self.failure(given.proof)
+            proved = self.judge_unit(given.proof)
         elif given.proof:
             flaw = self._certificate_flaw(given.proof)
-            flaw = flaw and f"The certificate proves nothing: {flaw[:500]}."
-        if given.proof and not flaw:
+            proved = wrong(f"The certificate proves nothing: {flaw[:500]}.") if flaw else RIGHT
+        if given.proof and proved.credit:
             return RIGHT
         is_true = given.separable == self._read_claim(self.solution or self.solve(context))[0]
         if given.proof:
-            return Verdict(self.claim_credit * is_true, flaw or "")
+            return replace(proved, credit=self.claim_credit * is_true)
         return RIGHT if is_true else wrong("No: think again about whether one line can do it.")
 
     def hint(self, answer: Json, given: _Claim, context: Context) -> str | None:

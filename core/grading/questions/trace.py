@@ -16,6 +16,7 @@ from core.data.inline import RawCell
 from core.data.source import DatasetSource, ExactDataset
 from core.grading import display, forms, lists, reading, spelling
 from core.grading.examples import exact_rows, written_out
+from core.grading.failures import Failure
 from core.grading.question import BIAS, RIGHT, ZERO, Question, Verdict, hint_at
 from core.grading.questions import trace_sentences
 from core.grading.questions.trace_credit import Row, Run, agrees, credit, outcome_of, row_of
@@ -241,14 +242,16 @@ class TraceQuestion(Question):
             given = given[:1]  # only the final weights may follow the last step
         if any(self._first_difference(run) is None for run in given):
             return RIGHT
-        if not self.partial_credit:
-            return Verdict(Fraction(0), self._first_difference(given[0]) or "")
-        credits = [credit(self._problem, run, self._truth, context.report) for run in given]
-        best = max(range(len(given)), key=lambda at: credits[at].share)
-        reason = self._first_difference(given[best]) or ""
-        reason += " The starting row is not counted." * (best > 0 and not lists_before)
-        reason += " Later rows are marked from your own weights." * credits[best].followed
-        return Verdict(credits[best].share, reason)
+        best, share, remarks = 0, Fraction(0), ""
+        if self.partial_credit:
+            credits = [credit(self._problem, run, self._truth, context.report) for run in given]
+            best = max(range(len(given)), key=lambda at: credits[at].share)
+            share = credits[best].share
+            remarks = " Later rows are marked from your own weights." * credits[best].followed
+        skipped = best > 0 and not lists_before
+        reason, path = self._first_difference(given[best], skipped) or ("", None)
+        reason += " The starting row is not counted." * skipped + remarks
+        return Verdict(share, reason, Failure(path=path))
 
     def hint(self, answer: Json, given: list[Run], context: Context) -> str | None:
         """Only for the table as it stands, which must not pass as a neighbour's by losing a row."""
@@ -258,26 +261,31 @@ class TraceQuestion(Question):
                     return hint_at(words)
         return None
 
-    def _first_difference(self, given: Run) -> str | None:
+    def _first_difference(
+        self, given: Run, skipped: int = 0
+    ) -> tuple[str, forms.Path | None] | None:
+        """In words, and as a place in an answer whose first `skipped` rows are not in the run."""
         true_rows, truth = self._truth
         for number, (row, true) in enumerate(zip_longest(given.rows, true_rows), 1):
             if row is None or true is None:
-                return f"The run {'goes on' if true else 'has ended'} after row {number - 1}."
+                return f"The run {'goes on' if true else 'has ended'} after row {number - 1}.", None
             if not agrees(row, true):
                 name = next(name for name in self.columns if row[name] != true[name])
-                cell = self._weight_name(row[name], true[name]) if name == "weights" else name
-                return f"The first cell that differs is in row {number}: {cell}."
+                cell, at = self._weight(row[name], true[name]) if name == "weights" else (name, [])
+                path: forms.Path = ["steps", number - 1 + skipped, name, *at]
+                return f"The first cell that differs is in row {number}: {cell}.", path
         for end, value in given.ends.items():
             if value != truth[end]:
-                cell = (
-                    f", first in {self._weight_name(value, truth[end])}" if end == "final" else ""
-                )
-                return f"The value of `{end}` is wrong{cell}."
+                cell, at = self._weight(value, truth[end]) if end == "final" else ("", [])
+                return f"The value of `{end}` is wrong{cell and f', first in {cell}'}.", [end, *at]
         return None
 
-    def _weight_name(self, given: Weights, true: Weights) -> str:
+    def _weight(self, given: Weights, true: Weights) -> tuple[str, list[int]]:
+        """The name and the indices of the first that differs."""
         pairs = enumerate(zip(chain(*given), chain(*true), strict=True))
-        vector, place = divmod(next(at for at, (a, b) in pairs if a != b), len(true[0]))
-        place += self.conventions.bias == "none"
+        vector, index = divmod(next(at for at, (a, b) in pairs if a != b), len(true[0]))
+        place = index + (self.conventions.bias == "none")
         name = f"weight {place}" if place else "the bias"
-        return name if len(true) == 1 else f"{name} of vector {vector + 1}"
+        if len(true) == 1:
+            return name, [index]
+        return f"{name} of vector {vector + 1}", [vector, index]

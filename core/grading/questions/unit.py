@@ -11,8 +11,9 @@ from core.base.values import Strict
 from core.exact.algebraic import Algebraic
 from core.exact.firing import ON_ZERO, BiasSign, OnZero, comparison_of, fires
 from core.exact.rationals import Rational
-from core.grading import forms, sentences, smt, units
+from core.grading import failures, forms, sentences, smt, units
 from core.grading.examples import AboutTwoClasses
+from core.grading.failures import Failure
 from core.grading.question import BIAS, RIGHT, ZERO, Amount, Verdict, wrong
 from core.grading.reading import listed, shown
 from core.grading.units import Unit
@@ -71,18 +72,26 @@ class AboutUnits(AboutTwoClasses):
             raise Refusal("with so many rows, write the weights without roots", field)
         return unit
 
-    def failure(self, unit: Unit) -> str | None:
+    def judge_unit(self, unit: Unit) -> Verdict:
         if self.through_origin and unit.threshold != 0:
-            return "The boundary must pass through the origin, so the threshold must be 0."
+            return wrong("The boundary must pass through the origin, so the threshold must be 0.")
         if (row := self._first_wrong_row(unit)) is None:
-            return None
+            return RIGHT
         point, firing = self.examples.point(row), self.examples.must_fire(row)
         does = "stays silent but should fire" if firing else "fires but should stay silent"
         if self.conventions.on_zero == "mistake" and unit.net(point) == unit.threshold:
             does = "has this input on its boundary"
-        return (
-            f"On the input {listed(point)} the weighted sum is {shown(unit.net(point))} "
-            f"against a threshold of {shown(unit.threshold)}, so the unit {does}."
+        net, threshold = shown(unit.net(point)), shown(unit.threshold)
+        cells = [*map(shown, point), net, threshold, "fire" if firing else "stay silent"]
+        failure = Failure(
+            table=failures.table([*self.inputs, "Sum", "Threshold", "Should"], [cells]),
+            at=failures.plotted(point, len(point)),
+            boundary=failures.plotted([*unit.weights, unit.threshold], len(point)),
+        )
+        return wrong(
+            f"On the input {listed(point)} the weighted sum is {net} "
+            f"against a threshold of {threshold}, so the unit {does}.",
+            failure,
         )
 
     def _first_wrong_row(self, unit: Unit) -> int | None:
@@ -111,7 +120,10 @@ class AboutUnits(AboutTwoClasses):
 
     def sign_hint(self, unit: Unit) -> str | None:
         """A `threshold` is outside the conventions, but may have been meant as a bias."""
-        if unit.named_threshold and not self.failure(unit._replace(threshold=-unit.threshold)):
+        if (
+            unit.named_threshold
+            and self.judge_unit(unit._replace(threshold=-unit.threshold)).credit
+        ):
             return "It would be right with the opposite sign: a threshold is not an added bias."
         return None
 
@@ -177,8 +189,7 @@ class UnitQuestion(AboutUnits):
         return self.read_unit(answer)
 
     def judge(self, given: Unit, context: Context) -> Verdict:
-        reason = self._breach(given) or self.failure(given)
-        return wrong(reason) if reason else RIGHT
+        return wrong(breach) if (breach := self._breach(given)) else self.judge_unit(given)
 
     def hint(self, answer: Json, given: Unit, context: Context) -> str | None:
         if self._breach(given):
