@@ -91,6 +91,7 @@ def _from_checked(job: CheckedJob) -> NewJob:
         codec.Verbatim(job.params_text),
         job.lane,
         job.seconds,
+        name=job.name,
         tags=job.tags,
         fresh=job.fresh,
         reusable=job.fingerprint is not None,

@@ -93,6 +93,7 @@ class JobError(Body):
 
 class JobBrief(Body):
     id: str
+    name: str | None
     kind: str
     params: dict[str, Any] | None
     """With defaults filled in. Lists leave out parameters that are very long."""

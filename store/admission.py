@@ -35,6 +35,7 @@ class NewJob:
     params: Json
     lane: Lane
     seconds: float
+    name: str | None = None
     tags: Sequence[str] = ()
     reusable: bool = False
     fresh: bool = False
@@ -143,6 +144,7 @@ def add_jobs(
                 "key_id": key_id,
                 "party": job.party,
                 "batch_id": batch_id,
+                "name": job.name,
                 "kind": job.kind,
                 "version": job.version,
                 "lane": job.lane,

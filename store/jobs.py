@@ -91,6 +91,7 @@ def page(
     statuses: Sequence[str] = (),
     kinds: Sequence[str] = (),
     tags: Sequence[str] = (),
+    name: str | None = None,
     batch_id: str | None = None,
     created_after: float | None = None,
     created_before: float | None = None,
@@ -105,6 +106,8 @@ def page(
         query, seq = query.join(Tag).where(Tag.tag == tags[0]), Tag.job_seq
     for tag in tags[1:]:
         query = query.where(exists().where(Tag.job_seq == Job.seq, Tag.tag == tag).correlate(Job))
+    if name is not None:
+        query = query.where(Job.name.icontains(name, autoescape=True))
     if batch_id is not None:
         query = query.where(Job.batch_id == batch_id)
     if created_after is not None:
@@ -134,6 +137,12 @@ def last_unfinished(database: Database, caller: Caller, batch_id: str) -> str | 
     with database.read() as connection:
         found = connection.execute(query.order_by(Job.seq.desc())).all()
     return next((job_id for job_id, status in found if status in UNFINISHED), None)
+
+
+def rename(database: Database, caller: Caller, job_id: str, name: str | None) -> None:
+    with database.write() as connection:
+        job = find(connection, caller, job_id, lock=True)
+        connection.execute(update(Job).where(Job.seq == job.seq).values(name=name))
 
 
 def cancel(database: Database, caller: Caller, job_id: str) -> None:

@@ -112,6 +112,7 @@ class Job(Base):
     party: Mapped[str] = mapped_column(server_default="")
     """The student whose turns it takes. Empty if it takes the key's own."""
     batch_id: Mapped[str | None]
+    name: Mapped[str | None]
     kind: Mapped[str]
     version: Mapped[int]
     status: Mapped[Status]

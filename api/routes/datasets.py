@@ -51,6 +51,8 @@ class StoredDataset(Body):
     """Whether regression is possible."""
     missing_cells: int
     image_shape: list[int] | None
+    options: dict[str, Any] | None = None
+    """Those that the upload gave. Null for an older data set."""
     reading: Reading | None = None
     preview: list[list[Any]] = []
     """The first rows as they were read, each followed by its label. Empty if they are wide."""
@@ -121,9 +123,11 @@ def _options(query: UploadOptions) -> ReadOptions:
     form = request.form if _is_form() else None
     if not form:
         return query
-    if misplaced := next((name for name in _FILES if name in form), None):
+    # A form sends an unused file input as an empty field.
+    if misplaced := next((name for name in _FILES if any(form.getlist(name))), None):
         raise _invalid(misplaced, f"should be a file; with curl, write -F {misplaced}=@PATH")
-    beside = {name: form.getlist(name) if name in LIST_OPTIONS else form[name] for name in form}
+    names = [name for name in form if name not in _FILES]
+    beside = {name: form.getlist(name) if name in LIST_OPTIONS else form[name] for name in names}
     try:
         return ReadOptions.model_validate(beside | query.model_dump(exclude_unset=True))
     except ValidationError as error:

@@ -14,7 +14,7 @@ from api.dispatch import IDEMPOTENCY_HEADER, requested_jobs, submit
 from api.openapi import json_body
 from api.schemas import OFFERED, Batch, ById, Job, JobList, Paging, Reply, Waiting
 from api.service import database, service
-from core.base.values import Name
+from core.base.values import Name, Strict
 from core.jobs.requests import ManyJobs, OneJob
 from linsep.codec import Verbatim
 from store import admission, jobs
@@ -37,10 +37,17 @@ class JobFilters(Paging):
     """Any of these."""
     tag: list[Name] = []
     """All of these."""
+    name: Name | None = None
+    """A part of the name. The case of the letters A to Z is ignored."""
     batch: Name | None = None
     created_after: datetime | None = None
     """UTC unless it names an offset."""
     created_before: datetime | None = None
+
+
+class JobChange(Strict):
+    name: Name | None
+    """Null takes the name away."""
 
 
 @blueprint.post(
@@ -79,6 +86,7 @@ def list_jobs(query: JobFilters) -> Reply:
         statuses=query.status,
         kinds=query.kind,
         tags=query.tag,
+        name=query.name,
         batch_id=query.batch,
         created_after=_seconds(query.created_after),
         created_before=_seconds(query.created_before),
@@ -102,6 +110,14 @@ def get_job(path: ById, query: Waiting) -> Reply:
 def cancel_job(path: ById) -> Reply:
     """Cancel a job, keeping its finished shards"""
     jobs.cancel(database(), caller(), path.id)
+    return _job(path.id)
+
+
+@blueprint.patch("/jobs/<id>", responses={200: Job})
+@allow(*RUNS_JOBS)
+def rename_job(path: ById, body: JobChange) -> Reply:
+    """Rename a job"""
+    jobs.rename(database(), caller(), path.id, body.name)
     return _job(path.id)
 
 

@@ -120,17 +120,27 @@ class PlotView(Body):
     title: str
 
 
+class UndrawnView(PlotView):
+    reason: str
+
+
 class PlotList(Body):
     items: list[PlotView]
     """The default is the first."""
+    undrawn: list[UndrawnView]
+    """The views of its kind that this job does not have."""
 
 
 @blueprint.get("/<id>/plots", responses={200: PlotList})
 @allow_examples
 def list_plots(path: ById) -> Reply:
     """List the views that a job can be drawn in"""
-    views = plots.available(_finished(path.id), CallersInputs(service().limits))
-    return {"items": [{"view": view.name, "title": view.title} for view in views]}
+    views = plots.declared(_finished(path.id), CallersInputs(service().limits))
+    named = [({"view": view.name, "title": view.title}, view.why_not) for view in views]
+    return {
+        "items": [view for view, reason in named if not reason],
+        "undrawn": [view | {"reason": reason} for view, reason in named if reason],
+    }
 
 
 @blueprint.get("/<id>/plot.svg", responses={200: file_response(MEDIA_TYPES["svg"])})

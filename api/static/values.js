@@ -1,5 +1,6 @@
 // Any result as lists and tables that people can read.
 import { counted, el, folded, soft, table } from "./shell/dom.js";
+import { isNested, isObject, isVerbatim } from "./params/json.js";
 
 const SHORT_TEXT = 200;
 const SHORT_CELL = 48;
@@ -7,17 +8,26 @@ const MOST_ROWS = 200;
 const MOST_OPEN_ROWS = 12;
 const MOST_OPEN_FIELDS = 6;
 const MOST_SPREAD_ROWS = 3;
+const MOST_DIGITS = 6;
+const MOST_TYPED_DIGITS = 9;
 
-const isNested = (value) => value !== null && typeof value === "object";
-const isObject = (value) => isNested(value) && !Array.isArray(value);
 const isEmpty = (value) => value == null || (isNested(value) && !Object.keys(value).length);
 const isBulky = (value) => isNested(value) && text(value).length > (isObject(value) ? SHORT_CELL / 2 : SHORT_CELL);
 export const words = (name) => name.replaceAll("_", " ");
+// Symbols such as k and x1 keep their case.
+export const heading = (name) => words(name).replace("dataset", "data set").replace(/^.(?=..)/, (letter) => letter.toUpperCase());
 export const pairs = (object) => Object.entries(object).map(([name, item]) => `${name}: ${text(item)}`).join(", ");
+
+// Only the long tail of a computed number goes. One that is short enough to have been typed stays as it is.
+function rounded(number) {
+  if (+number.toPrecision(MOST_TYPED_DIGITS) === number) return number;
+  return Math.abs(number) < 10 ** (MOST_DIGITS - 1) ? +number.toPrecision(MOST_DIGITS) : Math.round(number);
+}
 
 export function text(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "number") return String(Math.abs(value) < 1e5 ? +value.toPrecision(6) : Math.round(value));
+  if (isVerbatim(value)) return value.rawJSON;
+  if (typeof value === "number") return String(rounded(value));
   if (Array.isArray(value)) return `(${value.map(text).join(", ")})`;
   return isObject(value) ? `{${pairs(value)}}` : (value ?? "–");
 }
@@ -59,6 +69,6 @@ function opened(value) {
   const list = () => (some.some(isNested) ? el("pre", {}, some.map(text).join("\n")) : some.map(text).join(", "));
   return [
     some.every(isObject) ? records(some) : list(),
-    value.length > MOST_ROWS && soft(`The first ${MOST_ROWS}. The job's JSON has them all.`),
+    value.length > MOST_ROWS && soft(`The first ${MOST_ROWS}. The JSON has them all.`),
   ];
 }

@@ -47,20 +47,15 @@ class NoPlot(Refusal):
     """The job has no such view."""
 
 
-def available(job: StoredJob, inputs: Inputs) -> list[View]:
-    """The default is the first."""
-    return [view for view in _declared(job, inputs) if not view.why_not]
-
-
 def choose(job: StoredJob, inputs: Inputs, name: str | None) -> View:
     """The named view, or else the default. Raises `NoPlot` with the reason."""
-    declared = _declared(job, inputs)
-    drawable = [view for view in declared if not view.why_not]
+    views = declared(job, inputs)
+    drawable = [view for view in views if not view.why_not]
     for view in drawable:
         if name in (None, view.name):
             return view
     missing = "no plot" if name is None else f"no view {name!r}"
-    reasons = [f": {view.why_not}" for view in declared if name in (None, view.name)]
+    reasons = [f": {view.why_not}" for view in views if name in (None, view.name)]
     others = f"; it has {', '.join(view.name for view in drawable)}" if drawable else ""
     raise NoPlot(f"this {job.kind} job has {missing}{''.join(reasons[:1])}{others}")
 
@@ -83,7 +78,8 @@ def draw_locally(
     return draw(job, context, view, file_type)
 
 
-def _declared(job: StoredJob, inputs: Inputs) -> list[View]:
+def declared(job: StoredJob, inputs: Inputs) -> list[View]:
+    """The views of the job's kind. The default is the first without a `why_not`."""
     if job.kind not in _VIEWS:
         return []
     kind = KINDS[job.kind]

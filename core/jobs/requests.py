@@ -23,6 +23,9 @@ SPARE_DIGITS, DIGITS_PER_BYTE = 1_000_000, 4
 class JobRequest(Strict):
     kind: str
     params: Strict
+    # Left out of a dump while unset, so that a request repeated across an upgrade is recognised.
+    name: Name | None = Field(None, exclude_if=lambda name: name is None)
+    """What to call the job in lists."""
     tags: list[Name] = Field([], max_length=20)
     """Labels to find the job by."""
     fresh: bool = False
@@ -84,6 +87,7 @@ def _checked(job: JobRequest, inputs: Inputs) -> CheckedJob:
         params_text=codec.dumps(params),
         lane=lane,
         seconds=seconds,
+        name=job.name,
         tags=job.tags,
         fresh=job.fresh,
         fingerprint=codec.fingerprint([kind.name, kind.version, params]) if is_reusable else None,

@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_core import core_schema
 
+from core.base.alternatives import alternatives
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.exact.algebraic import Real, real_root
@@ -82,6 +83,14 @@ class NamedRoot(Strict):
 
 
 class ArrangementParams(Strict):
+    model_config = alternatives(
+        "Given as",
+        "equations variables root",
+        "hyperplanes dimension root",
+        "points dimension root",
+        "family n type",
+    )
+
     hyperplanes: Matrix | None = None
     """Rows [a1, …, ad, b], each for a·x = b."""
     equations: list[Annotated[str, StringConstraints(max_length=100_000)]] | None = None

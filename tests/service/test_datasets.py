@@ -46,10 +46,12 @@ def test_options_come_in_the_query_or_the_form_and_a_file_may_be_the_body(api):
     answers = [
         upload(api, FLOWERS, **options),
         api.post("/v1/datasets", data=options, files={"file": FLOWERS.encode()}),
+        api.post("/v1/datasets", data=options | {"labels": ""}, files={"file": FLOWERS.encode()}),
         api.post("/v1/datasets", params=options, content=FLOWERS),
     ]
     for answer in answers:
         assert (answer.json()["features"], answer.json()["target"]) == (["length"], "colour")
+        assert answer.json()["options"] == options
 
 
 def test_an_idx_pair(api):
@@ -66,6 +68,7 @@ def test_a_refused_upload_names_the_field_and_stores_nothing(api):
         "separator": upload(api, FLOWERS, separator="semi"),
         "delimiter": upload(api, FLOWERS, delimiter=";"),
         "header": api.post("/v1/datasets", data={"header": "maybe"}, files={"file": b"1,2"}),
+        "labels": api.post("/v1/datasets", data={"labels": "y.idx"}, files={"file": b"1,2"}),
         "data": api.post("/v1/datasets", files={"file": b"1,2", "data": b"1,2"}),
     }
     for field, answer in refused.items():

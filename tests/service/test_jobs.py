@@ -69,6 +69,22 @@ def test_lists_filter_and_page(api):
     assert rest["next_cursor"] is None
 
 
+def test_a_job_is_named_found_by_a_part_of_its_name_and_renamed(api, service):
+    names = ("Größe: 100%", "1000 rows", None)
+    made = [api.finish(api.submit(**SMALL, name=name)) for name in names]
+    assert tuple(job["name"] for job in made) == names
+    first, second, third = (job["id"] for job in made)
+    assert listed(api, name="100") == [second, first]
+    assert listed(api, name="100%") == listed(api, name="gRöße") == [first]
+    renamed = api.patch(f"/v1/jobs/{third}", json={"name": "More ROWS"})
+    assert renamed.json() == made[2] | {"name": "More ROWS"}
+    assert api.patch(f"/v1/jobs/{second}", json={"name": None}).json()["name"] is None
+    assert listed(api, name="rows") == [third]
+    for bad in ({}, {"name": ""}, {"name": "a\0b"}, {"name": "a" * 201}):
+        assert api.patch(f"/v1/jobs/{first}", json=bad).json()["errors"][0]["field"] == "name"
+    assert service.key().patch(f"/v1/jobs/{first}", json={"name": "mine"}).status_code == 404
+
+
 def test_an_idempotency_key_makes_one_job_for_each_api_key(api, service):
     def post(client, body):
         return client.post("/v1/jobs", json=body, headers={"Idempotency-Key": "once"})

@@ -34,7 +34,13 @@ def test_a_job_with_nothing_to_draw_says_why(api):
     _, path = finished(api, "threshold.list", {"n": 0, "classes": True})
     assert "without `classes`" in api.get(f"{path}/plot.svg?view=functions").json()["detail"]
     _, path = finished(api, "regions.bound", {"hyperplanes": 9, "dimension": 3, "steps": 0})
-    assert api.get(f"{path}/plots").json() == {"items": []}
+    listed = api.get(f"{path}/plots").json()
+    assert listed["items"] == []
+    assert listed["undrawn"][0] == {
+        "view": "regions",
+        "title": "Lines that reach the bound",
+        "reason": "an example is drawn for up to 7 lines in 2 dimensions",
+    }
     assert api.get(f"{path}/plot.png").status_code == 404
     huge = {"dataset": {"rows": [[0], ["1e300"]], "labels": [0, 1]}}
     answer = api.get(f"{finished(api, 'threshold.check', huge)[1]}/plot.svg")

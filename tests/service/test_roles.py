@@ -49,6 +49,8 @@ def request_for(method, path):
     who, last = {"student": "ada"}, path.rpartition("/")[2]
     if method == "DELETE":
         return None, {"extensions": who, "overrides": who, "unmatched": {"name": "a"}}.get(last)
+    if (method, path) == ("PATCH", "/v1/jobs/{id}"):
+        return {"name": "a"}, None
     bodies = {
         "{id}": DOCUMENT if method == "PUT" else {},
         "extensions": who,

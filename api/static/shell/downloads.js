@@ -16,6 +16,12 @@ export function save(content, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+// `rows` hold numbers and text. A spreadsheet would run text that starts as a formula does.
+export function saveCsv(rows, name) {
+  const cell = (value) => (typeof value === "number" ? value : `"${String(value ?? "").replace(/^(?=\s*[=+\-@])/, "'").replaceAll('"', '""')}"`);
+  save(`\ufeff${rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("")}`, name);
+}
+
 // A link that saves what a path gives. A refusal is told, rather than saved or shown in place of the page.
 export function download(label, path, name, query) {
   const fetchIt = async () => save(await (await request("GET", path, { query })).blob(), name);

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
+from core.base.alternatives import alternatives
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output, Strict
@@ -81,6 +82,12 @@ class SampledSurface(Strict):
 
 class ConstructParams(Strict):
     """Give one of `truth_table`, `ridge`, `bump` and `surface`."""
+
+    model_config = alternatives(
+        "Build it for",
+        "truth_table method",
+        *(f"{shape} activation steepness" for shape in ("ridge", "bump", "surface")),
+    )
 
     truth_table: TruthTable | None = None
     method: Literal["compact", "minterms"] = "compact"

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from core.base.alternatives import alternatives
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.shards import Counted, Entry, Shard
@@ -35,6 +36,8 @@ _ONE_SHARD_SECONDS, _UNKNOWN_SECONDS = 8.0, 60.0
 
 
 class NetworkRegionsParams(Strict):
+    model_config = alternatives("Given as", "network conventions split_outputs", "model")
+
     network: Network | None = None
     conventions: NetworkConventions = NetworkConventions()
     model: Name | None = None

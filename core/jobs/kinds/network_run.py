@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from core.base.alternatives import alternatives
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
@@ -64,6 +65,8 @@ class NetworkGrid(Strict):
 
 class NetworkRunParams(Strict):
     """Give at most one of `inputs`, `truth_table`, `grid` and `backprop`."""
+
+    model_config = alternatives("Run it for", "truth_table", "inputs", "grid", "backprop")
 
     network: Network
     conventions: NetworkConventions = NetworkConventions()

@@ -93,7 +93,8 @@ def _weights(canvas: Canvas, result: TraceResult) -> None:
     steps = result.steps
     record, numbers = result.conventions.record, [step.step for step in steps]
     weights = floats([_vectors(step) for step in steps]).T
-    names = [f"weight of {name}" for name in labels(result.features)] + ["bias"]
+    names = [f"weight of {name}" for name in labels(result.features)]
+    names.append(f"bias, which is {result.conventions.bias}")
     owners = labels(result.classes) if _is_per_class(result) else [""]
     held = "steps-post" if record == "after" else "steps-pre"
     [low], [high] = extent(weights.reshape(-1, 1), 0.12)

@@ -146,6 +146,11 @@ def _regions(canvas: Canvas, job: ArrangementJob, window: Polygon | None = None)
     rows, dimension = given.rows[given.distinct], given.dimension
     usual = ["x", "y", "z"] if dimension <= 3 else [f"x{at + 1}" for at in range(dimension)]
     variables = given.variables or usual[:dimension]
+    if dimension == 1 and job.params.equations:
+        # Whoever writes y = 1 and y = 2 means lines, and the regions are the same in the plane.
+        free = int(variables[0] != "y")
+        rows, dimension = np.insert(rows, free, 0, axis=1), 2
+        variables = [*variables[:free], "xy"[free], *variables[free:]]
     # Coordinates that the normals do not need can be held at zero, and no region is lost.
     kept = list(range(min(dimension, 2)))
     if dimension > 2 and len(rows):

@@ -23,6 +23,7 @@ class CheckedJob(Output):
     """As JSON, which the API stores without reading it."""
     lane: Lane
     seconds: float
+    name: str | None
     tags: list[str]
     fresh: bool
     fingerprint: str | None

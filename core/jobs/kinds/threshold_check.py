@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from core.base.alternatives import alternatives
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
@@ -35,6 +36,14 @@ _USUAL_BITS = 24
 
 
 class ThresholdCheckParams(Strict):
+    model_config = alternatives(
+        "Given as",
+        "truth_table variables",
+        "expression variables",
+        "dataset",
+        "weights threshold other",
+    )
+
     truth_table: TruthTable | None = None
     """An output for each row: 0, 1, or - for don't care. Row i is i in binary, x1 highest."""
     expression: str | None = None

@@ -43,6 +43,7 @@ class Upload(Kind[UploadParams]):
         dataset, reading = read_dataset(file, params.options, context.limits, labels)
         stored = dataset.to_artifact()
         shown = {"name": params.name, "reading": reading.model_dump(), "preview": preview(dataset)}
+        shown["options"] = params.options.model_dump(exclude_defaults=True)
         stored = Artifact(stored.summary | shown, stored.arrays)
         return Uploaded(dataset_id=context.save_dataset(stored))
 

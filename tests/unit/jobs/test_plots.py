@@ -36,7 +36,8 @@ class Job:
 
     @property
     def views(self):
-        return [view.name for view in plots.available(self.finished, self.context)]
+        views = plots.declared(self.finished, self.context)
+        return [view.name for view in views if not view.why_not]
 
     def file(self, view=None, file_type="svg"):
         return draw_locally(self.kind, self.params, self.result, self.context, file_type, view)
@@ -157,6 +158,23 @@ def test_each_region_gets_its_number(params, regions):
     figure = Job("regions.count", params).canvas("regions").figure
     texts = [text.get_text() for axes in figure.axes for text in axes.texts]
     assert {int(text) for text in texts if text.isdigit()} == set(range(1, regions + 1))
+
+
+@pytest.mark.parametrize(
+    ("params", "start", "axes"),
+    [
+        ({"equations": [f"y = {at}" for at in range(5)]}, "5 lines", ("x", "y")),
+        ({"equations": [f"x = {at}" for at in range(5)]}, "5 lines", ("x", "y")),
+        ({"equations": [f"x + 2y = {at}" for at in range(5)]}, "5 lines", ("x", "y")),
+        ({"hyperplanes": [[0, 1, at] for at in range(5)]}, "5 lines", ("x", "y")),
+        ({"hyperplanes": [[1, at] for at in range(5)]}, "5 points", ("x", "")),
+    ],
+)
+def test_parallel_lines_are_drawn_as_lines(params, start, axes):
+    job = Job("regions.count", params)
+    figure = job.canvas().figure
+    assert figure.get_suptitle().startswith(f"{start}, {job.result['regions']} regions")
+    assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == axes
 
 
 def test_the_share_of_threshold_functions():
@@ -334,7 +352,7 @@ def test_a_traces_weights_have_a_panel_each():
     job = Job("perceptron.trace", {"dataset": AND})
     panels = job.canvas("weights").figure.axes
     last = {axes.get_title("left"): axes.lines[0].get_ydata()[-1] for axes in panels}
-    assert last == {"weight of x1": 2, "weight of x2": 1, "bias": 3}
+    assert last == {"weight of x1": 2, "weight of x2": 1, "bias, which is subtracted": 3}
 
 
 def test_long_names_stay_on_the_sheet_and_long_numbers_apart():
