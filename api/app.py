@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from flask import Response, request
+from flask import Response, g, request
 from flask.json.provider import JSONProvider
 from flask_openapi import OpenAPI
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -21,7 +21,7 @@ _INTRODUCTION = (
 )
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
-    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+    "frame-ancestors {framers}; base-uri 'none'; form-action {targets}"
 )
 
 
@@ -68,6 +68,11 @@ def _prefix_location(response: Response) -> Response:
 
 def _confine_browsers(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers.setdefault("Content-Security-Policy", _POLICY)
+    platform = g.get("platform_origins", [])  # only the pages of a launch have any
+    sources = {
+        "framers": " ".join(platform or ["'none'"]),
+        "targets": " ".join(["'self'", *platform]),
+    }
+    response.headers.setdefault("Content-Security-Policy", _POLICY.format(**sources))
     response.headers.setdefault("Cache-Control", "no-store")
     return response

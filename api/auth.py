@@ -15,12 +15,15 @@ from store.errors import Missing
 from store.grading import students
 from store.grading.assignments import AssignmentRow
 from store.keys import KeyRole
+from store.lti import launches
 
 ViewFunction = TypeVar("ViewFunction", bound=Callable[..., Any])
 RUNS_JOBS: tuple[KeyRole, ...] = ("instructor", "user")
 STAFF: tuple[KeyRole, ...] = ("instructor", "assistant")
 IN_COURSE: tuple[KeyRole, ...] = (*STAFF, "grader", "student")
 CSRF_HEADER = "X-CSRF-Token"
+LAUNCH_HEADER = "X-Launch-Token"
+"""Holds the session of a page that a learning platform has opened, in place of the cookie."""
 
 
 def allow(*roles: KeyRole) -> Callable[[ViewFunction], ViewFunction]:
@@ -68,6 +71,8 @@ def cookie_name() -> str:
 
 
 def session_caller(*, check_csrf: bool) -> keys.Caller | None:
+    if (token := request.headers.get(LAUNCH_HEADER)) is not None:
+        return launches.authenticate(database(), token)
     if not (token := request.cookies.get(cookie_name())):
         return None
     csrf_token = request.headers.get(CSRF_HEADER, "") if check_csrf else None

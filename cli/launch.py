@@ -20,6 +20,7 @@ from linsep.settings import Settings, usable_cores
 from store import keys, schema, sessions
 from store.database import UNAVAILABLE, Database
 from store.errors import Conflict
+from store.lti import signing
 from worker.supervisor import Supervisor
 
 _LOG_SOURCES = ("api", "cli", "store", "worker")
@@ -157,6 +158,7 @@ def _install_admin_key(settings: Settings, *, keep_copy: bool) -> None:
             file.touch(0o600)
             file.write_text(f"{secret}\n")
         keys.set_root(database, secret)
+        signing.current(database)
 
 
 def _welcome(settings: Settings, port: int, link: str) -> str:

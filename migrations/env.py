@@ -3,6 +3,7 @@
 from alembic import context
 
 import store.grading.tables
+import store.lti.tables
 import store.webhooks.tables  # noqa: F401 (importing tables adds them to the metadata)
 from store.tables import Base
 

@@ -67,8 +67,7 @@ class Supervisor:
                 run = partial(process.work, self._settings, lane)
                 self._children.append(_Child(f"worker {lane}", run, lane))
                 self._start(self._children[-1])
-        if self._settings.webhook_hosts:
-            self.add("webhooks", partial(webhooks.deliver_for_ever, self._settings))
+        self.add("webhooks", partial(webhooks.deliver_for_ever, self._settings))
 
     def run(self) -> None:
         """Returns after SIGTERM, SIGINT or SIGHUP, once every child has gone."""

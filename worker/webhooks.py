@@ -1,4 +1,4 @@
-"""Sends signed Standard Webhooks. It has a process of its own, so no receiver delays a job."""
+"""Sends webhooks and platforms' scores, in a process of its own, so no receiver delays a job."""
 
 import asyncio
 import logging
@@ -7,15 +7,19 @@ from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import httpx
 from standardwebhooks import Webhook
 
+from core.grading.lti import score_message
 from linsep import __version__, codec
 from linsep.settings import Settings
 from store.database import UNAVAILABLE, Database
+from store.lti import platforms
+from store.lti.services import PlatformError, Services
 from store.webhooks import deliveries, endpoints
+from store.webhooks.deliveries import Claimed
 
 POLL_SECONDS = 0.25
 TIMEOUT_SECONDS = 15
@@ -38,17 +42,21 @@ def deliver_for_ever(settings: Settings) -> None:
 
 
 async def _deliver(database: Database, hosts: str) -> None:
-    under_way: dict[asyncio.Task[Outcome], Any] = {}
-    tidy_at = 0.0
+    under_way: dict[asyncio.Task[Outcome], Claimed] = {}
+    tidy_at, services = 0.0, Services(database)
     async with httpx.AsyncClient(trust_env=False, timeout=None) as client:
         while True:
             try:
                 for task in [task for task in under_way if task.done()]:
-                    deliveries.record(database, under_way[task].id, *task.result())
+                    deliveries.record(database, under_way[task], *task.result())
                     del under_way[task]
-                load = Counter(delivery.webhook_seq for delivery in under_way.values())
+                load = Counter(delivery.receiver for delivery in under_way.values())
                 for delivery in deliveries.claim(database, load, MOST_AT_ONCE - len(under_way)):
-                    under_way[asyncio.create_task(attempt(client, delivery, hosts))] = delivery
+                    if delivery.is_score:
+                        sending = send_score(database, services, delivery)
+                    else:
+                        sending = attempt(client, delivery, hosts)
+                    under_way[asyncio.create_task(sending)] = delivery
                 if time.monotonic() > tidy_at:
                     deliveries.forget_old(database)
                     tidy_at = time.monotonic() + TIDY_SECONDS
@@ -61,7 +69,20 @@ async def _deliver(database: Database, hosts: str) -> None:
                 await asyncio.sleep(POLL_SECONDS)
 
 
-async def attempt(client: httpx.AsyncClient, delivery: Any, hosts: str) -> Outcome:
+async def send_score(database: Database, services: Services, delivery: Claimed) -> Outcome:
+    """Each attempt has a later time than the last, so a platform never prefers an older score."""
+    try:
+        platform, score = platforms.get(database, delivery.receiver), delivery.payload
+        message = score_message(score, delivery.claimed_at)
+        return Outcome(await services.send_score(platform, score["line_item"], message), None)
+    except PlatformError as error:
+        return Outcome(error.status, str(error), seconds_until(error.retry_after))
+    except Exception as error:  # whatever one platform causes must not stop the others' scores
+        return Outcome(None, repr(error)[:200])
+
+
+async def attempt(client: httpx.AsyncClient, delivery: Claimed, hosts: str) -> Outcome:
+    assert delivery.url and delivery.secret
     if objection := endpoints.objection(delivery.url, hosts):
         return Outcome(None, objection)
     body, now = codec.dumps(delivery.payload), datetime.now(UTC)

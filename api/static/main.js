@@ -9,6 +9,7 @@ import { jobPage } from "./jobs/page.js";
 import { modelComparison } from "./models/comparison.js";
 import { modelList } from "./models/list.js";
 import { modelPage } from "./models/page.js";
+import { PLATFORM_SCREENS } from "./lti/screens.js";
 import { start } from "./shell/router.js";
 import { RUNS_EXAMPLES, RUNS_JOBS } from "./shell/session.js";
 import { STAFF_SCREENS } from "./staff/screens.js";
@@ -28,4 +29,5 @@ start([
 
   ...STUDENT_SCREENS,
   ...STAFF_SCREENS,
+  ...PLATFORM_SCREENS,
 ]);

@@ -27,7 +27,7 @@ NewKeys = Annotated[bool, typer.Option("--new-keys", help="Replace existing keys
 _KEYS = ("student", "name", "key")
 
 
-def _open(
+def open_course(
     course: str | None, url: str | None, data_dir: Path | None
 ) -> tuple["linsep.Client", str]:
     """A client, and the path of the course that is named or of the key's only one."""
@@ -92,7 +92,7 @@ def update(
     data_dir: KeyDir = None,
 ) -> None:
     """Change a course's title or e-mail domain. An empty domain removes it."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     given = {"title": title, "email_domain": email_domain}
     body = {name: value or None for name, value in given.items() if value is not None}
     output.show(client.request("PATCH", path, json=body), False)
@@ -109,7 +109,7 @@ def staff(
     course: Course = None, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """List the instructors, assistants and graders."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     output.table(client.request("GET", f"{path}/staff")["items"], ("id", "name", "role"), as_json)
 
 
@@ -134,7 +134,7 @@ def add_staff(
 @app.command()
 def share(key_id: str, course: Course = None, url: Url = None, data_dir: KeyDir = None) -> None:
     """Let the holder of another instructor's key teach the course."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     client.request("POST", f"{path}/staff", json={"key_id": key_id})
 
 
@@ -143,7 +143,7 @@ def remove_staff(
     key_id: str, course: Course = None, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """Take someone off the staff."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     client.request("DELETE", f"{path}/staff/{quote(key_id, '')}")
 
 
@@ -176,7 +176,7 @@ def keys(
     data_dir: KeyDir = None,
 ) -> None:
     """Make keys for students who have none, and write them as CSV."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     body = {"students": students or None, "new_keys": new_keys}
     _save_keys(into, lambda: client.request("POST", f"{path}/student-keys", json=body))
 
@@ -186,7 +186,7 @@ def students(
     course: Course = None, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """List the students, with all their names."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     found = client.request("GET", f"{path}/students")["items"]
     output.table(found, ("name", "status", "has_key", "names"), as_json)
 
@@ -194,7 +194,7 @@ def students(
 @app.command()
 def add_student(name: str, course: Course = None, url: Url = None, data_dir: KeyDir = None) -> None:
     """Enrol one student."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     client.request("POST", f"{path}/students", json={"name": name})
 
 
@@ -211,7 +211,7 @@ def student(
     data_dir: KeyDir = None,
 ) -> None:
     """Describe a student, after any changes that are given."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     names = {"add_names": add_name or [], "remove_names": remove_name or []}
     body = {"name": rename, "status": status, **names}
     output.show(client.request("PATCH", _student_path(client, path, name), json=body), as_json)
@@ -222,7 +222,7 @@ def merge(
     name: str, other: str, course: Course = None, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """Give the student NAME all the names, keys and work of OTHER. It cannot be undone."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     client.request("POST", f"{_student_path(client, path, name)}/merge", json={"other": other})
 
 
@@ -231,7 +231,7 @@ def unmatched(
     course: Course = None, as_json: AsJson = False, url: Url = None, data_dir: KeyDir = None
 ) -> None:
     """List the names under which submissions were refused."""
-    client, path = _open(course, url, data_dir)
+    client, path = open_course(course, url, data_dir)
     found = client.request("GET", f"{path}/unmatched")["items"]
     output.table(found, ("name", "suggestion", "created_at"), as_json)
     if found:

@@ -36,7 +36,7 @@ def record(connection: Connection, job_id: str, marking: Json, error: Json) -> N
     if (grade := connection.execute(_ABOUT, {"job": job_id}).first()) is None:
         return
     this, student_id = {"submission": grade.seq}, None
-    if standings.listeners(connection, grade.course_id):
+    if standings.is_followed(connection, grade.course_id):
         # Asked twice, since a copy that is merged while this waits for it is not found.
         student_id = connection.scalar(_LOCK_COPY, this) or connection.scalar(_LOCK_COPY, this)
     status = marking["status"] if marking else "error"

@@ -18,6 +18,8 @@ from store.grading.courses import CourseRules
 from store.grading.students import StudentRow
 from store.grading.tables import Copy, Course, Member, Student, StudentName, Submission
 from store.keys import Caller, KeyRole
+from store.lti import links
+from store.lti.tables import Account
 from store.tables import Key
 
 IDENTIFYING = ("email", "login", "sis_id")
@@ -168,7 +170,8 @@ def _give_keys(
 def _key_holders(connection: Connection, course: CourseRules) -> set[str | None]:
     query = select(Member.student_id).join(Key, Key.id == Member.key_id)
     query = query.where(Member.course_id == course.id, Key.revoked_at.is_(None))
-    return set(connection.scalars(query))
+    is_for_launches = select(Account.seq).where(Account.key_id == Key.id).exists()
+    return set(connection.scalars(query.where(~is_for_launches)))
 
 
 def add_key(
@@ -255,7 +258,7 @@ def merge(database: Database, caller: Caller, course_id: str, name: str, other_n
             return student.id
         both = Student.id.in_([student.id, other.id])
         connection.execute(select(Student.id).where(both).with_for_update())
-        for table in (StudentName, Member):
+        for table in (StudentName, Member, Account):
             moved = update(table).filter_by(student_id=other.id)
             connection.execute(moved.values(student_id=student.id))
         details = {**(other.details or {}), **(student.details or {})}
@@ -266,6 +269,7 @@ def merge(database: Database, caller: Caller, course_id: str, name: str, other_n
                 _merge_work(connection, found, student, other)
                 standings.notice(connection, found, student.id, "merge")
         connection.execute(delete(Student).where(Student.id == other.id))
+        links.catch_up(connection, course.id, [student.id])
         _notice_extensions(connection, course)
     return student.id
 

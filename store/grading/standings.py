@@ -24,6 +24,7 @@ from store.grading.assignments import AssignmentRow
 from store.grading.copies import CopyRow
 from store.grading.students import StudentRow
 from store.grading.tables import Grade, Member, Student, Submission
+from store.lti import scores as platform_scores
 from store.tables import Key
 from store.webhooks import deliveries
 from store.webhooks.tables import Webhook
@@ -49,6 +50,7 @@ _LISTENERS = (
     .where(Member.course_id == bindparam("course"), Member.student_id.is_(None))
     .where(Key.revoked_at.is_(None), exists().where(Webhook.key_id == Key.id))
 )
+_IS_FOLLOWED = select(_LISTENERS.exists() | platform_scores.IS_CONNECTED)
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,9 @@ def of_class(database: Database, found: AssignmentRow) -> list[StudentStanding]:
     return listed
 
 
-def listeners(connection: Connection, course_id: str) -> list[str]:
-    """The keys that are told of this course's grades."""
-    return list(connection.scalars(_LISTENERS, {"course": course_id}))
+def is_followed(connection: Connection, course_id: str) -> bool:
+    """Whether a webhook or a platform is told of this course's grades."""
+    return bool(connection.scalar(_IS_FOLLOWED, {"course": course_id}))
 
 
 def notice(
@@ -122,10 +124,13 @@ def notice(
     grade: Json = None,
 ) -> None:
     """Announces the student's standing if it has changed, or if there is a new `grade`."""
-    if not (keys := listeners(connection, found.course_id)):
+    if not is_followed(connection, found.course_id):
         return
     row = connection.execute(select(*students.COLUMNS).where(Student.id == student_id)).one()
     now = of_student(connection, found, StudentRow(*row))
+    platform_scores.notice(connection, found, student_id, now.terms, now.standing)
+    if not (keys := connection.scalars(_LISTENERS, {"course": found.course_id}).all()):
+        return
     shown = reports.standing_report(found.outline, now.standing, reports.View(level="score"))
     standing = {name: shown[name] for name in ("status", "score", "max_score")}
     before = dict(now.copy.announced or {"revision": 0})
@@ -143,7 +148,7 @@ def notice(
 
 
 def notice_class(connection: Connection, found: AssignmentRow, cause: Cause) -> None:
-    if listeners(connection, found.course_id):
+    if is_followed(connection, found.course_id):
         for copy in copies.of_assignment(connection, found, lock=True):
             if copy.student_id:
                 notice(connection, found, copy.student_id, cause)

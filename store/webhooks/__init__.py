@@ -1,1 +1,1 @@
-"""Webhooks and the log of their deliveries."""
+"""Webhooks, and the queue that delivers their messages and platforms' scores."""

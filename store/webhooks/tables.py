@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
+from store.lti.tables import Account, Link, Platform
 from store.tables import Base, Created, JsonText, OfKey, Serial
 
 
@@ -24,15 +25,26 @@ class Webhook(Base):
 
 
 class Delivery(Base):
+    """A message to a webhook, or the newest score for one account in one platform's column."""
+
     __tablename__ = "deliveries"
-    __table_args__ = (Index(None, "webhook_seq", "seq"),)
+    __table_args__ = (
+        Index(None, "webhook_seq", "seq"),
+        Index(None, "account_seq", "link_seq", unique=True),
+    )
 
     seq: Mapped[Serial]
     id: Mapped[str] = mapped_column(unique=True)
-    webhook_seq: Mapped[int] = mapped_column(ForeignKey("webhooks.seq", ondelete="CASCADE"))
+    webhook_seq: Mapped[int | None] = mapped_column(ForeignKey("webhooks.seq", ondelete="CASCADE"))
     status: Mapped[str]
+    """`pending`, `delivered` or `failed`; or `withheld`, for a score that may not go yet."""
     created_at: Mapped[Created] = mapped_column(index=True)
     next_attempt_at: Mapped[float | None] = mapped_column(index=True)
-    """Set while it is pending. Claiming it moves this on, which serves as a lease."""
+    """When it is due, if it ever is. Claiming it moves this on, which serves as a lease."""
     attempts: Mapped[Any] = mapped_column(JsonText)
     payload: Mapped[Any] = mapped_column(JsonText)
+    platform_id: Mapped[str | None] = mapped_column(ForeignKey(Platform.id, ondelete="CASCADE"))
+    link_seq: Mapped[int | None] = mapped_column(
+        ForeignKey(Link.seq, ondelete="CASCADE"), index=True
+    )
+    account_seq: Mapped[int | None] = mapped_column(ForeignKey(Account.seq, ondelete="CASCADE"))

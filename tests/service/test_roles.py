@@ -16,6 +16,7 @@ RULES = [
     (r"GET /v1/courses(/\{id\})?|GET /v1/assignments/\{id\}/standing", IN_COURSE),
     (r".*/\{id\}/(gradebook.*|summary|extensions|overrides|preview|regrade)", STAFF),
     (r"\w+ /v1/courses/\{id\}/(students(/\{student\})?|unmatched)|GET .*/staff", STAFF),
+    (r"GET .*/connections|.*/platform-scores(/retry)?", STAFF),
     (r"GET /v1/assignments(/\{id\})?|\w+ /v1/assignments/\{id\}/submissions", IN_COURSE),
     (r"GET /v1/submissions/.*|.*/\{id\}/(answers.yaml|readability)", IN_COURSE),
     (r"\w+ /v1/(assignments|courses|keys|roster|sheets).*", {"instructor"}),

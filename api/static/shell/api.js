@@ -1,4 +1,5 @@
 // Every request goes through `request`, which notices a lost service or session.
+import { launchHeaders } from "../lti/launched.js";
 import { lasting, randomToken, thisTab } from "./storage.js";
 
 const ROOT = new URL("../..", import.meta.url);
@@ -28,7 +29,7 @@ export function address(path, query = {}) {
 // An error has the `status` of its answer, if one came, and the `faults` of its fields.
 export async function request(method, path, { body, query, headers, signal } = {}) {
   const timer = setTimeout(report, PATIENCE_MS, "slow");
-  const options = { method, body, signal, headers: { "X-CSRF-Token": lasting.guard ?? "", ...headers } };
+  const options = { method, body, signal, headers: { "X-CSRF-Token": lasting.guard ?? "", ...launchHeaders, ...headers } };
   const answer = await fetch(address(path, query), options).catch(() => null);
   clearTimeout(timer);
   if (answer?.headers.has("Date")) clockError = Date.now() - Date.parse(answer.headers.get("Date"));

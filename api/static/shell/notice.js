@@ -1,4 +1,5 @@
 // The notice that the service or the session is lost, and the way back. The screen stays as it is beneath it.
+import { AGAIN, isLaunched } from "../lti/launched.js";
 import { connection } from "./api.js";
 import { el, fill } from "./dom.js";
 import { field, form, input } from "./forms.js";
@@ -13,6 +14,7 @@ export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1
 const restored = () => new Promise((resolve) => connection.addEventListener("restored", resolve, { once: true }));
 
 export function signInForm(then) {
+  if (isLaunched) return el("p", {}, AGAIN);
   const key = input("key", { type: "password", required: "", autocomplete: "current-password" });
   return form("Sign in", (data) => signIn({ key: data.get("key").split("#/key/").pop() }).then(then), field("Key", key, "Or paste your sign-in link."));
 }

@@ -1,4 +1,5 @@
 // Shows the screen that the address names, or the sign-in page.
+import { isLaunched } from "../lti/launched.js";
 import { address, connection } from "./api.js";
 import { announce, el, fill, link, problem, soft } from "./dom.js";
 import { draftRemover } from "./drafts.js";
@@ -89,7 +90,7 @@ function namesIn(parts, { path }) {
 function showHeader(open, screen) {
   const tab = ({ path, tab }) => el("a", { href: `#/${path}`, "aria-current": tab === (screen?.tab ?? screen?.under) && "page" }, tab);
   const needsApi = !me.role || !open.length || RUNS_JOBS.includes(me.role);
-  fill(nav, open.filter((each) => each.tab).map(tab), needsApi && link(address("/docs"), "API"));
+  fill(nav, open.filter((each) => each.tab).map(tab), needsApi && !isLaunched && link(address("/docs"), "API"));
   fill(account, me.role && [el("span", { class: "soft" }, me.name), action("Sign out", leave)]);
 }
 
@@ -110,6 +111,7 @@ async function leave() {
 }
 
 function signInPage(said) {
+  if (isLaunched) return [el("h1", {}, "Sign in"), said, signInForm()];
   return el(
     "div",
     { class: "narrow" },

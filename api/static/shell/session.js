@@ -1,4 +1,5 @@
 // Who is signed in.
+import { isLaunched } from "../lti/launched.js";
 import { call, get } from "./api.js";
 
 export const RUNS_JOBS = ["admin", "instructor", "user"];
@@ -15,4 +16,4 @@ export const may = (roles) => roles.includes(me.role) || (me.runs_examples && ro
 export const whoIsSignedIn = (options) => get("/session", options);
 export const signIn = (credentials) => call("POST", "/session", credentials);
 export const ownerOf = (key) => get("/v1/me", { headers: { Authorization: `Bearer ${key}` } });
-export const signOut = () => call("DELETE", "/session");
+export const signOut = () => call("DELETE", isLaunched ? "/lti/session" : "/session");

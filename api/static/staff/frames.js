@@ -21,7 +21,7 @@ function tabs(label, home, here, entries) {
 
 export async function courseFrame(id, here) {
   const course = await get(`/v1/courses/${id}`);
-  const entries = [["", "Assignments"], ["/students", "Students"], ["/staff", "Staff"], teaches() && ["/settings", "Settings"]];
+  const entries = [["", "Assignments"], ["/students", "Students"], ["/staff", "Staff"], ["/platform", "Platform"], teaches() && ["/settings", "Settings"]];
   return { course, frame: [el("h1", {}, course.title), tabs("Course", `courses/${id}`, here, entries)] };
 }
 
@@ -34,7 +34,7 @@ export function stateBadge({ draft, opens, due, closes = due }) {
 export async function assignmentFrame(id, here) {
   const sheet = await get(`/v1/assignments/${id}`);
   const course = await get(`/v1/courses/${sheet.course_id}`);
-  const entries = [["", "Overview"], ["/preview", "Preview"], ["/grades", "Grades"], ["/submissions", "Submissions"], ["/extensions", "Extensions"], teaches() && ["/edit", "Edit"]];
+  const entries = [["", "Overview"], ["/preview", "Preview"], ["/grades", "Grades"], ["/submissions", "Submissions"], ["/extensions", "Extensions"], ["/platform", "Platform"], teaches() && ["/edit", "Edit"]];
   const frame = [
     el("p", { class: "trail" }, link(`#/courses/${course.id}`, course.title)),
     el("div", { class: "row" }, el("h1", {}, sheet.title), stateBadge(sheet)),
