@@ -1,11 +1,14 @@
 """Driving the web page. SCREENSHOTS names a folder in which `look` keeps pictures of it."""
 
 import os
+import shutil
 from contextlib import contextmanager
 
 import httpx
 from axe_playwright_python.base import AXE_SCRIPT
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
+
+from tests.harness import require
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
 GUARD = {"X-CSRF-Token": "a-guard-of-sixteen-or-more"}
@@ -16,6 +19,15 @@ _VIOLATIONS = """async (options) => {
 }"""
 # All that a change of width and colours can break.
 _LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+
+
+@contextmanager
+def chromium():
+    require(program := shutil.which("chromium"), "chromium on the PATH")
+    expect.set_options(timeout=60_000)
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 @contextmanager

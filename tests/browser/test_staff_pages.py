@@ -109,6 +109,7 @@ def test_an_assistant_follows_the_class_and_makes_allowances(page, course):
     page.get_by_label("Score", exact=True).fill("3/2")
     button(page, "Set the score").click()
     told(page, "The score is set")
+    expect(page.get_by_label("Score", exact=True)).to_be_empty()
     page.get_by_label("New due date").fill("2999-01-01T12:00")
     page.get_by_label("Extra attempts").fill("2")
     button(page, "Give the extension").click()

@@ -107,7 +107,7 @@ def test_a_slip_costs_nothing_and_a_wrong_answer_is_drawn(browser, service, cour
         look(page, "feedback")
 
 
-def test_work_outlasts_a_lost_answer_a_lost_session_and_another_browser(page, course):
+def test_work_outlasts_a_lost_answer_a_lost_session_and_an_edit(page, course):
     course.set([NUMBER], max_attempts=3)
     ada, card = arrive(page, course), question(page, "n")
     page.get_by_label("Value").fill("7919")
@@ -120,6 +120,11 @@ def test_work_outlasts_a_lost_answer_a_lost_session_and_another_browser(page, co
     page.get_by_label("Key").fill(key_of(ada))
     button(page, "Sign in").click()
     expect(page.locator("#notice")).to_be_empty()
+    course.edit(questions=[NUMBER | {"prompt": "The thousandth prime?"}])
+    card.locator("button.primary").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Staff have just changed “n”")
+    button(page, "OK").click()
+    expect(card).to_contain_text("The thousandth prime?")
     page.route("**/submissions?wait*", lambda route: (route.fetch(), route.abort()), times=1)
     hand_in(card)
     expect(page.get_by_role("main")).to_contain_text("not known to be handed in")

@@ -22,6 +22,8 @@ from linsep import Client
 from linsep.settings import Settings
 from store import admission, broker, keys, outputs, queue, schema
 from store.database import Database
+from tests.browser.pages import chromium, new_page
+from tests.browser.test_staff_pages import teach_a_class
 from tests.faults import ASSIGNMENT
 from tests.harness import ADMIN_KEY, Service, eventually, require
 from tests.servers import documented, free_port, listening, namespace, pgbouncer, private_servers
@@ -61,10 +63,9 @@ def certificate(tmp_path):
     return files
 
 
-@local_only
-def test_the_manuals_nginx_passes_uploads_and_keeps_links_under_its_prefix(
-    service, certificate, tmp_path, monkeypatch
-):
+@pytest.fixture
+def nginx(service, certificate, tmp_path):
+    """The service's address behind the manual's nginx, which adds TLS and a prefix."""
     require_programs("nginx")
     port = free_port()
     here = {"443": f"127.0.0.1:{port}", "8000": str(service.port)}
@@ -79,10 +80,24 @@ def test_the_manuals_nginx_passes_uploads_and_keeps_links_under_its_prefix(
         "daemon off; master_process off; pid pid; events {}\n"
         f"http {{ access_log off; {' '.join(folders)}\n{documented('nginx', here)}}}"
     )
-    url = f"https://127.0.0.1:{port}/linsep/"
+    with listening(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "log"], "127.0.0.1", port):
+        yield f"https://127.0.0.1:{port}/linsep"
+
+
+@pytest.mark.parametrize("service", ["production"], indirect=True)
+def test_a_class_works_in_the_browser_on_postgresql_behind_tls(service, nginx):
+    with chromium() as browser, new_page(browser, nginx, ignore_https_errors=True) as page:
+        teach_a_class(browser, page, service.key("instructor"), nginx, ignore_https_errors=True)
+        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+
+
+@local_only
+def test_the_manuals_nginx_passes_uploads_and_keeps_links_under_its_prefix(
+    service, nginx, certificate, tmp_path, monkeypatch
+):
+    url = f"{nginx}/"
     trust = ssl.create_default_context(cafile=certificate[0])
     with (
-        listening(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "log"], "127.0.0.1", port),
         httpx.Client(
             headers=service.admin.headers, verify=trust, timeout=90, trust_env=False
         ) as web,
@@ -95,7 +110,7 @@ def test_the_manuals_nginx_passes_uploads_and_keeps_links_under_its_prefix(
         ):
             assert web.get(urljoin(url, made.headers["Location"])).json()["id"] == made.json()["id"]
         assert web.get(f"{url}openapi.json").json()["servers"] == [{"url": "/linsep"}]
-        for page in ("docs",):
+        for page in ("", "docs"):
             links = re.findall(r'(?:href|src)="([^"#]+)"', web.get(url + page).text)
             assert links and all(web.get(urljoin(url + page, link)).is_success for link in links)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate[0]))

@@ -1,8 +1,9 @@
 // A sheet being answered: by a student, or as a trial by staff.
 import { call, everything, get, postOnce } from "../shell/api.js";
 import { announce, counted, el, fill } from "../shell/dom.js";
-import { confirmed, form } from "../shell/forms.js";
+import { confirmed, form, told } from "../shell/forms.js";
 import { whileShown } from "../shell/notice.js";
+import { refresh } from "../shell/router.js";
 import { deadline, hasPassed, moment, preamble, scoreBadge } from "./marks.js";
 import { questionCard } from "./question.js";
 
@@ -43,6 +44,9 @@ export function trial(path, student) {
   };
 }
 
+// What a question shows, to compare.
+const asked = ({ questions }, id) => JSON.stringify(questions.find((each) => each.id === id), (name, value) => (name === "typeset" ? undefined : value));
+
 function warningFor(cards, sheet) {
   const named = (fits) => cards.filter((card) => card.standing() && fits(card.standing())).map(({ id }) => `“${id}”`).join(", ");
   const lastTry = named(({ attempts_left }) => attempts_left === 1);
@@ -60,15 +64,15 @@ export async function workOn(sheet, work) {
     const answers = answersOf(some);
     const { questions } = await call("POST", `/v1/assignments/${sheet.id}/readability`, { student: work.student, answers });
     const unchanged = some.filter((card) => JSON.stringify(card.read()) === JSON.stringify(answers[card.id]));
-    const gone = some.find((card) => !questions.some(({ id }) => id === card.id));
-    if (gone) throw new Error(`The sheet has changed, and no longer has “${gone.id}”. Reload the page.`);
     return unchanged.map((card) => card.showFault(questions.find(({ id }) => id === card.id))).find(Boolean);
   }
 
   async function handIn(some) {
     if (!some.length) throw new Error("There is no new answer to hand in.");
     if (some[0].isBlank()) throw new Error("Fill in your answer first.");
-    const fault = await check(some);
+    const [fault, present] = await Promise.all([check(some), get(`/v1/assignments/${sheet.id}`, { query: { student: work.student, preview: isTrial } })]);
+    const edited = some.find(({ id }) => asked(present, id) !== asked(sheet, id));
+    if (edited) return refresh().then(() => told(`Staff have just changed “${edited.id}”, so nothing was handed in. Please read it again.`));
     if (fault) return fault.focus();
     const warning = warningFor(some.filter((card) => card.isUnsent()), sheet);
     if (warning && !(await confirmed(warning, "Hand in", "primary"))) return;

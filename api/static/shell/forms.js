@@ -136,12 +136,15 @@ function keepDraft(node, kept) {
   return forget;
 }
 
-// Whether the person agrees. A frame may not be allowed the browser's own `confirm`.
-export function confirmed(question, label, look = "danger") {
-  const text = el("p", { id: newId() }, question);
-  const answers = row(el("button", { value: "yes", class: look }, label), el("button", { autofocus: "" }, "Cancel"));
-  const dialog = el("dialog", { "aria-labelledby": text.id }, el("form", { method: "dialog" }, text, answers));
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"))).finally(() => dialog.remove());
+// Gives the value of the button that closes it. A frame may not be allowed the browser's own dialogs.
+function dialog(message, ...buttons) {
+  const text = el("p", { id: newId() }, message);
+  const node = el("dialog", { "aria-labelledby": text.id }, el("form", { method: "dialog" }, text, row(buttons)));
+  document.body.append(node);
+  node.showModal();
+  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue))).finally(() => node.remove());
 }
+
+export const told = (message) => dialog(message, el("button", { class: "primary" }, "OK"));
+export const confirmed = async (question, label, look = "danger") =>
+  (await dialog(question, el("button", { value: "yes", class: look }, label), el("button", { autofocus: "" }, "Cancel"))) === "yes";

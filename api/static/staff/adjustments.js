@@ -53,7 +53,8 @@ function overrideForm(path, standing) {
     if (excused === Boolean(score)) throw invalid("score", "Give a score or excuse the student, but not both.");
     const decision = excused ? { excused } : { score };
     await call("PUT", `${path}/overrides`, { student: standing.student_id, question: data.get("question") || null, comment: data.get("comment"), ...decision });
-    await done("The score is set.");
+    // Not awaited, so that this form's draft is gone before the next one is built.
+    done("The score is set.");
   };
   const places = [...standing.questions.map(({ id, max_score }) => [id, `${id}, out of ${max_score}`]), ["", `The whole assignment, out of ${standing.max_score}`]];
   return form(
