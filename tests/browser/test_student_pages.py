@@ -77,7 +77,7 @@ def test_a_slip_costs_nothing_and_a_wrong_answer_is_drawn(browser, service, cour
         unit.get_by_label("Weights, x1").click()
         page.keyboard.type("1\none\n1/2\n\n")
         slip = unit.get_by_label("Weights, x2")
-        expect(slip).to_have_accessible_description(re.compile("Weights, x2: "))
+        expect(slip).to_have_accessible_description(re.compile("^Weights, x2"))
         expect(slip).to_be_focused()
         assert course.standing()["submissions"] == 0
         slip.fill("1")

@@ -97,11 +97,8 @@ def test_the_manuals_nginx_passes_uploads_and_keeps_links_under_its_prefix(
 ):
     url = f"{nginx}/"
     trust = ssl.create_default_context(cafile=certificate[0])
-    with (
-        httpx.Client(
-            headers=service.admin.headers, verify=trust, timeout=90, trust_env=False
-        ) as web,
-    ):
+    headers = service.admin.headers
+    with httpx.Client(headers=headers, verify=trust, timeout=90, trust_env=False) as web:
         table = b"a,b\n" + b"1.5,x\n2.5,y\n" * 250_000
         for made in (
             web.post(f"{url}v1/datasets", files={"file": table}),

@@ -91,6 +91,7 @@ export function plot({ axes, points }, { at, boundary } = {}) {
     points.some(({ label }) => label === null) && key(shape(null), "to classify"),
     at && key({ d: RING, class: "ring" }, "failing input"),
     side && (side.inside.length ? key({ d: "M-10-10h20v20h-20z", class: "fires boundary" }, "where your unit fires") : el("span", {}, "Your unit fires nowhere here.")),
+    names.size > 0 && el("span", {}, "Numbers are rows."),
   ];
   return el("figure", { class: "drawing plot" }, picture, el("figcaption", {}, legend));
 }

@@ -7,6 +7,7 @@ import { feedback, questionSection, scoreBadge, scoreText } from "./marks.js";
 import { amongBlanks, filled } from "./paths.js";
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const nameOf = (control) => !["radio", "checkbox"].includes(control.type) && (control.getAttribute("aria-label") ?? control.labels[0]?.textContent);
 
 // `desk` has the `draftName` of the sheet, `check(cards)`, `handIn(cards)` and `changed()`.
 export function questionCard(question, index, desk) {
@@ -72,9 +73,9 @@ export function questionCard(question, index, desk) {
       unflag(handIn);
       if (reading?.status !== "malformed") return null;
       const control = answer.controlAt(reading.path) ?? handIn.querySelector("button.primary");
-      const isOneBox = String(control.path) === String(reading.path) && control.hasAttribute("aria-label");
-      const name = isOneBox ? control.getAttribute("aria-label") : (question.form[reading.field]?.label ?? "Your answer");
-      flag(control, `${name}: ${reading.message}.`);
+      const isAboutIt = control.path && (String(control.path) === String(reading.path) || !control.value);
+      const name = (isAboutIt && nameOf(control)) || (question.form[reading.field]?.label ?? "Your answer");
+      flag(control, `${name}${/^(is|has|should|needs) /.test(reading.message) ? "" : ":"} ${reading.message}.`);
       return control;
     },
   };
