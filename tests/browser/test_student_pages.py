@@ -125,6 +125,7 @@ def test_work_outlasts_a_lost_answer_a_lost_session_and_an_edit(page, course):
     expect(page.get_by_role("dialog")).to_contain_text("Staff have just changed “n”")
     button(page, "OK").click()
     expect(card).to_contain_text("The thousandth prime?")
+    page.route("**/readability", lambda route: route.fulfill(status=429, json={"detail": "busy"}))
     page.route("**/submissions?wait*", lambda route: (route.fetch(), route.abort()), times=1)
     hand_in(card)
     expect(page.get_by_role("main")).to_contain_text("not known to be handed in")

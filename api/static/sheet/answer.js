@@ -58,7 +58,7 @@ export function answerForm(fields, first, { isPaper = false } = {}) {
   function fileControls() {
     if (fileText) return el("p", {}, `Your answer is a file of ${counted(fileText.length, "character")}. `, button("Remove it", () => reshape([], () => ""), { class: "quiet" }));
     const change = ({ target }) => target.files[0]?.text().then((text) => reshape([], () => text));
-    return labelled(isTooLarge ? "The file that your program wrote" : "Or a file that your program wrote", el("input", { type: "file", change }), "The answers file, at the foot of this page, shows its layout.");
+    return labelled(isTooLarge ? "The file that your program wrote" : "Or a file that your program wrote", el("input", { type: "file", change }), "It holds this one answer, laid out as in the answers file at the foot of this page.");
   }
 
   function show(value) {

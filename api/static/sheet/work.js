@@ -2,13 +2,14 @@
 import { call, everything, get, postOnce } from "../shell/api.js";
 import { announce, counted, el, fill } from "../shell/dom.js";
 import { confirmed, form, told } from "../shell/forms.js";
-import { whileShown } from "../shell/notice.js";
+import { pause, whileShown } from "../shell/notice.js";
 import { refresh } from "../shell/router.js";
 import { deadline, hasPassed, moment, preamble, scoreBadge } from "./marks.js";
 import { questionCard } from "./question.js";
 
 // Staff may extend a deadline or change a score while the page is open.
 const REFRESH_SECONDS = 120;
+const CHECK_SECONDS = 5;
 
 // A student's own work. `load` gives their standing, and by question their last answer with its mark.
 export function ownWork(path) {
@@ -70,7 +71,9 @@ export async function workOn(sheet, work) {
   async function handIn(some) {
     if (!some.length) throw new Error("There is no new answer to hand in.");
     if (some[0].isBlank()) throw new Error("Fill in your answer first.");
-    const [fault, present] = await Promise.all([check(some), get(`/v1/assignments/${sheet.id}`, { query: { student: work.student, preview: isTrial } })]);
+    // A busy service must not make the work late. What cannot be read uses no attempt anyway.
+    const checking = Promise.race([check(some).catch(() => null), pause(CHECK_SECONDS)]);
+    const [fault, present] = await Promise.all([checking, get(`/v1/assignments/${sheet.id}`, { query: { student: work.student, preview: isTrial } })]);
     const edited = some.find(({ id }) => asked(present, id) !== asked(sheet, id));
     if (edited) return refresh().then(() => told(`Staff have just changed “${edited.id}”, so nothing was handed in. Please read it again.`));
     if (fault) return fault.focus();
