@@ -18,6 +18,7 @@ SwaggerUIBundle({
   tryItOutEnabled: true,
   validatorUrl: null,
   showMutatedRequest: false,
+  defaultModelsExpandDepth: 0,
   tagsSorter,
   requestInterceptor,
 });

@@ -65,6 +65,7 @@ def test_a_running_job_is_never_shown_as_it_was_before_an_outage(page, api):
     button(page, "Retry").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     visit(page, "jobs")
+    look(page, "running")
     api.post(f"/v1/jobs/{job['id']}/cancel")
     expect(page.get_by_role("table").get_by_text("cancelled")).to_be_visible()
 
@@ -85,7 +86,6 @@ def test_jobs_are_named_filtered_and_deleted(page, api):
     name, text = downloaded(page, page.get_by_role("link", name="Rows as CSV"))
     assert (name, len(text.splitlines())) == ("b-All-3-rows.csv", 1 + 104)
     visit(page, "jobs")
-    look(page, "jobs")
     page.get_by_role("link", name=MARKUP).click()
     expect(page.get_by_role("checkbox")).to_have_count(1)
     page.get_by_label("Tag").fill("")
@@ -180,6 +180,10 @@ def test_a_student_who_may_run_examples_is_offered_nothing_more(page, service):
 
 
 def test_the_api_page_uploads_for_whoever_is_signed_in(page, api):
+    # Swagger UI takes seconds to lay out every route.
+    document = api.get("/openapi.json").json()
+    document["paths"] = {"/v1/datasets": document["paths"]["/v1/datasets"]}
+    page.route("**/openapi.json", lambda route: route.fulfill(json=document))
     sign_in(page, api, "jobs")
     page.goto("docs")
     page.get_by_text("Upload a data set", exact=True).click()

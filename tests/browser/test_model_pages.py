@@ -77,7 +77,7 @@ def test_images_are_uploaded_with_their_labels_and_measurements_offer_regression
 def test_models_are_used_compared_downloaded_and_deleted(page, api):
     rows = "".join(f"{n}.25,{'ab'[n % 2]},{'=big' if n > 19 else 'small'}\n" for n in range(40))
     upload = api.post("/v1/datasets", files={"file": ("toys.csv", f"size,kind,class\n{rows}")})
-    given = {"dataset": upload.json()["id"], "folds": 2}
+    given = {"dataset": upload.json()["id"], "folds": 2, "seed": 7, "test_fraction": 0.3}
     options = {"models": [{"type": "tree"}], "grid": {"min_gain": [123456.7, 0]}}
     compared = api.finish(api.submit("compare", given | options))
     line = api.result("train", given | {"model": {"type": "perceptron", "unit": "sigmoid"}})
@@ -91,7 +91,7 @@ def test_models_are_used_compared_downloaded_and_deleted(page, api):
     look(page, "models")
     button(page, "Compare selected").click()
     expect(page.get_by_role("row", name="Test accuracy").get_by_role("cell")).to_have_text(
-        [f"{100 * each['test_accuracy']:g}%" for each in (compared["result"], line)]
+        [f"{round(100 * each['test_accuracy'], 2):g}%" for each in (compared["result"], line)]
     )
     page.get_by_label("size").fill("big")
     button(page, "Predict").click()
@@ -115,6 +115,10 @@ def test_models_are_used_compared_downloaded_and_deleted(page, api):
     answer = api.post(f"/v1/models/{line['model_id']}/predict", json=asked).json()
     assert [list(map(float, row[2:])) for row in saved] == answer["probabilities"]
     look(page, "model")
+    page.get_by_role("link", name="Train further").click()
+    expect(page.get_by_label("Seed")).to_have_value("7")
+    expect(page.get_by_label("Test fraction")).to_have_value("0.3")
+    page.go_back()
     confirm(page, "Delete")
     expect(page.get_by_role("checkbox")).to_have_count(1)
     api.delete(f"/v1/jobs/{compared['id']}")

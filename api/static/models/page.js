@@ -16,6 +16,12 @@ import { modelTitle, SCORES, scoreSentences } from "./scores.js";
 // These are exported as ONNX, and their training can go on.
 const NETWORKS = ["perceptron", "mlp", "lenet"];
 
+// On the same split, or rows that it has learnt from would be among those that test it.
+function furtherTraining({ id, dataset, seed, job }) {
+  const { test, test_fraction, extra_targets } = job.params;
+  return editorAddress("train", { dataset, test, test_fraction, extra_targets, seed, start_from: id });
+}
+
 export async function modelPage({ id }) {
   const path = `/v1/models/${id}`;
   const model = await loadModel(id);
@@ -33,7 +39,7 @@ export async function modelPage({ id }) {
     el("p", { class: "lead" }, scoreSentences(model)),
     row(
       link(`#/models?with=${id}`, "Compare with others"),
-      isNetwork && model.dataset && link(editorAddress("train", { dataset: model.dataset, start_from: id }), "Train further"),
+      isNetwork && model.dataset && model.job && link(furtherTraining(model), "Train further"),
       model.type === "mlp" && model.settings.activation === "relu" && link(editorAddress("network.regions", { model: id }), "Count its linear regions"),
       action("Delete", remove, { look: "danger", confirm: "Delete this model? It cannot be brought back." }),
     ),

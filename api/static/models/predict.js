@@ -30,7 +30,12 @@ function oneRow({ features, categories, units }) {
 function severalRows({ features }) {
   const order = features.length > MOST_FIELDS ? `Each has ${counted(features.length, "value")}.` : `In the order ${features.join(", ")}.`;
   const { node, read } = rows(ANY_CELL).build({ path: "rows", label: "Rows", hint: order });
-  return { node, read: () => read() ?? [] };
+  const required = () => {
+    const given = read();
+    if (!given?.length) throw invalid("rows", "Type at least one row.");
+    return given;
+  };
+  return { node, read: required };
 }
 
 function aFile({ image_shape }) {

@@ -1,5 +1,5 @@
 // A model's name and scores, from its record or from the result of its training.
-import { badge, table } from "../shell/dom.js";
+import { badge, soft, table } from "../shell/dom.js";
 import { pairs, text } from "../values.js";
 
 const TYPES = { perceptron: "Perceptron", mlp: "Multilayer perceptron", lenet: "LeNet", tree: "Decision tree", knn: "Nearest neighbours", svm: "Support-vector machine" };
@@ -61,5 +61,5 @@ export function candidateTable({ candidates, best }) {
     [[each.model, pairs(Object.fromEntries(Object.entries(each.settings).filter(differs(each))))].filter(Boolean).join(", "), index === best && [" ", badge("best", "good")]],
     ...scores.map(([, score], column) => score(each.cross_validation ?? {}) ?? ((column === 0 && each.error) || "–")),
   ];
-  return table(["Model", ...scores.map(([name]) => name)], candidates.map(line), "Means over the folds, ± one standard deviation");
+  return [soft("Means over the folds, ± one standard deviation."), table(["Model", ...scores.map(([name]) => name)], candidates.map(line))];
 }

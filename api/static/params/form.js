@@ -7,7 +7,7 @@ import { json } from "./typed.js";
 
 const PATH = "params";
 // These are in view even where no example sets them.
-const USUAL = ["hidden", "epochs", "k", "kernel", "max_depth", "weights", "bias", "on_zero", "update"];
+const USUAL = ["hidden", "epochs", "k", "kernel", "max_depth", "weights", "biases", "bias", "on_zero", "update"];
 
 const pathsIn = (value, path) =>
   [path, ...(isNested(value) ? Object.entries(value) : []).flatMap(([name, item]) => pathsIn(item, Array.isArray(value) ? path : `${path}.${name}`))];
