@@ -62,4 +62,4 @@ def _unit(node: dict[str, Any], network: dict[str, Any]) -> list[str]:
 
 
 def _table(caption: str, columns: list[str], rows: list[list[str]]) -> list[str]:
-    return [f"{caption}:", *(f"  {line}" for line in output._aligned([columns, *rows]))]
+    return [f"{caption}:", *(f"  {line}" for line in output.aligned([columns, *rows]))]

@@ -31,12 +31,12 @@ def show(answer: Mapping[str, Any], as_json: bool) -> None:
         if lines := _as_table(value):
             print(plain(name), *(f"  {line}" for line in lines), "", sep="\n")
             del rest[name]
-    print(*_aligned(list(_fields(rest))), sep="\n")
+    print(*aligned(list(_fields(rest))), sep="\n")
 
 
 def field_lines(answer: Mapping[str, Any]) -> list[str]:
     """Every field, however long."""
-    return _aligned(list(_fields(answer, whole=True)))
+    return aligned(list(_fields(answer, whole=True)))
 
 
 def table(items: Iterable[Mapping[str, Any]], columns: Sequence[str], as_json: bool) -> None:
@@ -58,10 +58,10 @@ def save(content: bytes, file: Path | None) -> None:
 
 def _tabulated(items: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:
     cells = ([_text(item.get(name)) for name in columns] for item in items)
-    return _aligned([list(map(plain, columns)), *cells])
+    return aligned([list(map(plain, columns)), *cells])
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 

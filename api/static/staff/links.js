@@ -1,13 +1,11 @@
 // New keys, as links that sign in. The service shows a key only once.
 import { address } from "../shell/api.js";
 import { announce, counted, el, prose, row, soft } from "../shell/dom.js";
-import { fileName, save } from "../shell/downloads.js";
+import { fileName, saveCsv } from "../shell/downloads.js";
 import { button, field, input } from "../shell/forms.js";
 
 // What follows # is never sent to a server, so no log holds the key.
 const linkOf = (key) => `${address("/")}#/key/${key}`;
-// A spreadsheet would run a cell that starts as a formula does.
-const cell = (text) => `"${(text ?? "").replace(/^(?=\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
 
 function copyable(label, value) {
   const control = input("", { value, readonly: "", focus: () => control.select() });
@@ -44,7 +42,7 @@ export function newLinks(course, { items, notes }) {
   const given = items.filter(({ key }) => key);
   const lines = [["Student", "Name", "Link", "Key"], ...given.map(({ student, name, key }) => [student, name, linkOf(key), key])];
   const name = fileName([course.title, "sign-in links"], "csv");
-  const keep = () => save(`\ufeff${lines.map((line) => `${line.map(cell).join(",")}\r\n`).join("")}`, name);
+  const keep = () => saveCsv(lines, name);
   if (given.length) keep();
   return panel(
     given.length ? `${counted(given.length, "student")} can now sign in` : "No new links",

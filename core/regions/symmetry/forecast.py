@@ -15,7 +15,7 @@ from core.regions.restriction.forecast import HUGE
 from core.regions.symmetry.group import Group
 
 SETUP_SECONDS = 0.004
-SHARD_SECONDS, SHORTEST_SHARD_SECONDS = 150.0, 0.4
+SHARD_SECONDS, SHORTEST_SHARD_SECONDS = 90.0, 0.4
 """Every part of a rank looks at all the flats before it, so parts are few and long."""
 _MASS_BITS = 48
 _SHARE_FOR_MORE_PARTS = 0.15
