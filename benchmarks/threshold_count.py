@@ -1,44 +1,33 @@
-"""`threshold.count` for n = 9 beside a single-core cone-splitting counter.
+"""`threshold.count` for n = 9, on one core and through each deployment.
 
-python -m benchmarks.threshold_count PATH/TO/cone_count.py
+python -m benchmarks.threshold_count
 """
 
-import json
-import subprocess
-import sys
 import time
 
 from benchmarks.measure import DEPLOYMENTS, deployed, print_table, seconds
 from core.jobs.local import run_job
 
 JOB = ("threshold.count", {"n": 9})
+FUNCTIONS = "144130531453121108"  # OEIS A000609
 
 
-def through_service(expected: str, deployment: str) -> float:
+def through_service(deployment: str) -> float:
     def count() -> None:
-        assert service.admin.result(*JOB, fresh=True)["functions"] == expected
+        assert service.admin.result(*JOB, fresh=True)["functions"] == FUNCTIONS
 
     with deployed(deployment) as service:
         return seconds(count, repeats=5)
 
 
-def main(yardstick: str) -> None:
-    peer = json.loads(subprocess.check_output([sys.executable, yardstick, "threshold", "9"]))
-    assert run_job(*JOB)["functions"] == peer["regions"]
-    times = {
-        "cone_count.py, one core": peer["cpu_seconds"],
-        "linsep, one core, planning included": seconds(
-            lambda: run_job(*JOB), warm_up=False, clock=time.process_time
-        ),
-    }
+def main() -> None:
+    assert run_job(*JOB)["functions"] == FUNCTIONS
+    alone = seconds(lambda: run_job(*JOB), warm_up=False, clock=time.process_time)
+    rows = [("One core, planning included", alone)]
     for deployment in DEPLOYMENTS:
-        times[f"POST to result, 2 workers, {deployment}"] = through_service(
-            peer["regions"], deployment
-        )
-    base = peer["cpu_seconds"]
-    rows = [(name, taken, taken / base, base / taken) for name, taken in times.items()]
-    print_table(["n = 9", "Seconds", "Share of the yardstick's time", "Times faster"], rows)
+        rows.append((f"POST to result, 2 workers, {deployment}", through_service(deployment)))
+    print_table(["n = 9", "Seconds"], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()
