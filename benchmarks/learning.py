@@ -112,25 +112,17 @@ def tree() -> Iterator[Race]:
 
 
 def accuracies(folder: Path) -> Iterator[list[object]]:
-    """Default models on 40 stratified 80:20 splits, beside the index's 5-fold figures."""
-    baselines = {"perceptron": "perceptron", "tree": "tree_entropy", "mlp": "mlp_32"}
+    """Default models on 40 stratified 80:20 splits of each file that the index lists."""
+    names = ["perceptron", "tree", "mlp"]
     for entry in json.loads((folder / "index.json").read_text()):
-        if "perceptron" not in entry.get("baseline_accuracy", ()):
-            continue
         options = ReadOptions(target=str(entry["target"]))
         dataset, _ = read_dataset((folder / entry["file"]).read_bytes(), options, Limits())
         context = MemoryContext(artifacts={("dataset", "file"): dataset.to_artifact()})
-        models, size = (
-            [{"type": name} for name in baselines],
-            len(dataset) - round(len(dataset) / 5),
-        )
+        models = [{"type": name} for name in names]
+        size = len(dataset) - round(len(dataset) / 5)
         params = {"dataset": "file", "models": models, "sizes": [size], "trials": 40}
         found = run_job("learning_curve", params, context)["curves"]
-        peers = [entry["baseline_accuracy"][name] for name in baselines.values()]
-        cells = [
-            f"{c['mean_accuracy'][0]:.3f} ({p:.3f})" for c, p in zip(found, peers, strict=True)
-        ]
-        yield [entry["file"], *cells]
+        yield [entry["file"], *(f"{curve['mean_accuracy'][0]:.3f}" for curve in found)]
 
 
 def main() -> None:
