@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import print_table, running_service, seconds
 from core.jobs.local import run_job
 from core.regions import coxeter, families
+from core.regions.arrangement import Arrangement
 from linsep.codec import Json
 
 SAGE_SCRIPT = """
@@ -43,7 +44,9 @@ json.dump({"seconds": time.process_time() - began, "numbers": numbers}, sys.stdo
 
 def drawn(size: int, dimension: int, most: int = 2) -> Json:
     rows = np.random.default_rng(0).integers(-most, most + 1, (2 * size, dimension + 1))
-    return rows[rows[:, :-1].any(axis=1)][:size].tolist()
+    rows = rows[rows[:, :-1].any(axis=1)]
+    # SageMath refuses a hyperplane that is given with both signs.
+    return rows[Arrangement.of(rows.tolist(), dimension, "").distinct][:size].tolist()
 
 
 def rows_of(family: families.Family, n: int) -> Json:

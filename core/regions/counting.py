@@ -32,8 +32,8 @@ from linsep.limits import Limits
 
 LARGEST_CONE = 11
 """The largest n whose fundamental cone fits the kernel."""
-SEARCH_SHARE = 0.1
-"""Of a count's time without symmetry, what the search for some may take."""
+SEARCH_SHARE = 0.05
+"""Of a count's time without symmetry, what the search for some may take. A job searches twice."""
 _LEAST_SEARCH_SECONDS = 0.003
 _GROUPS: WeakKeyDictionary[Factor, Group | None] = WeakKeyDictionary()
 """A small job plans and counts in one step, and searches once."""
