@@ -143,7 +143,7 @@ class SubmittedAnswers(Body):
     answers: dict[str, Any]
 
 
-class Reading(Body):
+class ReadAnswers(Body):
     readable: bool
     """Whether some answer is given, and every one that is given can be read."""
     message: str
@@ -227,7 +227,7 @@ def preview_answers(path: ById, body: AnswersRequest, query: FeedbackQuery) -> R
 
 @blueprint.post(
     "/assignments/<id>/readability",
-    responses={200: Reading},
+    responses={200: ReadAnswers},
     request_body=json_body(AnswersRequest, {"One answer": _EXAMPLE}),
 )
 @allow(*IN_COURSE)
@@ -240,7 +240,7 @@ def check_readability(path: ById, body: AnswersRequest) -> Reply:
     with _reaching_test_sets(found, sheet):
         questions = compute(READABILITY, sheet)["questions"]
     readable = {each["status"] for each in questions} - {"unanswered"} == {"readable"}
-    return Reading(readable=readable, message=" ".join(notes), questions=questions).model_dump()
+    return ReadAnswers(readable=readable, message=" ".join(notes), questions=questions).model_dump()
 
 
 def _unstored_sheet(

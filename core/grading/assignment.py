@@ -163,7 +163,7 @@ class Rules(Strict):
         return self.show_grades == "immediately"
 
 
-class Heading(Strict):
+class QuestionHeading(Strict):
     id: Annotated[Name, AsText]
     type: QuestionType
     points: Amount = Fraction(1)
@@ -172,7 +172,7 @@ class Heading(Strict):
     """An answer may also be right for the question as it was before an edit."""
 
 
-class WrittenQuestion(Heading):
+class WrittenQuestion(QuestionHeading):
     """Its other fields depend on its type. Any of them may be a `{"draw": …}`."""
 
     model_config = ConfigDict(extra="allow")
@@ -205,7 +205,7 @@ class AssignmentDocument(Rules):
         return self
 
 
-class Item(Heading):
+class Item(QuestionHeading):
     stamp: str
     """Changes with anything that could change the question's variants."""
     slots: int

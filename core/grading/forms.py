@@ -36,7 +36,7 @@ class Number(_Field):
     unit: str | None = None
 
 
-class Text(_Field):
+class TextField(_Field):
     kind: Literal["text"] = "text"
 
 
@@ -71,10 +71,10 @@ class Matrix(_Field):
     columns: list[str]
 
 
-Cell = Annotated[Number | Text | Choices | Vector | Matrix, Field(discriminator="kind")]
+Cell = Annotated[Number | TextField | Choices | Vector | Matrix, Field(discriminator="kind")]
 
 
-class Table(_Field):
+class TableField(_Field):
     """Its value is a list of as many rows as the student adds. Columns have paths within a row."""
 
     kind: Literal["table"] = "table"
@@ -118,7 +118,8 @@ class Tree(_Field):
 
 
 FormField = Annotated[
-    Number | Text | Choices | Vector | Matrix | Table | Layers | Tree, Field(discriminator="kind")
+    Number | TextField | Choices | Vector | Matrix | TableField | Layers | Tree,
+    Field(discriminator="kind"),
 ]
 FORM: TypeAdapter[list[FormField]] = TypeAdapter(list[FormField])
 

@@ -58,7 +58,7 @@ def _field(field: forms.FormField) -> _Slot:
             return _Slot(_blanks(field.entries), f"{label}: {_some(field.entries)}")
         case forms.Matrix():
             return _matrix(field.rows, field.columns, label)
-        case forms.Table():
+        case forms.TableField():
             return _Slot([_slot_of(field.columns)], f"{label}: repeat the row as often as needed")
         case forms.Layers():
             return _layers(field, label)

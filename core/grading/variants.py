@@ -12,9 +12,9 @@ from core.base.values import Output, Strict, faults_of
 from core.grading import draws
 from core.grading.assignment import (
     AssignmentDocument,
-    Heading,
     Item,
     Outline,
+    QuestionHeading,
     Rules,
     WrittenQuestion,
     secret_bytes,
@@ -70,7 +70,7 @@ def outline_of(document: AssignmentDocument, seed: str) -> Outline:
         body = question.body
         slots = question.pool if draws.has_draws(body) else len(question.variants) or 1
         stamp = secret_bytes(seed, "stamp", body, document.conventions).hex()[:32]
-        heading = question.model_dump(include=set(Heading.model_fields))
+        heading = question.model_dump(include=set(QuestionHeading.model_fields))
         items.append(Item(**heading, stamp=stamp, slots=slots))
     return Outline(**document.model_dump(include=set(Rules.model_fields)), questions=items)
 

@@ -142,7 +142,7 @@ class MarginQuestion(WithTolerance):
             "separator": units.unit_fields(self._inputs, self._bias, ["separator"]),
             "margin": [forms.Number(label="Margin", path=["margin"])],
             "support_vectors": [
-                forms.Table(label="Support vectors", path=["support_vectors"], columns=[point])
+                forms.TableField(label="Support vectors", path=["support_vectors"], columns=[point])
             ],
         }
         return [field for name in self.ask for field in parts[name]]

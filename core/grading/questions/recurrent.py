@@ -227,7 +227,7 @@ class SequenceQuestion(Question):
             rows = numbered("Step ", self.steps)
             return [forms.Matrix(label="States", path=[], rows=rows, columns=units)]
         state = forms.Vector(label="State", path=[], entries=units)
-        return [forms.Table(label="States", path=[], columns=[state])]
+        return [forms.TableField(label="States", path=[], columns=[state])]
 
     def read(self, answer: Json, context: Context) -> list[list[Fraction]]:
         field = ""

@@ -84,11 +84,11 @@ class SeparableQuestion(AboutUnits):
             return [claim]
         yes, no = (forms.When(path=claim.path, value=value) for value in ("yes", "no"))
         columns: list[forms.Cell] = [
-            forms.Text(label="Row", path=["row"]),
+            forms.TextField(label="Row", path=["row"]),
             forms.Number(label="Multiplier", path=["multiplier"], optional=True),
         ]
         sides = [
-            forms.Table(
+            forms.TableField(
                 label=f"{n.title()} rows", path=["certificate", n], columns=columns, when=no
             )
             for n in _SIDES

@@ -56,10 +56,10 @@ class SetQuestion(OfJob, WithTolerance):
     def form(self, context: Context) -> list[forms.FormField]:
         cells: dict[str, forms.Cell] = {
             "numbers": forms.Number(label="Number", path=[]),
-            "points": forms.Text(label="Point, such as (1, 2)", path=[]),
-            "words": forms.Text(label="Word", path=[]),
+            "points": forms.TextField(label="Point, such as (1, 2)", path=[]),
+            "words": forms.TextField(label="Word", path=[]),
         }
-        return [forms.Table(label="Members", path=[], columns=[cells[self.members]])]
+        return [forms.TableField(label="Members", path=[], columns=[cells[self.members]])]
 
     def read(self, answer: Json, context: Context) -> list[Member]:
         return self._members(answer, "")

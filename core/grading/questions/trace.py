@@ -150,7 +150,9 @@ class TraceQuestion(Question):
         return ["bias"] * (self.conventions.bias != "none") + [f.name for f in self._data.features]
 
     def form(self, context: Context) -> list[forms.FormField]:
-        table = forms.Table(label="Steps", path=["steps"], columns=[*map(self._cell, self.columns)])
+        table = forms.TableField(
+            label="Steps", path=["steps"], columns=[*map(self._cell, self.columns)]
+        )
         return [table if name == "steps" else self._cell(name) for name in self.ask]
 
     def _cell(self, name: str) -> forms.Cell:
