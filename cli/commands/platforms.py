@@ -72,9 +72,18 @@ def add(
     data_dir: KeyDir = None,
 ) -> None:
     """Register a platform by its details, and print its id."""
-    body = _given(match_by, name=name, issuer=issuer, client_id=client_id, audience=audience)
-    body |= _given(None, login_url=login_url, token_url=token_url, keys_url=keys_url)
-    body |= _given(None, deployment_ids=deployment_ids, origins=origins)
+    body = _given(
+        match_by,
+        name=name,
+        issuer=issuer,
+        client_id=client_id,
+        login_url=login_url,
+        token_url=token_url,
+        keys_url=keys_url,
+        deployment_ids=deployment_ids,
+        origins=origins,
+        audience=audience,
+    )
     print(connect(url, data_dir).request("POST", "/v1/platforms", json=body)["id"])
 
 
@@ -98,9 +107,18 @@ def change(
     client, path = connect(url, data_dir), path_of("platforms", item)
     body = client.request("GET", path)
     del body["id"], body["created_at"]
-    body |= _given(match_by, name=name, issuer=issuer, client_id=client_id, audience=audience)
-    body |= _given(None, login_url=login_url, token_url=token_url, keys_url=keys_url)
-    body |= _given(None, deployment_ids=deployment_ids, origins=origins)
+    body |= _given(
+        match_by,
+        name=name,
+        issuer=issuer,
+        client_id=client_id,
+        login_url=login_url,
+        token_url=token_url,
+        keys_url=keys_url,
+        deployment_ids=deployment_ids,
+        origins=origins,
+        audience=audience,
+    )
     client.request("PUT", path, json=body)
 
 
