@@ -1,15 +1,17 @@
 """Connections, transactions and paging, alike on SQLite and PostgreSQL."""
 
+import fcntl
 import secrets
 import select
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
-from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Double, Select, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
@@ -25,7 +27,6 @@ LOCK_SECONDS = 10
 _SQLITE_PRAGMAS = (
     "page_size = 16384",
     "journal_mode = WAL",
-    "synchronous = FULL",
     "foreign_keys = ON",
     "secure_delete = FAST",  # else some builds log each page that they free, and need room for it
 )
@@ -37,6 +38,7 @@ _POSTGRESQL_BEGIN = (
     f"BEGIN; SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; "
     f"SET LOCAL idle_in_transaction_session_timeout = '{3 * LOCK_SECONDS}s'"
 )
+_NO_WAIT = "; SET LOCAL synchronous_commit = off"
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
 
 UNAVAILABLE = (
@@ -44,7 +46,6 @@ UNAVAILABLE = (
     exc.InterfaceError,
     exc.InternalError,
     exc.TimeoutError,
-    Timeout,
     disk.DiskFull,
     sqlite3.OperationalError,
 )
@@ -108,7 +109,7 @@ class Database:
             isolation_level="AUTOCOMMIT",
         )
         self._thread_lock = threading.Lock()
-        self._file_lock = FileLock(f"{url.database}.lock", timeout=LOCK_SECONDS, thread_local=False)
+        self._lock_file = Path(f"{url.database}.lock")
         if self._is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
         else:
@@ -130,8 +131,12 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One transaction, committed on leaving the block. Do not nest them."""
+    def write(self, *, durable: bool = True) -> Iterator[Connection]:
+        """One transaction, committed on leaving the block. Do not nest them.
+
+        One that is not `durable` does not wait for the disk. A power cut may undo it, whole, until
+        the next durable one is committed.
+        """
         if self._is_sqlite:
             with (
                 self._writers_turn(),
@@ -139,24 +144,43 @@ class Database:
                 _within_disk(connection),
                 connection.begin(),
             ):
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                driver = disk.driver_of(connection)
+                driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                driver.execute("BEGIN IMMEDIATE")
                 yield connection
         else:
             with self.engine.begin() as connection:
-                connection.exec_driver_sql(_POSTGRESQL_BEGIN)
+                connection.exec_driver_sql(_POSTGRESQL_BEGIN + ("" if durable else _NO_WAIT))
                 yield connection
 
     @contextmanager
     def _writers_turn(self) -> Iterator[None]:
         # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
         # Checkpoints run inside commits, so writers that take turns outside SQLite never race.
+        deadline = time.monotonic() + LOCK_SECONDS
         if not self._thread_lock.acquire(timeout=LOCK_SECONDS):
-            raise Timeout(self._file_lock.lock_file)
+            raise sqlite3.OperationalError("database is locked")
         try:
-            with self._file_lock.acquire(poll_interval=0.001):
-                yield
+            # The filelock package would take longer over this than a small job takes to run.
+            with self._lock_file.open("ab", buffering=0) as file:
+                while not _try_lock(file):
+                    if time.monotonic() > deadline:
+                        raise sqlite3.OperationalError("database is locked")
+                    time.sleep(0.001)
+                try:
+                    yield
+                finally:
+                    fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough after a fork
         finally:
             self._thread_lock.release()
+
+
+def _try_lock(file: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 @contextmanager

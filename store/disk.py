@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from sqlalchemy import Connection
 
@@ -74,7 +75,10 @@ def _free_bytes(connection: Connection) -> int:
     return shutil.disk_usage(connection.engine.url.database or "").free
 
 
+def driver_of(connection: Connection) -> sqlite3.Connection:
+    """For statements that SQLAlchemy need not know of, and must begin no transaction for."""
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
 def _pragma(connection: Connection, pragma: str) -> int:
-    """On the driver's connection, so that SQLAlchemy begins no transaction."""
-    driver: sqlite3.Connection = connection.connection.driver_connection  # type: ignore[assignment]
-    return int(driver.execute(f"PRAGMA {pragma}").fetchone()[0])
+    return int(driver_of(connection).execute(f"PRAGMA {pragma}").fetchone()[0])

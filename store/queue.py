@@ -118,7 +118,8 @@ def has_work(database: Database, lane: str) -> bool:
 def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -> Claim | None:
     """Take a step of the job whose turn it is, and send that job to the back of the queue."""
     token = new_id()
-    with database.write() as connection:
+    # If a power cut undoes a claim, the step is free again, and the old token commits nothing.
+    with database.write(durable=False) as connection:
         if (job := connection.execute(_NEXT_JOB, {"lane": lane}).first()) is None:
             return None
         taken = {"job": job.seq, "token": token, "worker_id": worker_id, "lease": lease_seconds}
@@ -135,7 +136,7 @@ def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -
 def renew(database: Database, held: Claim, progress: float, lease_seconds: float) -> bool:
     """Extend the lease. False means that the step must stop: cancelling takes the token away."""
     renewal = update(Step).values(lease_until=Now() + lease_seconds, progress=progress)
-    with database.write() as connection:
+    with database.write(durable=False) as connection:
         return bool(connection.execute(renewal.where(_HELD), held.proof).rowcount)
 
 

@@ -25,7 +25,7 @@ from store.database import Database
 from tests.browser.pages import chromium, new_page
 from tests.browser.test_staff_pages import teach_a_class
 from tests.faults import ASSIGNMENT
-from tests.harness import ADMIN_KEY, Service, eventually, require
+from tests.harness import ADMIN_KEY, START_SECONDS, Service, eventually, require
 from tests.servers import documented, free_port, listening, namespace, pgbouncer, private_servers
 from worker.runner import retried
 
@@ -207,6 +207,22 @@ def test_a_cluster_loses_nothing_when_a_host_is_cut_off():
 
 
 @pytest.mark.timeout(600)
+def test_a_cpu_quota_limits_the_workers(tmp_path):
+    """The control groups are files of the test's own, which only its namespace can see."""
+    require_namespaces()
+    quota = "mount -t tmpfs test /sys/fs/cgroup && echo 100000 100000 > /sys/fs/cgroup/cpu.max"
+    with namespace("mount") as (_, inside):
+        subprocess.run([*inside, "sh", "-c", quota], check=True)
+        service = Service(tmp_path, host_of=lambda _: inside)
+        try:
+            log = service.launch("serve", "--port", 0)
+            url = eventually(lambda: re.search(r"http://[\d.:]+", log.read_text()), START_SECONDS)
+            ready = eventually(lambda: httpx.get(f"{url[0]}/readyz").json()["workers"]["count"])
+        finally:
+            service.stop()
+    assert ready == 1
+
+
 def test_a_full_disk_is_reported_and_recovered_from(tmp_path):
     def status(path):
         return api.get(path).status_code

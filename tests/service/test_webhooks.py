@@ -25,7 +25,7 @@ def receiver():
             if self.path == "/slow":
                 release.wait(60)
             is_first = [path for path, _, _ in server.seen].count("/hook") == 1
-            self.send_response(307 if is_first else 204)
+            self.send_response(410 if self.path == "/gone" else 307 if is_first else 204)
             self.send_header("Location", "/moved")
             self.send_header("Retry-After", "2")
             self.end_headers()
@@ -101,3 +101,15 @@ def test_jobs_and_grades_are_signed_retried_and_logged(tmp_path, deployment, rec
     payloads = {each["id"]: each["payload"] for each in log}
     for _, headers, body in (each for each in receiver.seen if each[0] == "/hook"):
         assert Webhook(hook["secret"]).verify(body, headers) == payloads[headers["webhook-id"]]
+
+
+def test_a_receiver_that_is_gone_is_sent_nothing_more(tmp_path, receiver):
+    with Service(tmp_path, webhook_hosts=receiver.host) as service:
+        api = service.admin
+        hook = api.post("/v1/webhooks", json={"url": f"http://{receiver.host}/gone"}).json()
+        api.result("threshold.count", {"n": 2})
+        eventually(lambda: api.get("/v1/webhooks").json()["items"][0]["disabled_at"])
+        api.result("threshold.count", {"n": 3})
+        log = api.get(f"/v1/webhooks/{hook['id']}/deliveries").json()["items"]
+    assert {each["status"] for each in log} == {"failed"}
+    assert len(receiver.seen) == 1
