@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx
+import numpy as np
 from sqlalchemy import text
 
 from benchmarks.measure import DEPLOYMENTS, deployed, print_table, run_parts, seconds
@@ -70,21 +71,31 @@ def batch(api: Api, jobs: int) -> None:
 
 
 def rates(api: Api) -> tuple[float, float, float]:
-    batch(api, 50)
     return (
         500 / seconds(partial(batch, api, 500), warm_up=False, repeats=1),
         300 / seconds(partial(singly, api, 300), warm_up=False, repeats=1),
-        1000 * seconds(partial(one, api), repeats=61),
+        1000 * seconds(partial(one, api), repeats=31),
     )
 
 
 def throughput() -> None:
-    with plain_celery() as api:
-        rows = [("Flask and Celery", *rates(api))]
-    for deployment in DEPLOYMENTS[::-1]:
-        with deployed(deployment) as service:
-            rows.append((f"linsep, {deployment}", *rates(service.admin)))
+    """Medians of three rounds. Each takes the services in turn, since a machine's speed drifts."""
+    starters = {"Flask and Celery": plain_celery} | {
+        f"linsep, {deployment}": partial(admin_of, deployment) for deployment in DEPLOYMENTS[::-1]
+    }
+    rounds: dict[str, list[tuple[float, ...]]] = {name: [] for name in starters}
+    for name, start in [*starters.items()] * 3:
+        with start() as api:
+            batch(api, 50)
+            rounds[name].append(rates(api))
+    rows = [(name, *np.median(each, axis=0)) for name, each in rounds.items()]
     print_table(["", "Jobs/s in batches of 500", "Jobs/s singly", "Median round trip, ms"], rows)
+
+
+@contextmanager
+def admin_of(deployment: str) -> Iterator[Api]:
+    with deployed(deployment) as service:
+        yield service.admin
 
 
 def waiters() -> None:

@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import (
     BigInteger,
     Connection,
-    Executable,
     Text,
     bindparam,
     delete,
@@ -28,7 +27,7 @@ from core.jobs.steps import Advance
 from linsep.codec import Json
 from store import artifacts, completion
 from store.database import Database, Now, new_id
-from store.scheduling import Line, enqueue, has_free_step, next_turn
+from store.scheduling import enqueue, has_free_step
 from store.tables import Checkpoint, Job, JobBody, LedgerEntry, Phase, RowChunk, Status, Step
 
 Artifacts = Mapping[tuple[ArtifactType, str], Packed]
@@ -39,17 +38,16 @@ FREE = {"token": None, "worker_id": None, "claimed_at": None, "lease_until": Non
 # Every job runs these, and building a statement costs more than running it.
 _JOB = bindparam("job", type_=BigInteger)
 _HELD = (Step.id == bindparam("step")) & (Step.token == bindparam("held"))
-_WAITING = (Job.lane == bindparam("lane"), Job.turn.is_not(None))
+_WAITING = (Job.lane == bindparam("wanted"), Job.turn.is_not(None))
 _HAS_WORK = select(Job.seq).where(*_WAITING).limit(1)
-_PARAMS = select(type_coerce(JobBody.params, Text)).where(JobBody.job_seq == Job.seq)
-_NEXT_JOB: Executable = (
-    select(Job.seq, Job.id, Job.key_id, Job.lane, Job.kind, Job.version, Job.core_seconds)
-    .add_columns(_PARAMS.scalar_subquery(), Job.party)
-    .where(*_WAITING)
-    .order_by(Job.turn, Job.seq)
-    .limit(1)
-    .with_for_update(skip_locked=True, of=Job)
+_NEXT_JOB = select(Job.seq).where(*_WAITING).order_by(Job.turn, Job.seq).limit(1).correlate(None)
+_RUN_NEXT_JOB = (
+    update(Job)
+    .where(Job.seq == _NEXT_JOB.with_for_update(skip_locked=True).scalar_subquery())
+    .values(status="running", turn=None, started_at=func.coalesce(Job.started_at, Now()))
+    .returning(Job.seq, Job.id, Job.key_id, Job.lane, Job.kind, Job.version, Job.core_seconds)
 )
+_PARAMS = select(type_coerce(JobBody.params, Text)).where(JobBody.job_seq == _JOB)
 _FREE_STEPS = select(Step.id).where(Step.job_seq == _JOB, Step.token.is_(None))
 # Newest first, so that the parts of a shard are counted before another shard is split.
 _FIRST_FREE = _FREE_STEPS.order_by(Step.id.desc())
@@ -57,12 +55,8 @@ _TAKE_STEP = (
     update(Step)
     .where(Step.id == _FIRST_FREE.limit(1).scalar_subquery())
     .values(attempts=Step.attempts + 1, claimed_at=Now(), lease_until=Now() + bindparam("lease"))
-    .returning(Step.id, Step.phase, Step.definition, Step.seconds, Step.attempts)
-)
-_RUN_JOB = (
-    update(Job)
-    .where(Job.seq == _JOB)
-    .values(status="running", started_at=func.coalesce(Job.started_at, Now()))
+    .returning(Step.attempts, _PARAMS.scalar_subquery())
+    .returning(Step.id, Step.phase, Step.definition, Step.seconds)
 )
 _LOCK = completion.ENDING_JOB.where(Job.seq == _JOB).with_for_update(of=Job)
 _DROP_STEP = delete(Step).where(_HELD)
@@ -92,12 +86,11 @@ class Claim:
     core_seconds: float
     """What the job has used so far."""
     params_text: str
-    party: str
-    token: str
     step_id: int
     phase: Phase
     definition: Json
     seconds: float
+    token: str
 
     @property
     def proof(self) -> dict[str, Any]:
@@ -112,7 +105,7 @@ class Usage:
 
 def has_work(database: Database, lane: str) -> bool:
     with database.read() as connection:
-        return connection.scalar(_HAS_WORK, {"lane": lane}) is not None
+        return connection.scalar(_HAS_WORK, {"wanted": lane}) is not None
 
 
 def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -> Claim | None:
@@ -120,16 +113,15 @@ def claim(database: Database, lane: str, worker_id: str, lease_seconds: float) -
     token = new_id()
     # If a power cut undoes a claim, the step is free again, and the old token commits nothing.
     with database.write(durable=False) as connection:
-        if (job := connection.execute(_NEXT_JOB, {"lane": lane}).first()) is None:
+        if (job := connection.execute(_RUN_NEXT_JOB, {"wanted": lane}).first()) is None:
             return None
         taken = {"job": job.seq, "token": token, "worker_id": worker_id, "lease": lease_seconds}
         step = connection.execute(_TAKE_STEP, taken).one()
-        more = step.phase == "shard" and has_free_step(connection, job.seq)
-        turn = next_turn(connection, Line(job.key_id, job.party, lane)) if more else None
-        connection.execute(_RUN_JOB, {"job": job.seq, "turn": turn})
+        if step.phase == "shard" and has_free_step(connection, job.seq):
+            enqueue(connection, job.seq)
         if step.phase == "start" and step.attempts > 1:
             connection.execute(delete(RowChunk).where(RowChunk.job_seq == job.seq))
-    fields: list[Any] = [*job, token, step.id, step.phase, step.definition, step.seconds]
+    fields: list[Any] = [*job, *step[1:], token]
     return Claim(*fields)
 
 

@@ -18,6 +18,9 @@ _ENDS = select(
     select(func.max(Job.turn)).where(*_IN_LINE).scalar_subquery(),
 )
 _LENGTH = select(func.count()).where(*_IN_LINE)
+_PLACELESS = (Job.seq == bindparam("job"), Job.turn.is_(None))
+_LINE_IF_PLACELESS = select(Job.key_id, Job.party, Job.lane).where(*_PLACELESS)
+_PLACE = update(Job).where(*_PLACELESS)
 _HAS_FREE_STEP = select(exists().where(Step.job_seq == bindparam("job"), Step.token.is_(None)))
 
 
@@ -27,11 +30,6 @@ class Line(NamedTuple):
     key_id: str
     party: str
     lane: str
-
-
-def next_turn(connection: Connection, line: Line) -> int:
-    """Behind the party's own jobs, but only just behind the front for a party that has none."""
-    return max(_ends(connection, line)) + 1
 
 
 def turns_for(connection: Connection, line: Line, wanted: int, most: int) -> int:
@@ -58,11 +56,13 @@ def has_free_step(connection: Connection, job_seq: int) -> bool:
 
 
 def enqueue(connection: Connection, job_seq: int) -> None:
-    """Give a locked job a place, unless it has one."""
-    placeless = (Job.seq == job_seq) & Job.turn.is_(None)
-    if line := connection.execute(select(Job.key_id, Job.party, Job.lane).where(placeless)).first():
-        turn = next_turn(connection, Line(*line))
-        connection.execute(update(Job).where(placeless).values(turn=turn))
+    """Give a locked job a place, unless it has one.
+
+    That is behind its party's other jobs, or just behind the front if the party has none.
+    """
+    if line := connection.execute(_LINE_IF_PLACELESS, {"job": job_seq}).first():
+        turn = max(_ends(connection, Line(*line))) + 1
+        connection.execute(_PLACE, {"job": job_seq, "turn": turn})
 
 
 def move_to_slow_lane(connection: Connection, job_seq: int) -> None:

@@ -27,6 +27,8 @@ from store.errors import Missing
 from worker.heartbeat import Heartbeat, Lease
 
 OUTAGE_SECONDS, NO_ROOM_SECONDS = 120, 3
+UNAIDED_SECONDS = 0.04
+"""Waking another worker costs more than it would save of less work than this."""
 BULK_LEASES = 8
 """Readers of files may keep the GIL, and so the heartbeat, for many seconds."""
 Value = TypeVar("Value")
@@ -105,15 +107,17 @@ class Runner:
         self._heartbeat = Heartbeat(self._database, self._lease_seconds, self._limits)
 
     def drain(self) -> None:
-        """A worker that finds more than it can take wakes another, which does the same."""
-        may_need_help = True
+        """A worker that finds more than it can soon finish wakes another, which does the same."""
+        may_need_help, began = True, time.monotonic()
         try:
             while held := queue.claim(
                 self._database, self._lane, self._worker_id, self._lease_seconds
             ):
-                if may_need_help and queue.has_work(self._database, self._lane):
-                    self._wake()
-                may_need_help = self._perform(held)
+                if may_need_help and time.monotonic() - began + held.seconds > UNAIDED_SECONDS:
+                    may_need_help = False
+                    if queue.has_work(self._database, self._lane):
+                        self._wake()
+                may_need_help |= self._perform(held)
         except UNAVAILABLE as error:
             log.warning("the database is unavailable; the sweeper will send work again: %s", error)
 
