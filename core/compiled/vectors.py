@@ -11,9 +11,15 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
 from core.compiled.intrinsics import INT32, address, call
+
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+"""Of the processor that kernels are compiled for. Numba keeps a cache for each."""
+REGISTER_BYTES = 32 * 64 if "+avx512f" in _FEATURES else 16 * 32
+"""What all the vector registers hold. Arm's 32 hold as much as AVX2's 16."""
 
 
 class Vector(types.Type):
@@ -67,6 +73,51 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
         builder.store(args[2], address(context, builder, signature, args, args[2].type), align=1)
 
     return (types.void(array, start, vector), generate) if array.dtype == vector.dtype else None
+
+
+def _shuffled(builder: Any, left: Any, right: Any, start: int, width: int) -> Any:
+    """`(left + right)[start : start + width]`, as if they were lists."""
+    places = ir.VectorType(INT32, width)(list(range(start, start + width)))
+    return builder.shuffle_vector(left, right, places)
+
+
+def _piece_addresses(
+    context: Any, builder: Any, signature: Any, args: Any, width: int, count: int
+) -> list[Any]:
+    first = address(context, builder, signature, args)
+    step = context.cast(builder, args[2], signature.args[2], types.intp)
+    piece = context.get_value_type(Vector(signature.args[0].dtype, width)).as_pointer()
+    starts = (builder.gep(first, [builder.mul(step, step.type(n))]) for n in range(count))
+    return [builder.bitcast(start, piece) for start in starts]
+
+
+@intrinsic(prefer_literal=True)
+def load_pieces(_: Any, array: Any, start: Any, step: Any, width: Any, count: Any) -> Any:
+    """One vector of `count` loads that start `step` apart. `count` is a constant power of two."""
+    sizes = width.literal_value, count.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = _piece_addresses(context, builder, signature, args, *sizes)
+        pieces = [builder.load(place, align=1) for place in places]
+        while len(pieces) > 1:
+            pairs = zip(pieces[::2], pieces[1::2], strict=True)
+            pieces = [_shuffled(builder, *pair, 0, 2 * pair[0].type.count) for pair in pairs]
+        return pieces[0]
+
+    return Vector(array.dtype, sizes[0] * sizes[1])(array, start, step, width, count), generate
+
+
+@intrinsic(prefer_literal=True)
+def store_pieces(_: Any, array: Any, start: Any, step: Any, width: Any, vector: Any) -> Any:
+    """Puts a vector where `load_pieces` would find it."""
+    size = width.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        places = _piece_addresses(context, builder, signature, args, size, vector.width // size)
+        for index, place in enumerate(places):
+            builder.store(_shuffled(builder, args[4], args[4], index * size, size), place, align=1)
+
+    return types.void(array, start, step, width, vector), generate
 
 
 @intrinsic
@@ -140,8 +191,7 @@ def total(_: Any, vector: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         value = args[0]
         while (half := value.type.count // 2) >= 1:
-            picks = (ir.VectorType(INT32, half)(list(range(at, at + half))) for at in (0, half))
-            value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
+            value = builder.fadd(*(_shuffled(builder, value, value, at, half) for at in (0, half)))
         return builder.extract_element(value, INT32(0))
 
     return vector.dtype(vector), generate
@@ -151,9 +201,9 @@ def total(_: Any, vector: Any) -> Any:
 def pick(_: Any, vector: Any, indices: Any) -> Any:
     """`vector[indices]`, for a width of 8."""
 
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         # LLVM does not find AVX2's one-instruction form from the portable loop below.
-        if vector.dtype == types.float32 and "+avx2" in context.codegen().magic_tuple()[2]:
+        if vector.dtype == types.float32 and "+avx2" in _FEATURES:
             return _call(builder, "llvm.x86.avx2.permps", *args)
         picked = args[0]
         for place in map(INT32, range(vector.width)):

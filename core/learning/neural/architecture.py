@@ -255,11 +255,12 @@ class MemoryLayout:
             "partials": self.slices * self.partial_size * learning,
         }
 
-    def allocate(self, learning: bool) -> layout.Memory:
+    def allocate(self, learning: bool, panels: int) -> layout.Memory:
+        """`panels` is the most in a block of weights."""
         first = self.architecture.layers[0]
         memory = layout.Memory(
             layers=self.records,
-            blocks=np.array(self._blocks() if learning else [], layout.BLOCK),
+            blocks=np.array(self._blocks(panels) if learning else [], layout.BLOCK),
             stride=self.stride,
             batch=self.batch,
             slice_rows=self.slice_rows,
@@ -274,24 +275,25 @@ class MemoryLayout:
         memory.values.reshape(self.batch, self.stride)[:, self.records["source"] - 1] = 1
         return memory
 
-    def scratch(self) -> layout.Scratch:
+    def scratch(self, panels: int) -> layout.Scratch:
         layers = self.architecture.layers
         windows = max(prod(each.pooled) if isinstance(each, Convolution) else 0 for each in layers)
         places: Integers = np.zeros(windows + SIMD_WIDTH, np.int64)
         return layout.Scratch(
-            aligned_zeros(BLOCK_ROWS * SIMD_WIDTH), places, aligned_zeros(len(places))
+            aligned_zeros(panels * BLOCK_ROWS * SIMD_WIDTH), places, aligned_zeros(len(places))
         )
 
-    def _blocks(self) -> list[tuple[int, ...]]:
+    def _blocks(self, panels: int) -> list[tuple[int, ...]]:
         """Neighbours have the same rows, and so read the same inputs, which stay in the cache."""
         blocks: list[tuple[int, ...]] = []
         most = min(BLOCK_ROWS, max(MIN_BLOCK, CACHED // 2 // self.batch))
         for index, layer in enumerate(self.architecture.layers):
             height, start = layer.fan_in + 1, int(self.records["weights"][index])
             rows = padded(ceil(height / ceil(height / most)), TILE)
-            for first, panel in product(
-                range(0, height, rows), range(-(-layer.units // SIMD_WIDTH))
-            ):
-                place = start + (panel * height + first) * SIMD_WIDTH
-                blocks.append((index, panel, first, min(rows, height - first), place))
+            across, step = -(-layer.units // SIMD_WIDTH), height * SIMD_WIDTH
+            together = 1 if isinstance(layer, Convolution) else panels
+            for first, panel in product(range(0, height, rows), range(0, across, together)):
+                columns = panel, min(together, across - panel)
+                place = start + panel * step + first * SIMD_WIDTH
+                blocks.append((index, *columns, first, min(rows, height - first), place, step))
         return blocks

@@ -1,6 +1,6 @@
 """Each kind of layer, compiled, beside its derivative: dense, convolution, activation and loss.
 
-A dense layer takes three matrix products, all by one routine that copies nothing.
+A dense layer takes three matrix products, all by `products.multiply`.
 
 A convolution is followed by ReLU and 2 × 2 max-pooling, and is computed in place on one image.
 Only the pixel that wins its window has a derivative, and only if it is positive. The backward pass
@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from core.compiled.decorators import at, called, inlined
-from core.compiled.intrinsics import prefetch_to_read, prefetch_to_write
+from core.compiled.decorators import at, inlined
 from core.compiled.vectors import (
     element,
     fill,
@@ -34,146 +33,63 @@ from core.learning.neural.layout import (
     SIGMOID,
     SIMD_WIDTH,
     SOFTMAX,
-    TILE,
     Floats,
     Memory,
     Record,
     Scratch,
 )
+from core.learning.neural.products import PANELS, Left, multiply
 
-Lines = tuple[Floats, int, int, int, bool]
-"""Cache lines: an array, a start, the distance between them, their number, and whether they will
-be written."""
-
-
-@inlined
-def fetch_part(lines: Lines, part: int, parts: int) -> None:
-    """Ask for memory early, so that fetching it overlaps with arithmetic. What another core has
-    just written takes about as long to arrive as what lies in main memory."""
-    array, start, step, count, writing = lines
-    share = (count + parts - 1) // parts
-    for line in range(part * share, min(count, (part + 1) * share)):
-        if writing:
-            prefetch_to_write(array, start + line * step)
-        else:
-            prefetch_to_read(array, start + line * step)
-
-
-DEPTH = 512
-"""Terms that are summed in one sweep, so that their part of the panel stays in the cache."""
-SCATTERED_DEPTH = 128
-"""The same for a gradient, where each term of either factor has a cache line of its own."""
-
-Left = tuple[Floats, int, int, int]
-"""An array, a start, and the distances between rows and between the terms of a row."""
-Panel = tuple[Floats, int, int]
-"""An array, a start, and the distance between rows of SIMD_WIDTH numbers."""
+Rows = tuple[Floats, int, int]
+"""An array, a start, and the distance between rows."""
 
 
 @inlined
-def _sum_so_far(out: Floats, place: int, fresh: bool) -> Any:
-    vector = load(out, place, SIMD_WIDTH)
-    return fill(vector, 0) if fresh else vector
-
-
-@inlined
-def _tile(left: Left, right: Panel, out: Panel, rows: int, depth: int, fresh: bool) -> None:
-    """Up to TILE rows of a product. The last row stands in for any that are missing."""
-    a, a0, a_row, a_step = left
-    b, b0, b_step = right
-    c, c0, c_row = out
-    last = rows - 1
-    r1, r2, r3, r4, r5 = min(1, last), min(2, last), min(3, last), min(4, last), min(5, last)
-    s0 = _sum_so_far(c, c0, fresh)
-    s1 = _sum_so_far(c, c0 + r1 * c_row, fresh)
-    s2 = _sum_so_far(c, c0 + r2 * c_row, fresh)
-    s3 = _sum_so_far(c, c0 + r3 * c_row, fresh)
-    s4 = _sum_so_far(c, c0 + r4 * c_row, fresh)
-    s5 = _sum_so_far(c, c0 + r5 * c_row, fresh)
-    for k in range(depth):
-        vector, place = load(b, b0 + k * b_step, SIMD_WIDTH), a0 + k * a_step
-        s0 = multiply_add(vector, element(a, place), s0)
-        s1 = multiply_add(vector, element(a, place + r1 * a_row), s1)
-        s2 = multiply_add(vector, element(a, place + r2 * a_row), s2)
-        s3 = multiply_add(vector, element(a, place + r3 * a_row), s3)
-        s4 = multiply_add(vector, element(a, place + r4 * a_row), s4)
-        s5 = multiply_add(vector, element(a, place + r5 * a_row), s5)
-    store(c, c0, s0)
-    store(c, c0 + r1 * c_row, s1)
-    store(c, c0 + r2 * c_row, s2)
-    store(c, c0 + r3 * c_row, s3)
-    store(c, c0 + r4 * c_row, s4)
-    store(c, c0 + r5 * c_row, s5)
-
-
-@called
-def _multiply(
-    left: Left, right: Panel, out: Panel, rows: int, depth: int, ahead: tuple[Lines, ...]
+def _times_matrix(
+    left: Left, matrix: tuple[Floats, int], out: Rows, sizes: tuple[int, int, int]
 ) -> None:
-    """`out = left @ right`, of sizes (rows, depth) and (depth, SIMD_WIDTH). Fetches `ahead` too."""
-    a, a0, a_row, a_step = left
-    b, b0, b_step = right
-    c, c0, c_row = out
-    sweep = DEPTH if a_step == 1 else SCATTERED_DEPTH
-    tile, tiles = 0, len(range(0, depth, sweep)) * len(range(0, rows, TILE))
-    for k in range(0, depth, sweep):
-        for row in range(0, rows, TILE):
-            for lines in ahead:
-                fetch_part(lines, tile, tiles)
-            tile += 1
-            _tile(
-                (a, a0 + row * a_row + k * a_step, a_row, a_step),
-                (b, b0 + k * b_step, b_step),
-                (c, c0 + row * c_row, c_row),
-                rows - row,
-                min(sweep, depth - k),
-                k == 0,
-            )
+    """`out = left @ matrix`, which is stored as panels. `sizes` are rows, depth and columns."""
+    rows, depth, columns = sizes
+    for first in range(0, columns, PANELS * SIMD_WIDTH):
+        panels = min(PANELS, len(range(first, columns, SIMD_WIDTH)))
+        right = (matrix[0], matrix[1] + first * depth, SIMD_WIDTH, depth * SIMD_WIDTH)
+        sums = (out[0], out[1] + first, out[2], SIMD_WIDTH)
+        next_panel = (matrix[0], right[1] + right[3], SIMD_WIDTH, depth, False)
+        next_sums = (out[0], sums[1] + SIMD_WIDTH, out[2], rows, True)
+        multiply(left, right, sums, (rows, depth, panels), (next_panel, next_sums))
 
 
 @inlined
 def weigh(memory: Memory, layer: Record, start: int, rows: int) -> None:
     """The weighted sums of `rows` examples, the first of whose values begin at `start`."""
-    depth = layer.fan_in + 1
     inputs = (memory.values, start + layer.source - 1, memory.stride, 1)
-    for unit in range(0, layer.units, SIMD_WIDTH):
-        panel = (memory.weights, layer.weights + unit * depth, SIMD_WIDTH)
-        sums = (memory.values, start + layer.target + unit, memory.stride)
-        next_panel = (memory.weights, panel[1] + depth * SIMD_WIDTH, SIMD_WIDTH, depth, False)
-        next_sums = (memory.values, sums[1] + SIMD_WIDTH, memory.stride, rows, True)
-        _multiply(inputs, panel, sums, rows, depth, (next_panel, next_sums))
+    sums = (memory.values, start + layer.target, memory.stride)
+    _times_matrix(
+        inputs, (memory.weights, layer.weights), sums, (rows, layer.fan_in + 1, layer.units)
+    )
 
 
 @inlined
 def pass_back(memory: Memory, layer: Record, start: int, rows: int) -> None:
     """From the derivatives by the layer's sums, those by its inputs."""
     deltas = (memory.deltas, start + layer.target, memory.stride, 1)
-    for source in range(0, layer.fan_in, SIMD_WIDTH):
-        panel = (memory.mirrors, layer.mirror + source * layer.units, SIMD_WIDTH)
-        out = (memory.deltas, start + layer.source + source, memory.stride)
-        next_panel = (
-            memory.mirrors,
-            panel[1] + layer.units * SIMD_WIDTH,
-            SIMD_WIDTH,
-            layer.units,
-            False,
-        )
-        next_out = (memory.deltas, out[1] + SIMD_WIDTH, memory.stride, rows, True)
-        _multiply(deltas, panel, out, rows, layer.units, (next_panel, next_out))
+    out = (memory.deltas, start + layer.source, memory.stride)
+    _times_matrix(deltas, (memory.mirrors, layer.mirror), out, (rows, layer.units, layer.fan_in))
 
 
 @inlined
 def dense_gradient(memory: Memory, layer: Record, block: Record, rows: int, out: Floats) -> None:
-    """The gradient of a block of weights over a batch of `rows` examples."""
+    """The gradient of a block of weights over a batch of `rows` examples, panel after panel."""
     inputs = (memory.values, layer.source - 1 + block.first, 1, memory.stride)
-    deltas = (memory.deltas, layer.target + block.panel * SIMD_WIDTH, memory.stride)
+    deltas = (memory.deltas, layer.target + block.panel * SIMD_WIDTH, memory.stride, SIMD_WIDTH)
     ahead = (
         (memory.deltas, deltas[1] + SIMD_WIDTH, memory.stride, rows, False),
         (memory.weights, block.start, SIMD_WIDTH, block.rows, True),
         (memory.velocities, block.start, SIMD_WIDTH, block.rows, True),
         (memory.squares, block.start, SIMD_WIDTH, block.rows, True),
     )
-    _multiply(inputs, deltas, (out, 0, SIMD_WIDTH), block.rows, rows, ahead)
+    gradient = (out, 0, SIMD_WIDTH, block.rows * SIMD_WIDTH)
+    multiply(inputs, deltas, gradient, (block.rows, rows, block.panels), ahead)
 
 
 @inlined

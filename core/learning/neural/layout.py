@@ -19,7 +19,7 @@ HALF = 8
 FIELD = 5
 """A filter sees a square with this side."""
 TILE = 6
-"""Six rows of a panel fill twelve of AVX2's sixteen registers."""
+"""Rows of a product that are summed at once, in registers."""
 BLOCK_ROWS = 40 * TILE
 """Rows of a panel that are updated together, while their gradient is in the fastest cache."""
 SPACING = 16
@@ -58,7 +58,15 @@ LAYER = np.dtype(
     ]
 )
 BLOCK = np.dtype(
-    [("layer", "i8"), ("panel", "i8"), ("first", "i8"), ("rows", "i8"), ("start", "i8")]
+    [
+        ("layer", "i8"),
+        ("panel", "i8"),  # the first of its `panels`
+        ("panels", "i8"),
+        ("first", "i8"),  # the first of its `rows`
+        ("rows", "i8"),
+        ("start", "i8"),  # where its weights start
+        ("step", "i8"),  # the distance between its panels
+    ]
 )
 
 

@@ -13,6 +13,7 @@ from core.learning.learner import Examples, Matrix
 from core.learning.neural.architecture import Architecture, MemoryLayout, Weights, padded
 from core.learning.neural.layout import SIMD_WIDTH, SPACING, Floats, Integers, UpdateRule, Work
 from core.learning.neural.passes import mean_marks, reflect_all, run_batches
+from core.learning.neural.products import PANELS
 
 THREAD_PRODUCTS = 200_000
 """A batch's forward multiplications for each thread. With fewer, threads mostly wait."""
@@ -44,8 +45,9 @@ class Network:
         threads = max(1, min(threads, architecture.products * batch // THREAD_PRODUCTS))
         layout = MemoryLayout(architecture, batch, threads)
         self.architecture, self.steps, self._class_weights = architecture, 0, class_weights
-        self._memory, self._rule = layout.allocate(learning=rule is not None), rule or UpdateRule()
-        self._scratches = [layout.scratch() for _ in range(threads)]
+        self._memory = layout.allocate(learning=rule is not None, panels=PANELS)
+        self._rule = rule or UpdateRule()
+        self._scratches = [layout.scratch(PANELS) for _ in range(threads)]
         self._board_size = (max(layout.slices, len(self._memory.blocks)) + 1) * SPACING
         # A step costs about as much as eight more examples would.
         step_products = (architecture.products + 1000) * (batch + 8)

@@ -18,7 +18,6 @@ from core.compiled.decorators import at, called, inlined, kernel
 from core.compiled.intrinsics import atomic_add, atomic_max, atomic_read, yield_core
 from core.compiled.vectors import element, load, multiply_add, square_root, store
 from core.learning.neural import layers
-from core.learning.neural.layers import fetch_part
 from core.learning.neural.layout import (
     ADAM,
     ADAM_FLOOR,
@@ -35,6 +34,7 @@ from core.learning.neural.layout import (
     UpdateRule,
     Work,
 )
+from core.learning.neural.products import fetch_part
 
 PATIENCE = 20_000
 """Looks at the board, some ten microseconds in all, before a thread offers its core to others."""
@@ -82,6 +82,7 @@ def adam_corrections(rule: UpdateRule, step: int) -> tuple[float, float]:
 def descend(
     memory: Memory,
     block: Record,
+    panel: int,
     gradients: Floats,
     rule: UpdateRule,
     rate: float,
@@ -89,9 +90,10 @@ def descend(
 ) -> None:
     """Weight decay shrinks weights directly, as in AdamW, and spares the biases."""
     gain, floor = corrections
-    start, shrink = block.start, 1 - rate * rule.weight_decay
+    start, shrink = block.start + panel * block.step, 1 - rate * rule.weight_decay
     for row in range(block.rows):
-        place, gradient = start + row * SIMD_WIDTH, load(gradients, row * SIMD_WIDTH, SIMD_WIDTH)
+        place = start + row * SIMD_WIDTH
+        gradient = load(gradients, (panel * block.rows + row) * SIMD_WIDTH, SIMD_WIDTH)
         velocity = load(memory.velocities, place, SIMD_WIDTH)
         if rule.optimizer == ADAM:
             velocity = multiply_add(velocity - gradient, rule.momentum, gradient)
@@ -111,9 +113,9 @@ def descend(
 
 
 @inlined
-def reflect(memory: Memory, layer: Record, block: Record) -> None:
-    """Copy a block's weights to the mirror."""
-    start, first = block.start, block.panel * SIMD_WIDTH
+def reflect(memory: Memory, layer: Record, block: Record, panel: int) -> None:
+    """Copy the weights of one of a block's panels to the mirror."""
+    start, first = block.start + panel * block.step, (block.panel + panel) * SIMD_WIDTH
     for row in range(0 if block.first else 1, block.rows):
         if layer.channels:
             place, step = layers.filter_mirror_place(layer, block.first + row - 1)
@@ -213,9 +215,10 @@ def _update(
         layers.filter_gradient(memory, layer, block, rows, gradient)
     else:
         layers.dense_gradient(memory, layer, block, rows, gradient)
-    descend(memory, block, gradient, rule, rate, corrections)
-    if block.layer:
-        reflect(memory, layer, block)
+    for panel in range(block.panels):
+        descend(memory, block, panel, gradient, rule, rate, corrections)
+        if block.layer:
+            reflect(memory, layer, block, panel)
 
 
 @inlined
@@ -268,8 +271,8 @@ def run_batches(
 @kernel(allocates=False)
 def reflect_all(memory: Memory) -> None:
     for block in memory.blocks:
-        if block.layer:
-            reflect(memory, memory.layers[block.layer], block)
+        for panel in range(block.panels if block.layer else 0):
+            reflect(memory, memory.layers[block.layer], block, panel)
 
 
 @kernel(allocates=False)

@@ -140,3 +140,13 @@ def test_bits_are_counted_and_found():
     for number in (1, 12, 2**62, 2**63 - 1, 0x5A5A00):
         assert bits(number) == (number.bit_count(), (number & -number).bit_length() - 1)
     assert (bits(0), bits(-1)) == ((0, 64), (64, 0))
+
+
+def test_pieces_are_loaded_and_stored_a_step_apart():
+    @numba.njit
+    def move(source, out):
+        vectors.store_pieces(out, 1, 5, 4, vectors.load_pieces(source, 2, 3, 2, 4))
+
+    out = np.zeros(11, np.float32)
+    move(np.arange(14, dtype=np.float32), out)
+    assert_array_equal(out, [0, 2, 3, 5, 6, 0, 8, 9, 11, 12, 0])
