@@ -13,7 +13,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from gunicorn import util
 from gunicorn.workers.gthread import ThreadWorker
+
+from api.problems import Problem
 
 SHORT_BYTES = 1 << 16
 """The most for a request's head, and for a body that is read before the request gets a thread."""
@@ -22,10 +25,20 @@ SILENCE_SECONDS = 60
 LINGER_SECONDS = 2
 _LENGTH = re.compile(rb"\ncontent-length:\s*0*(\d{1,9})", re.IGNORECASE)
 _STREAMED = re.compile(rb"\n(?:expect|transfer-encoding):", re.IGNORECASE)
-_HEAD_TOO_LONG = b"HTTP/1.1 431 Request Header Fields Too Large\r\nConnection: close\r\n\r\n"
+
+
+def _refuse(client: socket.socket, status: int, _: str, detail: str) -> None:
+    """For a request that never reaches Flask."""
+    answer = Problem(status, detail or "the request could not be answered").response()
+    head = f"HTTP/1.1 {answer.status}\r\nConnection: close\r\n{answer.headers}"
+    client.send(head.encode() + answer.data, socket.MSG_DONTWAIT)
 
 
 class Worker(ThreadWorker):
+    def init_process(self) -> None:
+        util.write_error = _refuse  # gunicorn's own writes HTML, and it has no hook for another
+        super().init_process()
+
     def enqueue_req(self, conn: Any) -> None:
         """Called for a new connection, and whenever a waiting one has something to read."""
         try:
@@ -50,7 +63,7 @@ class Worker(ThreadWorker):
             conn.parser.unreader.unread(received)
             head_end = received.find(b"\r\n\r\n", 0, SHORT_BYTES)
             if head_end < 0 and len(received) >= SHORT_BYTES:
-                conn.sock.send(_HEAD_TOO_LONG, socket.MSG_DONTWAIT)
+                _refuse(conn.sock, 431, "", f"a request's head may have {SHORT_BYTES >> 10} kB")
                 return self._close(conn)
             if head_end >= 0:
                 length = max(map(int, _LENGTH.findall(received, 0, head_end)), default=0)

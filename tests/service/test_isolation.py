@@ -77,6 +77,22 @@ def test_a_request_may_arrive_in_pieces_but_its_head_is_bounded(small):
         assert long.recv(12) == b"HTTP/1.1 431"
 
 
+@pytest.mark.parametrize(
+    ("status", "path", "headers"),
+    [
+        (414, "/v1/jobs?" + "tag=a&" * 2000, {}),
+        (431, "/v1/jobs", {"A": "b" * 20_000}),
+        (431, "/v1/jobs", {f"A{number}": "b" * 8000 for number in range(9)}),
+        (417, "/v1/jobs", {"Expect": "wonders"}),
+    ],
+    ids=["path", "header", "head", "expectation"],
+)
+def test_the_http_servers_own_refusals_are_problem_documents(small, status, path, headers):
+    answer = httpx.get(small.url + path, headers=headers)
+    assert (answer.status_code, answer.json()["status"]) == (status, status)
+    assert answer.headers["Content-Type"] == "application/problem+json"
+
+
 def test_a_client_without_a_key_cannot_have_a_large_body_parsed(small):
     for body in (b"[" + b"[]," * 30_000 + b"[]]", iter([b"{}"])):
         assert httpx.post(f"{small.url}/session", content=body).status_code == 413
