@@ -5,7 +5,7 @@ pass 2^53 they are kept in doubles, whose arithmetic is then exact; otherwise in
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ Axes = Sequence[Sequence[Rational]]
 _BITS_IN_A_DOUBLE = 53
 _BLOCK_BYTES = 128 << 20
 _BLOCK_POINTS = 8192
+_GROUP_UNITS = 16
 
 
 class GridValues(NamedTuple):
@@ -68,21 +69,35 @@ class _Sum(NamedTuple):
 
     node: int
     unit: Unit
+    factors: Sequence[float]
+    offset: float
+    net: _Range
+
+    @property
+    def sort(self) -> object:
+        """The same for sums that one matrix product can form. Long ones gain nothing by that."""
+        return self.node if self.net.is_long else (self.unit.activation, self.unit.exact)
+
+
+class _Group(NamedTuple):
+    """Sums of one sort, none of which feeds another."""
+
+    sums: list[_Sum]
     sources: slice | NDArray[np.intp]
     long_sources: list[tuple[int, int]]
     """The place among the sources, and the node, of each that is kept in Python integers."""
     bottoms: NDArray[Any] | None
-    """For a rounded unit, a column of the other sources' denominators, unless all are 1."""
+    """For rounded units, a column of the other sources' denominators, unless all are 1."""
     factors: NDArray[Any]
-    offset: float
-    net: _Range
+    """A row for each sum."""
+    offsets: NDArray[Any]
 
 
 class _Block:
     """Every node's numerators at some of the points."""
 
-    def __init__(self, nodes: int, points: int) -> None:
-        self.doubles = np.zeros((nodes, points))
+    def __init__(self, doubles: NDArray[np.float64]) -> None:
+        self.doubles = doubles
         self.long: dict[int, NDArray[Any]] = {}
 
     def put(self, node: int, row: NDArray[Any]) -> None:
@@ -102,8 +117,9 @@ class GridPlan:
         self.circuit, self.points = circuit, math.prod(map(len, axes))
         self._ranges: dict[int, _Range] = {}
         self._axes = [self._plan_input(node, axis) for node, axis in enumerate(axes)]
-        self._sums = [self._plan_unit(node, unit) for node, unit in circuit.feed_forward()]
-        self._long_sums = [total for total in self._sums if total.net.is_long]
+        sums = [self._plan_unit(node, unit) for node, unit in circuit.feed_forward()]
+        self._long_sums = [total for total in sums if total.net.is_long]
+        self._groups = list(map(self._plan_group, _runs(sums)))
 
     @property
     def seconds(self) -> float:
@@ -111,7 +127,8 @@ class GridPlan:
         per_point = 5e-10 * self.circuit.link_count + 1e-8 * units
         for total in self._long_sums:
             per_point += 8e-8 * (2 + len(total.factors)) * (1 + total.net.bits / 300) ** 1.5
-        return self.points * per_point + math.ceil(self.points / self._block_size) * units * 2e-5
+        calls = math.ceil(self.points / self._block_size) * len(self._groups)
+        return self.points * per_point + calls * 2e-5
 
     @property
     def _block_size(self) -> int:
@@ -124,16 +141,18 @@ class GridPlan:
     def run(self, report: Report = unreported) -> list[GridValues]:
         """The outputs, in their order."""
         parts: dict[int, list[NDArray[Any]]] = {node: [] for node in self.circuit.outputs}
-        size = self._block_size
+        size = min(self._block_size, self.points)
+        room = np.zeros((len(self.circuit.names), size))
         for start in range(0, self.points, size):
             points = np.arange(start, min(start + size, self.points))
-            block, stride = _Block(len(self.circuit.names), len(points)), self.points
+            block, stride = _Block(room[:, : len(points)]), self.points
             for node, axis in enumerate(self._axes):
                 stride //= len(axis)
                 block.put(node, axis[points // stride % len(axis)])
-            for total in self._sums:
+            for group in self._groups:
                 report(start / self.points)
-                block.put(total.node, self._outputs(total, block))
+                for total, row in zip(group.sums, self._outputs(group, block), strict=True):
+                    block.put(total.node, row)
             for node, rows in parts.items():
                 rows.append(block.get(node))
         return [
@@ -148,9 +167,9 @@ class GridPlan:
         return np.array(numerators, object if span.is_long else np.float64)
 
     def _plan_unit(self, node: int, unit: Unit) -> _Sum:
-        sources = [self._ranges[source] for source in unit.sources]
         factors: Sequence[float]
         if unit.exact:
+            sources = [self._ranges[source] for source in unit.sources]
             bottoms = [source.denominator or 1 for source in sources]
             weights, whole_offset, scale = unit.whole
             common = common_denominator(Fraction(1, bottom) for bottom in set(bottoms))
@@ -164,32 +183,55 @@ class GridPlan:
         else:
             (factors, offset), net = unit.rounded, _Range(None, 1)
         self._ranges[node] = _Range(1, 1) if unit.activation in LOW else net
-        long = [(at, unit.sources[at]) for at, source in enumerate(sources) if source.is_long]
-        typed = np.array(factors, object if net.is_long else np.float64)
-        divisors = None if unit.exact else _divisors(sources)
-        return _Sum(node, unit, _selector(unit), long, divisors, typed, offset, net)
+        return _Sum(node, unit, factors, offset, net)
 
-    def _outputs(self, total: _Sum, block: _Block) -> NDArray[Any]:
-        unit = total.unit
-        nets = self._exact_nets(total, block) if unit.exact else self._rounded_nets(total, block)
+    def _plan_group(self, sums: list[_Sum]) -> _Group:
+        nodes = sorted({source for total in sums for source in total.unit.sources})
+        spans = [self._ranges[node] for node in nodes]
+        long = [(at, nodes[at]) for at, span in enumerate(spans) if span.is_long]
+        places = {node: at for at, node in enumerate(nodes)}
+        factors = np.zeros((len(sums), len(nodes)), object if sums[0].net.is_long else np.float64)
+        for row, total in zip(factors, sums, strict=True):
+            row[[places[source] for source in total.unit.sources]] = np.array(
+                total.factors, row.dtype
+            )
+        offsets = np.array([[total.offset] for total in sums], factors.dtype)
+        bottoms = None if sums[0].unit.exact else _divisors(spans)
+        return _Group(sums, _selector(nodes), long, bottoms, factors, offsets)
+
+    def _outputs(self, group: _Group, block: _Block) -> NDArray[Any]:
+        unit = group.sums[0].unit
+        nets = self._exact_nets(group, block) if unit.exact else self._rounded_nets(group, block)
         return activate(unit.activation, nets, self.circuit.conventions.on_zero)
 
-    def _exact_nets(self, total: _Sum, block: _Block) -> NDArray[Any]:
-        arriving: NDArray[Any] = block.doubles[total.sources]
-        if total.net.is_long:
+    def _exact_nets(self, group: _Group, block: _Block) -> NDArray[Any]:
+        arriving: NDArray[Any] = block.doubles[group.sources]
+        if group.sums[0].net.is_long:
             arriving = arriving.astype(np.int64).astype(object)
-            for place, source in total.long_sources:
+            for place, source in group.long_sources:
                 arriving[place] = block.long[source]
-        return np.asarray(total.factors @ arriving + total.offset)
+        return np.asarray(group.factors @ arriving + group.offsets)
 
-    def _rounded_nets(self, total: _Sum, block: _Block) -> NDArray[np.float64]:
-        arriving = block.doubles[total.sources]
-        if total.bottoms is not None:
-            arriving = arriving / total.bottoms
-        for place, source in total.long_sources:
+    def _rounded_nets(self, group: _Group, block: _Block) -> NDArray[np.float64]:
+        arriving = block.doubles[group.sources]
+        if group.bottoms is not None:
+            arriving = arriving / group.bottoms
+        for place, source in group.long_sources:
             arriving[place] = _to_floats(block.long[source], self._ranges[source].denominator or 1)
         with np.errstate(over="ignore", invalid="ignore"):
-            return _to_floats(total.factors @ arriving + total.offset, 1)
+            return _to_floats(group.factors @ arriving + group.offsets, 1)
+
+
+def _runs(sums: list[_Sum]) -> Iterator[list[_Sum]]:
+    """Neighbours that can form a group. They mostly share their sources, so few factors are 0."""
+    run: dict[int, _Sum] = {}
+    for before, total in zip(sums[:1] + sums, sums, strict=False):
+        is_fed = not run.keys().isdisjoint(total.unit.sources)
+        if is_fed or total.sort != before.sort or len(run) == _GROUP_UNITS:
+            yield list(run.values())
+            run = {}
+        run[total.node] = total
+    yield list(run.values())
 
 
 def _divisors(sources: Sequence[_Range]) -> NDArray[Any] | None:
@@ -207,11 +249,10 @@ def boolean_axes(inputs: int, low: int = 0) -> Axes:
     return [(low, 1)] * inputs
 
 
-def _selector(unit: Unit) -> slice | NDArray[np.intp]:
-    """A slice where the sources are neighbours, as in a layer, since it copies nothing."""
-    first = min(unit.sources, default=0)
-    span = range(first, first + len(unit.sources))
-    return slice(span.start, span.stop) if unit.sources == tuple(span) else np.array(unit.sources)
+def _selector(nodes: list[int]) -> slice | NDArray[np.intp]:
+    """A slice where the sorted nodes are neighbours, as in a layer, since it copies nothing."""
+    first, last = (nodes[0], nodes[-1]) if nodes else (0, -1)
+    return slice(first, last + 1) if last + 1 - first == len(nodes) else np.array(nodes)
 
 
 def _to_floats(numerators: NDArray[Any], denominator: int) -> NDArray[np.float64]:

@@ -35,7 +35,12 @@ def sigmoid(net: float) -> float:
 
 
 def _sigmoids(nets: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(1 / (1 + np.exp(np.minimum(-nets, 709.0))))
+    """In one array, since new ones would cost more than the arithmetic."""
+    values = np.negative(nets)
+    with np.errstate(over="ignore"):  # which ends in 0, where a limit would end in slow denormals
+        np.exp(values, out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 CURVES: dict[Activation, Curve] = {

@@ -166,12 +166,13 @@ class Terraces:
             for unit, (before, after) in zip(units, rises, strict=True):
                 links.append(link(unit.name, "y", bounded(after - before, _SHORTEN)))
         else:
+            # The two ridges add up to 2 in the cell, and to 1 or less elsewhere.
+            bias, fall = steepness * 3 / 2, -steepness
             for cell, height in zip(product(*map(enumerate, ridges)), self.heights, strict=True):
                 name = "bump_" + "_".join(str(index + 1) for index, _ in cell)
-                # The two ridges add up to 2 in the cell, and to 1 or less elsewhere.
-                units.append(NetworkUnit(name=name, bias=steepness * 3 / 2, activation=activation))
+                units.append(NetworkUnit(name=name, bias=bias, activation=activation))
                 for _, (up, down) in cell:
-                    links += [link(up, name, steepness), link(down, name, -steepness)]
+                    links += [link(up, name, steepness), link(down, name, fall)]
                 links.append(link(name, "y", height))
         units.append(NetworkUnit(name="y", activation="linear"))
         return Network(inputs=inputs, units=units, links=links, outputs=["y"])
@@ -210,6 +211,8 @@ def around(box: Terraces, inputs: int, points: int = 15) -> tuple[list[Line], Li
 
 
 def _mean(values: Line) -> Fraction:
+    if len(values) == 1:
+        return values[0]
     total = Fraction(0)
     for value in values:
         total += value

@@ -115,6 +115,20 @@ def test_bulk_evaluation_agrees_with_one_point_at_a_time(scale, activations, mon
             assert values == (pytest.approx(expected, abs=1e-12) if is_rounded else list(expected))
 
 
+@pytest.mark.parametrize("activation", ["relu", "sign", "tanh"])
+def test_wide_layers_agree_with_one_point_at_a_time(activation):
+    rng, axes = random.Random(0), [[-1, Fraction(1, 3), 2], [0, Fraction(5, 7)]]
+    layers = [
+        {"weights": [[rng.randint(-4, 4) / 2 for _ in range(inputs)] for _ in range(units)]}
+        for inputs, units in itertools.pairwise([2, 37, 17, 3])
+    ]
+    circuit = circuit_of({"layers": layers}, activation=activation)
+    found = zip(*(column.values() for column in bulk.GridPlan(circuit, axes).run()), strict=True)
+    for values, point in zip(found, itertools.product(*axes), strict=True):
+        expected = evaluate(circuit, point).outputs
+        assert values == (pytest.approx(expected, abs=1e-12) if activation == "tanh" else expected)
+
+
 def test_a_truth_table_of_sixteen_inputs_sees_the_last_digit():
     big = 10**30
     unit = {"layers": [{"weights": [[big] * 15 + [big + 1]], "biases": [8 * big + 1]}]}
