@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from core.compiled.decorators import helper, kernel
 from core.compiled.vectors import fill, larger, load, lowest_bit, store
+from core.learning.svm.sizes import FEW_ROWS
 
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -143,8 +144,6 @@ def subtract_rows(slope: Vector, table: NDArray[Any], slots: Indices, moves: Vec
 
 NEWCOMERS = 64
 """At least so many of the steepest rising rows join a working set, and as many falling ones."""
-FEW_ROWS = 320
-"""So many are solved whole, in one round."""
 
 
 @helper()

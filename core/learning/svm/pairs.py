@@ -1,5 +1,6 @@
 """One machine for each pair of classes: fitting them, and classifying by their vote."""
 
+import functools
 import itertools
 import queue
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from core.learning.learner import Examples, Matrix, Session
 from core.learning.svm.kernel_function import KernelFunction, placed
 from core.learning.svm.kernels import take
 from core.learning.svm.sizes import (
+    FEW_ROWS,
+    KEPT_BLOCKS,
     LEAST_CACHED_ROWS,
     LITTLE_WORK,
     SHIFTED_COPIES,
@@ -24,7 +27,15 @@ from core.learning.svm.sizes import (
     standing_bytes,
     with_shifted,
 )
-from core.learning.svm.solver import CachedGram, LinearGram, Machine, solve
+from core.learning.svm.solver import (
+    CachedGram,
+    Gram,
+    LinearGram,
+    Machine,
+    WholeGram,
+    own_block,
+    solve,
+)
 from core.learning.threads import run_tasks, stage
 
 
@@ -91,14 +102,22 @@ def fit_pairs(
         lifted, largest, spare, min(threads, len(pairs)), kernel_function.name != "linear"
     )
 
+    own = functools.lru_cache(KEPT_BLOCKS)(lambda at: own_block(members[at], kernel_function))
+
+    def gram_of(pair: tuple[int, int], room: Matrix) -> Gram:
+        first, second = members[pair[0]], members[pair[1]]
+        if kernel_function.name == "linear":
+            return LinearGram(first, second)
+        if len(first) + len(second) <= FEW_ROWS:
+            return WholeGram(first, second, kernel_function, list(map(own, pair)))
+        return CachedGram(first, second, kernel_function, room)
+
     def fit_pair(pair: tuple[int, int], report: Report) -> Machine:
-        both = members[pair[0]], members[pair[1]]
         limits = np.repeat([-penalties[pair[0]], penalties[pair[1]]], counts[list(pair)])
         max_steps = settings.max_steps or max(10_000_000, 100 * len(limits))
         room = rooms.get()
         try:
-            gram = CachedGram(*both, kernel_function, room) if len(room) else LinearGram(*both)
-            return solve(gram, limits, settings.tolerance, max_steps, report)
+            return solve(gram_of(pair, room), limits, settings.tolerance, max_steps, report)
         finally:
             rooms.put(room)
 

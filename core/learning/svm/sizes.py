@@ -5,6 +5,10 @@ TILE_VALUES = 2**17
 QUERY_ROWS = 512
 WORKING_ROWS = 1024
 """The most rows that are optimised together."""
+FEW_ROWS = 320
+"""So many are solved whole, in one round."""
+KEPT_BLOCKS = 32
+"""Classes with so few rows whose own kernel matrix is kept."""
 LEAST_CACHED_ROWS = 32
 SHIFTED_COPIES = 4
 LITTLE_WORK = 200_000_000
@@ -17,8 +21,10 @@ def with_shifted(rows: int) -> int:
 
 
 def standing_bytes(rows: int, columns: int, classes: int) -> int:
-    """The lifted rows, the support vectors and their coefficients, if every row is one."""
-    return rows * (12 * columns + 32 * classes + 32) + 2000 * classes**2 + 2**22
+    """The lifted rows, the support vectors and their coefficients, if every row is one;
+    and the kernel matrices of small classes."""
+    blocks = 8 * FEW_ROWS * min(rows, min(classes, KEPT_BLOCKS) * FEW_ROWS)
+    return rows * (12 * columns + 32 * classes + 32) + blocks + 2000 * classes**2 + 2**22
 
 
 def solver_bytes(rows: int, columns: int) -> int:

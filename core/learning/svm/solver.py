@@ -50,6 +50,34 @@ class LinearGram:
         slope[len(self.first) :] -= self.second @ change
 
 
+class WholeGram:
+    """For two classes that are solved whole. Their own blocks are shared with other pairs."""
+
+    def __init__(
+        self, first: Matrix, second: Matrix, kernel_function: KernelFunction, own: list[Matrix]
+    ) -> None:
+        self.first, self.second, self.kernel_function = first, second, kernel_function
+        self.own = own
+
+    def among(self, chosen: Indices, out: Vector) -> None:
+        cut, end = len(self.first), len(chosen)
+        mirrored = take(self.first, self.second, chosen[:cut], True)
+        self.kernel_function.fill(mirrored, self.second, out, chosen[:cut], cut)
+        out[:cut, :cut], out[cut:, cut:end] = self.own
+        out[cut:, :cut] = out[:cut, cut:end].T
+        self.whole = out
+
+    def subtract(self, slope: Vector, rows: Indices, moves: Vector, report: Report) -> None:
+        subtract_rows(slope, self.whole, rows, moves)
+
+
+def own_block(members: Matrix, kernel_function: KernelFunction) -> Matrix:
+    """The kernel matrix of one class."""
+    rows, block = np.arange(len(members)), np.empty((len(members),) * 2, members.dtype)
+    kernel_function.fill(take(members, members, rows, True), members, block, rows, 0)
+    return block
+
+
 class CachedGram:
     """Computes a row of the kernel matrix once its β moves, and keeps those that moved last."""
 
