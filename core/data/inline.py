@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from functools import cache
 from itertools import chain
 from typing import Annotated, Any, Self
@@ -19,7 +19,7 @@ from pydantic import (
     WrapValidator,
     model_validator,
 )
-from pydantic_core import core_schema
+from pydantic_core import core_schema, from_json
 
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
@@ -28,10 +28,11 @@ from core.data.columns import DistinctCells, read_json_columns
 from core.data.dataset import Dataset, Feature, Target, numbered_features
 from core.data.matching import values_for
 from core.exact.rational_rows import SAFE_DIGITS, Number, RationalRows
-from core.exact.reader import CELL, MAX_DIGITS, Notation, to_fraction
+from core.exact.reader import CELL, Notation, to_fraction
 
 _LONGEST_CELL = 10_000
-_LARGE = 10**300
+_LONGEST_PLAIN = 300
+"""Characters. An integer with no more fits a double."""
 _NUMBERS = {int, float, Decimal}
 
 
@@ -160,10 +161,9 @@ def _cell_types(rows: list[list[Any]]) -> set[type]:
 
 
 def _are_moderate(rows: list[list[Any]]) -> bool:
-    try:
-        return bool(-_LARGE < min(chain(*rows), default=0) <= max(chain(*rows), default=0) < _LARGE)
-    except ArithmeticError:  # NaN has no order
-        return False
+    """Adding them up is the quickest look at each."""
+    with localcontext(Emax=_LONGEST_PLAIN, traps=[]):
+        return sum(chain(*rows), Decimal()).is_finite()
 
 
 def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
@@ -176,16 +176,16 @@ def _plain_rows(rows: list[list[Any]], types: set[type]) -> RationalRows | None:
             return RationalRows(doubles, faithful, rows.__getitem__)
     if not types <= {int, Decimal}:
         return None
-    texts = list(map(str, chain(*rows)))
-    doubles = np.fromiter(map(float, texts), np.float64, len(texts))
-    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+    # A JSON parser rounds as `float` does, in a fraction of the time.
+    text = f"[{','.join(map(str, chain(*rows)))}]".encode()
+    commas = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(","))
+    lengths = np.diff(commas, prepend=0, append=len(text) - 1) - 1
+    if lengths.max() > _LONGEST_PLAIN:
+        return None
+    doubles = np.array(from_json(text), np.float64)
     # Below the normal doubles, even a short decimal may not be its double's shortest form.
     tiny = np.flatnonzero(np.abs(doubles) < sys.float_info.min).tolist()
-    if (
-        lengths.max() > MAX_DIGITS
-        or np.isinf(doubles).any()
-        or any(Decimal(texts[at]) for at in tiny)
-    ):
+    if np.isinf(doubles).any() or any(rows[at // shape[1]][at % shape[1]] for at in tiny):
         return None
     faithful = lengths.reshape(shape).max(axis=1) <= SAFE_DIGITS
     return RationalRows(doubles.reshape(shape), faithful, rows.__getitem__)

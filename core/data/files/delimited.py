@@ -23,8 +23,6 @@ _SAMPLE_SIZE = 8 * _SAMPLE_WIDTH
 
 class DelimitedText:
     def __init__(self, text: str, separator: str | None, skipped: int) -> None:
-        import clevercsv  # slow to import, and most processes never need it
-
         hint = _EXCEL_HINT.match(text)
         self.text, self._first_line = text, 2 if hint else 1
         separator = separator or (hint[1] if hint else None)
@@ -34,21 +32,14 @@ class DelimitedText:
         # Titles would mislead, so the later half of a long sample stands for the file.
         sample = [line[:_SAMPLE_WIDTH] for line in islice(filled, 2 * _SAMPLE_LINES)]
         count = min(_SAMPLE_SIZE // max([1, *map(len, sample)]), _SAMPLE_LINES)
-        dialect = clevercsv.Detector().detect(
-            "\n".join(sample[-count:]) or "0",
-            delimiters=[separator] if separator else list(SEPARATORS.values()),
-        )
-        if dialect is None and separator is None:
-            message = f"cannot be told from the file; give one of {', '.join(SEPARATORS)}"
-            raise Refusal(message, "separator")
-        self.separator: str = separator or (dialect and dialect.delimiter) or ","
+        found, self._quote = _dialect(sample[-count:], separator)
+        self.separator: str = separator or found or ","
         if not separator and _is_spaced(sample, self.separator):
             self.separator = " "
         if self.separator == " ":
             self.text = text.replace("\t", " ")
         if self.separator == "\t" and '"' in text:
             self.text = _with_quotes_closed(text, _usual_width(_cells(sample, "\t")))
-        self._quote = "'" if dialect and dialect.quotechar == "'" else '"'
 
     def rows(self) -> Iterator[Row]:
         return self._rows(self.text, 1)
@@ -92,6 +83,22 @@ class DelimitedText:
         inner = [line for cell in cells for line in cell.split("\n")[1:] if line]
         full = sum(line.count(self.separator) >= max(len(cells) - 1, 1) for line in inner)
         return self.separator != " " and 2 * full > len(inner)
+
+
+def _dialect(lines: list[str], separator: str | None) -> tuple[str | None, str]:
+    """The separator, if the lines have one, and the quote."""
+    text, choices = "\n".join(lines) or "0", [separator] if separator else [*SEPARATORS.values()]
+    marks = [mark for mark in (*choices, "'", '"') if mark in text]
+    if len(marks) == 1 and marks[0] in choices and len({x.count(marks[0]) for x in lines}) == 1:
+        return marks[0], '"'  # there is nothing to choose between
+    import clevercsv  # slow to import, and to run
+
+    if dialect := clevercsv.Detector().detect(text, delimiters=choices):
+        return dialect.delimiter, "'" if dialect.quotechar == "'" else '"'
+    if separator is None:
+        message = f"cannot be told from the file; give one of {', '.join(SEPARATORS)}"
+        raise Refusal(message, "separator")
+    return separator, '"'
 
 
 def _cells(lines: list[str], separator: str) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """Doubles and machine integers in place of fractions, against `Fraction` itself."""
 
 import random
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import numpy as np
@@ -62,6 +62,18 @@ def test_every_cell_keeps_its_value_and_equal_points_get_equal_rows(form, expone
     assert data.points.faithful.sum() > 100 or (form, len(exponents) > 1) == ("inline", True)
     whole = [whole_multiple([*row, 1]) for row in expected]
     assert whole_rows(data.points, range(len(texts))).tolist() == whole
+
+
+def test_inline_decimals_beside_a_tie_round_as_float_does():
+    rng, texts = random.Random(0), [["1E+5", "0E-7", "-0.0"], ["7", "0.5", "9007199254740993"]]
+    with localcontext(prec=200):
+        for _ in range(300):
+            low = rng.uniform(-1, 1) * 10.0 ** rng.randint(-20, 20)
+            tie = (Decimal(low) + Decimal(np.nextafter(low, np.inf))) / 2
+            texts.append([str(near) for near in (tie.next_minus(), tie, tie.next_plus())])
+    points = loaded(texts, "inline").points
+    assert points.doubles.tolist() == [list(map(float, row)) for row in texts]
+    assert np.flatnonzero(points.faithful).tolist() == [0]
 
 
 @pytest.mark.parametrize("seed", range(20))
