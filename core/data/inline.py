@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 from functools import cache
 from itertools import chain
 from typing import Annotated, Any, Self
@@ -162,7 +162,7 @@ def _cell_types(rows: list[list[Any]]) -> set[type]:
 
 def _are_moderate(rows: list[list[Any]]) -> bool:
     """Adding them up is the quickest look at each."""
-    with localcontext(Emax=_LONGEST_PLAIN, traps=[]):
+    with localcontext(Context(Emax=_LONGEST_PLAIN, traps=[])):
         return sum(chain(*rows), Decimal()).is_finite()
 
 
