@@ -49,12 +49,16 @@ def slipped(answer: Any, random: Random) -> Any:
     return changed
 
 
-def main() -> None:
-    (questions, right), random = sheet(), Random(0)
-    sheets = [
+def answer_sheets(students: int) -> list[dict[str, Any]]:
+    right, random = sheet()[1], Random(0)
+    return [
         {q: slipped(a, random) if random.random() < SLIP_CHANCE else a for q, a in right.items()}
-        for _ in range(STUDENTS)
+        for _ in range(students)
     ]
+
+
+def main() -> None:
+    questions, sheets = sheet()[0], answer_sheets(STUDENTS)
     with running_service() as service, Client(service.url, ADMIN_KEY) as client:
         made = client.request(
             "POST", "/v1/assignments", json={"title": "t", "questions": questions}

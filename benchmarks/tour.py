@@ -1,39 +1,48 @@
-"""Calls every operation of the OpenAPI document, on stored data that grows with a scale."""
+"""Calls every operation of the OpenAPI document, on stored data that grows with a scale.
 
-import socket
+Those of courses and platforms are in `class_tour.py`.
+"""
+
+import re
+from collections.abc import Callable
 from typing import Any
 
-from benchmarks import grading, workloads
-from benchmarks.measure import deployed, time_and_memory
+from benchmarks import workloads
+from benchmarks.measure import seconds
 from linsep import codec
-from tests.harness import Service, eventually
-
-Timings = dict[str, tuple[float, int]]
-"""By route, seconds and peak MB."""
+from tests.harness import Api, Service, eventually
 
 
 class Tour:
     def __init__(self, service: Service, scale: int) -> None:
         self.service, self.scale = service, scale
-        self.timings: Timings = {}
+        self.api: Api = service.admin
+        self.timings: dict[str, float] = {}
 
-    def call(self, route: str, id: str = "", query: str = "", json: Any = None, **sent: Any) -> Any:
-        """A GET is timed as the median of three. The last call of a route is the one recorded."""
-        method, path = route.replace("{id}", id).split()
-        sent, answers = sent if json is None else {"content": codec.dumps(json)}, []
+    def time(self, title: str, work: Callable[[], Any], repeats: int = 1) -> Any:
+        """The last timing under a title is the one that is kept."""
+        answers = []
+        self.timings[title] = seconds(
+            lambda: answers.append(work()), repeats=repeats, warm_up=False
+        )
+        return answers[-1]
 
-        def request() -> None:
-            answers.append(self.service.admin.request(method, f"{path}?{query}", **sent))
-
-        runs = [time_and_memory(self.service, request) for _ in range(3 if method == "GET" else 1)]
-        self.timings[route], answer = sorted(runs)[len(runs) // 2], answers[-1]
+    def call(self, route: str, *ids: str, query: str = "", json: Any = None, **sent: Any) -> Any:
+        """`ids` fill the route's braces. A GET is timed as the median of three."""
+        method, path = re.sub(r"{\w+}", "{}", route).format(*ids).split()
+        sent = sent if json is None else {"content": codec.dumps(json)}
+        answer = self.time(
+            route,
+            lambda: self.api.request(method, f"{path}?{query}", **sent),
+            repeats=3 if method == "GET" else 1,
+        )
         assert answer.is_success, (route, answer.text)
         is_json = answer.headers.get("Content-Type") == "application/json" and answer.content
         return answer.json() if is_json else None
 
     def get(self, prefix: str, id: str, *ends: str, query: str = "") -> None:
         for end in ends:
-            self.call(f"GET {prefix}{end}", id, query)
+            self.call(f"GET {prefix}{end}", id, query=query)
 
     def job(self, kind: str, params: Any, wait: float = 60) -> Any:
         body = {"kind": kind, "params": params, "fresh": True}
@@ -42,18 +51,25 @@ class Tour:
     def upload(self, *shape: int) -> str:
         return self.call("POST /v1/datasets", files={"file": workloads.table_file(*shape)})["id"]
 
+    def check_complete(self) -> None:
+        paths = self.service.admin.get("/openapi.json").json()["paths"]
+        routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+        assert routes <= self.timings.keys(), sorted(routes - self.timings.keys())
+
 
 def jobs(tour: Tour) -> None:
     """10,000 rows, and a batch and a list of 100 jobs."""
     listing = tour.job(*workloads.JOBS[workloads.LISTING](tour.scale, tour.upload))["id"]
     tour.get("/v1/jobs/{id}", listing, "", "/rows.jsonl", "/rows.csv")
-    tour.call("GET /v1/jobs/{id}/rows", listing, f"limit={1000 * tour.scale}")
+    tour.call("GET /v1/jobs/{id}/rows", listing, query=f"limit={1000 * tour.scale}")
+    tour.call("PATCH /v1/jobs/{id}", listing, json={"name": "Regions"})
     tour.call("DELETE /v1/jobs/{id}", listing)
     count = tour.job("threshold.count", {"n": 9}, wait=0)["id"]
-    for action in ("cancel", "retry"):
-        tour.call(f"POST /v1/jobs/{{id}}/{action}", count)
-    tour.service.admin.finish({"id": count, "status": "queued"})
-    tour.call("GET /v1/jobs/{id}/ledger", count)
+    tour.call("POST /v1/jobs/{id}/cancel", count)
+    tour.call("POST /v1/jobs/{id}/retry", count)
+    tour.call("GET /v1/queue")
+    tour.api.post(f"/v1/jobs/{count}/cancel")
+    tour.call("GET /v1/jobs/{id}/ledger", tour.job("threshold.count", {"n": 8})["id"])
     kind, params = workloads.TRIVIAL
     many = {"jobs": [{"kind": kind, "params": params, "fresh": True}] * 100 * tour.scale}
     batch = tour.call("POST /v1/batches", query="wait=60", json=many)["id"]
@@ -64,12 +80,12 @@ def jobs(tour: Tour) -> None:
 def models(tour: Tour) -> None:
     """A table of 10,000 × 20, and a network with 100 hidden units."""
     kind, params = workloads.JOBS[workloads.NETWORK](tour.scale, tour.upload)
-    job = tour.job(kind, params | {"model": params["model"] | {"hidden": [100 * tour.scale]}})
+    model = params["model"] | {"hidden": [100 * tour.scale], "epochs": 2}
+    job = tour.job(kind, params | {"model": model})
     model, rows = job["result"]["model_id"], {"rows": [[0.25] * 20] * 1000 * tour.scale}
     tour.get("/v1/jobs/{id}", job["id"], "/plots", "/plot.svg", "/plot.png")
-    tour.get(
-        "/v1/models", model, "", "/{id}", "/{id}/weights", "/{id}/weights.npz", "/{id}/history"
-    )
+    tour.call("GET /v1/models")
+    tour.get("/v1/models/{id}", model, "", "/weights", "/weights.npz", "/model.onnx", "/history")
     for _ in range(2):
         tour.call("POST /v1/models/{id}/predict", model, json=rows)
     tour.call("DELETE /v1/models/{id}", model)
@@ -77,32 +93,10 @@ def models(tour: Tour) -> None:
     tour.call("DELETE /v1/datasets/{id}", params["dataset"])
 
 
-def courses(tour: Tour) -> None:
-    """40 students and 10 questions."""
-    questions, answers = grading.sheet()
-    students, document = range(40 * tour.scale), {"title": "t", "questions": questions}
-    roster = "email\n" + "".join(f"s{number}@school.example\n" for number in students)
-    tour.call("POST /v1/roster", files={"file": roster.encode()})
-    for _ in range(3):  # each worker loads its solvers
-        made = tour.call("POST /v1/assignments", json=document)["id"]
-    for number in students:
-        sheet = {"student": f"s{number}@school.example", "answers": answers}
-        last = tour.call("POST /v1/assignments/{id}/submissions", made, "wait=60", json=sheet)["id"]
-    tour.call("PUT /v1/assignments/{id}", made, json=document | {"questions": questions[::-1]})
-    tour.call("POST /v1/assignments/{id}/regrade", made, "wait=60")
-    tour.get("/v1/submissions/{id}", last, "", "/grades", "/answers")
-    tour.get("/v1/assignments", made, "", "/{id}", "/{id}/source")
-    tour.get("/v1/assignments/{id}", made, "/gradebook", "/gradebook.csv", "/summary")
-    tour.call("GET /v1/assignments/{id}/submissions", made, "limit=1000")
-    tour.call("DELETE /v1/assignments/{id}", made, "with_grades=true")
-    key = tour.call("POST /v1/keys", json={"name": "k", "role": "user"})["id"]
-    tour.call("GET /v1/keys", query="limit=1000")
-    tour.call("DELETE /v1/keys/{id}", key)
-
-
-def webhooks(tour: Tour, host: str) -> None:
-    """10 messages, which the host refuses."""
-    hook = tour.call("POST /v1/webhooks", json={"url": f"http://{host}/"})["id"]
+def webhooks(tour: Tour) -> None:
+    """10 messages, which the one allowed host refuses."""
+    url = f"http://{tour.service.settings['webhook_hosts']}/"
+    hook = tour.call("POST /v1/webhooks", json={"url": url})["id"]
     for _ in range(10 * tour.scale):
         tour.job(*workloads.TRIVIAL)
     tour.call("GET /v1/webhooks")
@@ -111,16 +105,8 @@ def webhooks(tour: Tour, host: str) -> None:
     tour.call("DELETE /v1/webhooks/{id}", hook)
 
 
-def timed(deployment: str, scale: int) -> Timings:
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        host = f"127.0.0.1:{deaf.getsockname()[1]}"
-        with deployed(deployment, webhook_hosts=host) as service:
-            tour = Tour(service, scale)
-            for part in (jobs, models, courses):
-                part(tour)
-            webhooks(tour, host)
-            tour.get("/", "train", "healthz", "readyz", "v1/metrics", "v1/kinds", "v1/kinds/{id}")
-            paths = service.admin.get("/openapi.json").json()["paths"]
-    routes = (f"{method.upper()} {path}" for path in sorted(paths) for method in paths[path])
-    return {route: tour.timings[route] for route in routes}
+def upkeep(tour: Tour) -> None:
+    key = tour.call("POST /v1/keys", json={"name": "k", "role": "user"})["id"]
+    tour.call("DELETE /v1/keys/{id}", key)
+    tour.get("/", "train", "healthz", "readyz")
+    tour.get("/v1/", "train", "me", "metrics", "grading/queue", "kinds", "kinds/{id}")
