@@ -1,18 +1,57 @@
 """What the routes that show grades share: how much the caller may see, and waiting for regrades."""
 
 import time
-from typing import Any, Self
+from collections.abc import Collection
+from typing import Any, Literal
 
 from api.auth import caller, is_staff
 from api.problems import Problem
-from api.schemas import Body
+from api.schemas import Body, Query
 from api.service import database, service
 from core.grading import reports
 from core.grading.assignment import Level, Terms
+from core.grading.failures import Failure
+from core.grading.marking import MarkStatus
 from core.grading.reports import View
 from store.grading import assignments, copies, standings, students, submissions
 from store.grading.assignments import AssignmentRow
 from store.grading.standings import StudentStanding
+
+GradeStatus = Literal["queued", "graded", "malformed", "error"]
+
+
+class FeedbackQuery(Query):
+    feedback: Level | None = None
+    """For staff: this much, whatever students are shown."""
+
+
+class Explanation(Body):
+    reason: str
+    """The feedback, without the right answer."""
+    failure: Failure | None
+    solution: Any
+    """A right answer, if the feedback gives one."""
+
+
+class GradedQuestion(Body):
+    id: str
+    status: MarkStatus
+    score: float | int | None
+    max_score: float | int
+    feedback: str
+    explanation: Explanation | None
+    """What a page can draw of the feedback."""
+    carried: bool
+    """Whether this is an earlier answer, which stands since no attempt is left."""
+
+
+class Marks(Body):
+    status: GradeStatus
+    score: float | int | None
+    """Its own, which may not be what counts. Null unless it is graded, and while withheld."""
+    max_score: float | int
+    message: str
+    questions: list[GradedQuestion]
 
 
 class GradescopeResults(Body):
@@ -36,35 +75,26 @@ def _view(found: AssignmentRow, now: StudentStanding, level: Level | None) -> Vi
     return View(level, _is_withheld(found, now.terms), now.standing.finished(now.terms, found.now))
 
 
-class Reader:
-    """Works out once for each student what the caller may see of their submissions."""
-
-    def __init__(self, found: AssignmentRow, level: Level | None = None) -> None:
-        self.found, self._level = found, level
-        self._views: dict[str, tuple[Terms, View]] = {}
-
-    @classmethod
-    def of_submission(cls, row: dict[str, Any], level: Level | None = None) -> Self:
+def views(
+    found: AssignmentRow, student_ids: Collection[str], level: Level | None = None
+) -> dict[str, tuple[Terms, View]]:
+    """By student, their terms, and what the caller may see of their submissions."""
+    outline = found.outline
+    terms = dict.fromkeys(student_ids, outline.terms())
+    shows_answers = "answer" in (outline.feedback, *(i.feedback for i in outline.questions))
+    if outline.due or shows_answers:  # or else no student's terms change what is shown
         with database().read() as connection:
-            return cls(assignments.by_seq(connection, row["assignment_seq"]), level)
-
-    def view_of(self, student_id: str) -> tuple[Terms, View]:
-        if student_id not in self._views:
-            self._views[student_id] = self._worked_out(student_id)
-        return self._views[student_id]
-
-    def _worked_out(self, student_id: str) -> tuple[Terms, View]:
-        found, outline = self.found, self.found.outline
-        terms = outline.terms()
-        shows_answers = "answer" in (outline.feedback, *(i.feedback for i in outline.questions))
-        if outline.due or shows_answers:  # or else no student's terms change what is shown
-            with database().read() as connection:
-                student = students.find(connection, found.course, student_id)
-                if shows_answers:
-                    now = standings.of_student(connection, found, student)
-                    return now.terms, _view(found, now, self._level)
-                terms = copies.terms(connection, found, copies.find(connection, found, student))
-        return terms, View(self._level, _is_withheld(found, terms))
+            # An id is also a name, and still finds one who has just been merged.
+            named = students.matching(connection, found.course, student_ids)
+            if shows_answers:
+                everyone = standings.of_students(connection, found, list(named.values()))
+                seen = [(now.terms, _view(found, now, level)) for now in everyone]
+                return dict(zip(named, seen, strict=True))
+            written = copies.written_extensions(connection, found)
+            stored = copies.of_students(connection, found, named.values())
+        for student_id, copy in zip(named, stored, strict=True):
+            terms[student_id] = copies.terms_of(found, copy, written)
+    return {each: (own, View(level, _is_withheld(found, own))) for each, own in terms.items()}
 
 
 def standing(

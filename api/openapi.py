@@ -28,6 +28,10 @@ def json_body(model: type[BaseModel], examples: Mapping[str, Any]) -> dict[str, 
     return {"required": True, "content": content}
 
 
+def example_body(model: type[BaseModel], **example: Any) -> dict[str, Any]:
+    return json_body(model, {"Example": example})
+
+
 def file_response(*media_types: str) -> dict[str, Any]:
     return {"description": "A file.", "content": {media_type: {} for media_type in media_types}}
 

@@ -8,14 +8,14 @@ from pydantic import Field, RootModel, model_validator
 
 from api import grades
 from api.auth import IN_COURSE, STAFF, acting_for, allow, caller
-from api.grades import GradescopeResults
+from api.grades import FeedbackQuery, GradescopeResults
 from api.openapi import file_response, json_body
 from api.schemas import Body, ById, Query, Reply, Time, Waiting
 from api.service import database
 from core.base.errors import Refusal
 from core.base.values import Name, Strict
 from core.grading import gradebook
-from core.grading.assignment import Extension, Level, Outline
+from core.grading.assignment import Extension, Outline
 from core.grading.question import Amount
 from core.grading.standing import KeptStatus, StandingStatus
 from store.grading import adjustments, assignments, standings
@@ -27,12 +27,10 @@ _EXTENSION = {"student": "ada", "due": "2030-03-08T23:59+01:00", "extra_attempts
 _OVERRIDE = {"student": "ada", "question": "and", "score": 1.5, "comment": "A slip in copying."}
 
 
-class StandingQuery(Waiting):
+class StandingQuery(Waiting, FeedbackQuery):
     student: Name | None = None
     """Any of their names. A student's key gets its own."""
     format: Literal["gradescope"] | None = None
-    feedback: Level | None = None
-    """For staff: this much, whatever students are shown."""
 
 
 class ShownOverride(Body):
@@ -201,8 +199,14 @@ def get_gradebook(path: ById) -> Reply:
 @blueprint.get("/assignments/<id>/gradebook.csv", responses={200: file_response("text/csv")})
 @allow(*STAFF)
 def get_gradebook_csv(path: ById, query: GradebookLayout) -> Reply:
-    """Get the gradebook for a spreadsheet, for Canvas or for Moodle"""
-    return Response(gradebook.as_csv(*_standings(path.id), query.format), mimetype="text/csv")
+    """Get the gradebook for a spreadsheet, for Canvas or for Moodle
+
+    The header `X-Left-Out` counts the students who have work here but are not enrolled.
+    """
+    outline, lines = _standings(path.id)
+    headers = {"X-Left-Out": str(sum(not line["enrolled"] for line in lines))}
+    file = gradebook.as_csv(outline, lines, query.format)
+    return Response(file, headers=headers, mimetype="text/csv")
 
 
 @blueprint.get("/assignments/<id>/summary", responses={200: AssignmentSummary})

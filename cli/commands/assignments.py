@@ -237,7 +237,7 @@ def submissions(
     data_dir: KeyDir = None,
 ) -> None:
     """List submissions with their scores, newest first. A student gets their own."""
-    found = connect(url, data_dir).pages(_path(item, "/submissions"), student=student)
+    found = connect(url, data_dir).pages(_path(item, "/submissions"), student=student, limit=1000)
     output.table(found, _SUBMISSION_COLUMNS, as_json)
 
 
@@ -270,7 +270,10 @@ def gradebook(
 ) -> None:
     """Write the enrolled students' standings as CSV."""
     client = connect(url, data_dir)
-    output.save(client.download(_path(item, f"/gradebook.csv?format={layout}")), into)
+    answer = client.http.send("GET", _path(item, "/gradebook.csv"), query={"format": layout})
+    output.save(answer.content, into)
+    if answer.headers.get("X-Left-Out") == "0":
+        return
     for line in client.request("GET", _path(item, "/gradebook"))["items"]:
         if not line["enrolled"]:
             mend = "enrol them, or merge them into a student who is"

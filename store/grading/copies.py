@@ -1,6 +1,6 @@
 """Each student's copy of an assignment: their variants, their extension and staff's overrides."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -17,6 +17,7 @@ from store.keys import Caller
 
 _OF_ASSIGNMENT = select(Copy).where(Copy.assignment_seq == bindparam("assignment"))
 _OF_STUDENT = _OF_ASSIGNMENT.where(Copy.student_id == bindparam("student"))
+_OF_STUDENTS = _OF_ASSIGNMENT.where(Copy.student_id.in_(bindparam("students", expanding=True)))
 _LOCKED = _OF_STUDENT.with_for_update()
 
 
@@ -44,6 +45,16 @@ def blank(student: StudentRow) -> CopyRow:
 def find(connection: Connection, found: AssignmentRow, student: StudentRow) -> CopyRow:
     row = connection.execute(_OF_STUDENT, {"assignment": found.seq, "student": student.id}).first()
     return CopyRow(**row._mapping) if row else blank(student)
+
+
+def of_students(
+    connection: Connection, found: AssignmentRow, chosen: Collection[StudentRow]
+) -> list[CopyRow]:
+    """In their order."""
+    asked = {"assignment": found.seq, "students": [student.id for student in chosen]}
+    rows = connection.execute(_OF_STUDENTS, asked).mappings()
+    stored = {row["student_id"]: CopyRow(**row) for row in rows}
+    return [stored.get(student.id) or blank(student) for student in chosen]
 
 
 def lock(connection: Connection, found: AssignmentRow, student: StudentRow) -> CopyRow:

@@ -142,8 +142,14 @@ def revoke(connection: Connection, which: ColumnElement[bool]) -> None:
 def join(
     connection: Connection, course_id: str, key_id: str, student_id: str | None = None
 ) -> None:
-    row = {"course_id": course_id, "key_id": key_id, "student_id": student_id}
-    connection.execute(insert_if_new(connection, Member), row)
+    join_all(connection, course_id, {key_id: student_id})
+
+
+def join_all(connection: Connection, course_id: str, by_key: Mapping[str, str | None]) -> None:
+    """By each key's id, the id of the student whose it is."""
+    rows = [{"course_id": course_id, "key_id": k, "student_id": s} for k, s in by_key.items()]
+    if rows:
+        connection.execute(insert_if_new(connection, Member), rows)
 
 
 def staff(database: Database, caller: Caller, course_id: str) -> list[dict[str, Any]]:

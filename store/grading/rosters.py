@@ -51,26 +51,9 @@ def enrol(
     drop_missing: bool,
 ) -> Enrolment:
     """A student who has a key keeps it, unless `new_keys` revokes it."""
-    done, listed = Enrolment(), dict[str, StudentRow]()
+    done = Enrolment()
     with changing(database, caller, course_id) as (connection, course):
-        others = _other_names(roster)
-        every_name = {*roster, *(name for names in others.values() for name in names)}
-        known = students.matching(connection, course, every_name)
-        named = {known[name].id for name in roster if name in known}
-        for name, details in roster.items():
-            matches = [known[each] for each in others[name] if each in known]
-            free = (each for each in matches if each.id not in named and each.id not in listed)
-            student = known.get(name) or next((s for s in free if _fits(s, details)), None)
-            student = student or _newcomer(connection, course, name)
-            if student.status == "dropped":
-                done.notes.append(f"{student.name!r} had been dropped, and is enrolled again")
-            if twin := next((each for each in matches if each.id != student.id), None):
-                both = f"{student.name!r} and {twin.name!r} share a name or an id"
-                done.notes.append(f"{both}; if they are one person, merge them")
-            unknown = [each for each in (name, *others[name]) if each not in known]
-            students.add_names(connection, course, student.id, unknown)
-            merged = {**(listed.get(student.id, student).details or {}), **details}
-            listed[student.id] = _change(connection, student, status="enrolled", details=merged)
+        listed = _enrol_listed(connection, course, roster, done.notes)
         for student in students.of_course(connection, course):
             if drop_missing and student.id not in listed and student.status != "dropped":
                 _change(connection, student, status="dropped")
@@ -82,6 +65,46 @@ def enrol(
         done.items = _give_keys(connection, caller, course, listed.values(), new_keys)
         _notice_extensions(connection, course)
     return done
+
+
+def _enrol_listed(
+    connection: Connection, course: CourseRules, roster: Roster, notes: list[str]
+) -> dict[str, StudentRow]:
+    """The roster's students by id, in its order."""
+    others = _other_names(roster)
+    every_name = {*roster, *(name for names in others.values() for name in names)}
+    known = students.matching(connection, course, every_name)
+    matches = {name: [known[each] for each in others[name] if each in known] for name in roster}
+    meant = _recognised(roster, known, matches)
+    meant |= _newcomers(connection, course, [name for name in roster if name not in meant])
+    listed, new_names = dict[str, StudentRow](), []
+    for name, details in roster.items():
+        student = meant[name]
+        if student.status == "dropped":
+            notes.append(f"{student.name!r} had been dropped, and is enrolled again")
+        if twin := next((each for each in matches[name] if each.id != student.id), None):
+            both = f"{student.name!r} and {twin.name!r} share a name or an id"
+            notes.append(f"{both}; if they are one person, merge them")
+        new_names += [(each, student.id) for each in (name, *others[name]) if each not in known]
+        merged = {**(listed.get(student.id, student).details or {}), **details}
+        listed[student.id] = replace(student, status="enrolled", details=merged)
+    students.give_names(connection, course, new_names)
+    students.save(connection, *listed.values())
+    return listed
+
+
+def _recognised(
+    roster: Roster, known: Mapping[str, StudentRow], matches: Mapping[str, list[StudentRow]]
+) -> dict[str, StudentRow]:
+    """The student of each row's own name, or else one whom another of its names finds."""
+    meant = {name: known[name] for name in roster if name in known}
+    taken = {student.id for student in meant.values()}
+    for name, details in roster.items():
+        free = (each for each in matches[name] if each.id not in taken and _fits(each, details))
+        if name not in meant and (student := next(free, None)):
+            meant[name] = student
+            taken.add(student.id)
+    return meant
 
 
 def _other_names(roster: Roster) -> dict[str, list[str]]:
@@ -105,14 +128,17 @@ def _fits(student: StudentRow, details: Mapping[str, str]) -> bool:
     return has_same_name or differing.isdisjoint(IDENTIFYING)
 
 
-def _newcomer(connection: Connection, course: CourseRules, name: str) -> StudentRow:
-    added = students.add(connection, course, name, "unlisted")
-    return added or students.find(connection, course, name)
+def _newcomers(
+    connection: Connection, course: CourseRules, names: list[str]
+) -> dict[str, StudentRow]:
+    """A submission may have added one of them meanwhile."""
+    added = students.add_all(connection, course, names, "unlisted")
+    return {name: added.get(name) or students.find(connection, course, name) for name in names}
 
 
 def _change(connection: Connection, student: StudentRow, **values: Any) -> StudentRow:
-    connection.execute(update(Student).where(Student.id == student.id).values(values))
-    return replace(student, **values)
+    students.save(connection, changed := replace(student, **values))
+    return changed
 
 
 def _notice_extensions(connection: Connection, course: CourseRules) -> None:
@@ -155,16 +181,18 @@ def _give_keys(
     if new_keys:
         theirs = select(Member.key_id).where(Member.student_id.in_([s.id for s in chosen]))
         courses.revoke(connection, Key.id.in_(theirs))
-    holders, given = _key_holders(connection, course), []
-    for student in chosen:
-        made = (
-            {} if student.id in holders else keys.add(connection, caller, student.name, "student")
-        )
-        if made:
-            courses.join(connection, course.id, made["id"], student.id)
-        about = {"student": student.name, "student_id": student.id}
-        given.append(about | {"name": (student.details or {}).get("name"), "key": made.get("key")})
-    return given
+    holders = _key_holders(connection, course)
+    made = {
+        student.id: keys.add(connection, caller, student.name, "student")
+        for student in chosen
+        if student.id not in holders
+    }
+    courses.join_all(connection, course.id, {key["id"]: own for own, key in made.items()})
+    return [
+        {"student": student.name, "student_id": student.id}
+        | {"name": (student.details or {}).get("name"), "key": made.get(student.id, {}).get("key")}
+        for student in chosen
+    ]
 
 
 def _key_holders(connection: Connection, course: CourseRules) -> set[str | None]:
@@ -183,7 +211,7 @@ def add_key(
         if role == "student" and not (
             student := students.matching(connection, course, [name]).get(name)
         ):
-            student = _newcomer(connection, course, name)
+            student = _newcomers(connection, course, [name])[name]
             _change(connection, student, status="enrolled" if course.has_roster else "unlisted")
         made = keys.add(connection, caller, name, role)
         courses.join(connection, course.id, made["id"], student.id if student else None)
@@ -211,7 +239,9 @@ def described(
 def add_student(database: Database, caller: Caller, course_id: str, name: str) -> str:
     with changing(database, caller, course_id) as (connection, course):
         _check_free(connection, course, name, None)
-        student = _change(connection, _newcomer(connection, course, name), status="enrolled")
+        student = _change(
+            connection, _newcomers(connection, course, [name])[name], status="enrolled"
+        )
         _notice_extensions(connection, course)
     return student.id
 
@@ -226,11 +256,9 @@ def change_student(
         added = {shown, *map(student_name, changes.get("add_names", ()))}
         for each in added - {student.name}:
             _check_free(connection, course, each, student)
-        students.add_names(connection, course, student.id, added)
-        if (removed := set(map(student_name, changes.get("remove_names", ())))) & {
-            shown,
-            student.id,
-        }:
+        students.give_names(connection, course, [(each, student.id) for each in added])
+        removed = set(map(student_name, changes.get("remove_names", ())))
+        if removed & {shown, student.id}:
             raise Conflict(f"{shown!r} and its id cannot be removed; rename the student first")
         theirs = delete(StudentName).filter_by(student_id=student.id)
         connection.execute(theirs.where(StudentName.name.in_(removed)))

@@ -5,7 +5,7 @@ copy locked: a grade, an extension, an override, an edit or a merge.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from sqlalchemy import Connection, bindparam, exists, select
 from sqlalchemy.orm import aliased
 
 from core.grading import reports
-from core.grading.assignment import Extension, Terms
+from core.grading.assignment import Terms
 from core.grading.marking import Mark, Marking
 from core.grading.standing import Overrides, Standing, Work, standing_of
 from linsep import codec
@@ -23,13 +23,16 @@ from store.grading import copies, students
 from store.grading.assignments import AssignmentRow
 from store.grading.copies import CopyRow
 from store.grading.students import StudentRow
-from store.grading.tables import Grade, Member, Student, Submission
+from store.grading.tables import Copy, Grade, Member, Student, Submission
 from store.lti import scores as platform_scores
 from store.tables import Key
 from store.webhooks import deliveries
 from store.webhooks.tables import Webhook
 
 Cause = Literal["submission", "regrade", "extension", "override", "edit", "merge"]
+
+READ_AT_ONCE = 500
+"""Students."""
 
 _later = aliased(Grade)
 IS_PRESENT = ~exists().where(
@@ -42,8 +45,8 @@ _SENT = (
 )
 _MARKED = _SENT.add_columns(Submission.student, Grade.status, Grade.version, Grade.marking)
 _MARKED = _MARKED.join_from(Submission, Grade).where(IS_PRESENT)
-_THEIRS = Submission.student == bindparam("student")
-_OWN_SENT, _OWN_MARKED = _SENT.where(_THEIRS), _MARKED.where(_THEIRS)
+_MARKED = _MARKED.where(Submission.student.in_(bindparam("students", expanding=True)))
+_OWN_SENT = _SENT.where(Submission.student == bindparam("student"))
 _LISTENERS = (
     select(Key.id)
     .join(Member, Member.key_id == Key.id)
@@ -59,6 +62,7 @@ class StudentStanding:
     copy: CopyRow
     terms: Terms
     standing: Standing
+    history: Sequence[Work]
 
 
 def unmarked_history(connection: Connection, found: AssignmentRow, student_id: str) -> list[Work]:
@@ -74,41 +78,44 @@ def _work(found: AssignmentRow, row: Any) -> Work:
     return Work(row.id, row.submitted_at, row.digests, row.counted, is_waiting, by_question)
 
 
-def _worked_out(
-    found: AssignmentRow,
-    student: StudentRow,
-    copy: CopyRow,
-    extensions: Mapping[str, Extension],
-    history: list[Work],
-) -> StudentStanding:
-    terms, overrides = copies.terms_of(found, copy, extensions), Overrides(**copy.overrides or {})
-    standing = standing_of(found.outline, terms, history, overrides)
-    return StudentStanding(student, copy, terms, standing)
+def of_students(
+    connection: Connection, found: AssignmentRow, chosen: Sequence[StudentRow]
+) -> Iterator[StudentStanding]:
+    extensions = copies.written_extensions(connection, found)
+    for start in range(0, len(chosen), READ_AT_ONCE):
+        some, histories = chosen[start : start + READ_AT_ONCE], defaultdict(list)
+        asked = {"assignment": found.seq, "students": [student.id for student in some]}
+        for row in connection.execute(_MARKED, asked):
+            histories[row.student].append(_work(found, row))
+        for student, copy in zip(some, copies.of_students(connection, found, some), strict=True):
+            terms, history = copies.terms_of(found, copy, extensions), histories[student.id]
+            standing = standing_of(found.outline, terms, history, Overrides(**copy.overrides or {}))
+            yield StudentStanding(student, copy, terms, standing, history)
 
 
 def of_student(
     connection: Connection, found: AssignmentRow, student: StudentRow
 ) -> StudentStanding:
-    rows = connection.execute(_OWN_MARKED, {"assignment": found.seq, "student": student.id})
-    history, copy = [_work(found, row) for row in rows], copies.find(connection, found, student)
-    return _worked_out(found, student, copy, copies.written_extensions(connection, found), history)
+    return next(of_students(connection, found, [student]))
 
 
 def of_class(database: Database, found: AssignmentRow) -> list[StudentStanding]:
     """Of those who are on the roster, and of any other who has work here and is not dropped."""
-    histories = defaultdict(list)
     with database.snapshot() as connection:
-        for row in connection.execute(_MARKED, {"assignment": found.seq}):
-            histories[row.student].append(_work(found, row))
         everyone = students.of_course(connection, found.course)
-        stored = {copy.student_id: copy for copy in copies.of_assignment(connection, found)}
-        extensions = copies.written_extensions(connection, found)
-    listed = []
-    for student in (each for each in everyone if each.status != "dropped"):
-        copy = stored.get(student.id) or copies.blank(student)
-        if student.status == "enrolled" or student.id in histories or copy.overrides:
-            listed.append(_worked_out(found, student, copy, extensions, histories[student.id]))
-    return listed
+        present = [student for student in everyone if student.status != "dropped"]
+        return [
+            each
+            for each in of_students(connection, found, present)
+            if each.student.status == "enrolled" or each.history or each.copy.overrides
+        ]
+
+
+def lock_holders(connection: Connection, assignment_seq: int, *whose: Any) -> list[StudentRow]:
+    """The students who have a copy of the assignment, with those copies locked."""
+    holders = select(*students.COLUMNS).join(Copy, Copy.student_id == Student.id)
+    holders = holders.where(Copy.assignment_seq == assignment_seq, *whose).order_by(Copy.seq)
+    return [StudentRow(*row) for row in connection.execute(holders.with_for_update(of=Copy))]
 
 
 def is_followed(connection: Connection, course_id: str) -> bool:
@@ -124,13 +131,37 @@ def notice(
     grade: Json = None,
 ) -> None:
     """Announces the student's standing if it has changed, or if there is a new `grade`."""
-    if not is_followed(connection, found.course_id):
-        return
-    row = connection.execute(select(*students.COLUMNS).where(Student.id == student_id)).one()
-    now = of_student(connection, found, StudentRow(*row))
-    platform_scores.notice(connection, found, student_id, now.terms, now.standing)
-    if not (keys := connection.scalars(_LISTENERS, {"course": found.course_id}).all()):
-        return
+    if is_followed(connection, found.course_id):
+        _notice_all(connection, found, [students.by_id(connection, student_id)], cause, grade)
+
+
+def notice_class(connection: Connection, found: AssignmentRow, cause: Cause) -> None:
+    if is_followed(connection, found.course_id):
+        _notice_all(connection, found, lock_holders(connection, found.seq), cause, None)
+
+
+def _notice_all(
+    connection: Connection,
+    found: AssignmentRow,
+    chosen: list[StudentRow],
+    cause: Cause,
+    grade: Json,
+) -> None:
+    everyone = list(of_students(connection, found, chosen))
+    platform_scores.notice(connection, found, everyone)
+    if keys := connection.scalars(_LISTENERS, {"course": found.course_id}).all():
+        for now in everyone:
+            _announce(connection, found, now, keys, cause, grade)
+
+
+def _announce(
+    connection: Connection,
+    found: AssignmentRow,
+    now: StudentStanding,
+    keys: Sequence[str],
+    cause: Cause,
+    grade: Json,
+) -> None:
     shown = reports.standing_report(found.outline, now.standing, reports.View(level="score"))
     standing = {name: shown[name] for name in ("status", "score", "max_score")}
     before = dict(now.copy.announced or {"revision": 0})
@@ -140,24 +171,17 @@ def notice(
         return
     standing["revision"] = revision + has_changed
     copies.change(connection, now.copy, announced=standing)
-    about = {"assignment_id": found.id, "student": now.student.name, "student_id": student_id}
+    about = {"assignment_id": found.id, "student": now.student.name, "student_id": now.student.id}
     own = grade or _newest_grade(connection, found, now)
     for key_id in keys:
         data = about | own | {"cause": cause, "standing": standing}
         deliveries.announce(connection, key_id, "grade.finished", data)
 
 
-def notice_class(connection: Connection, found: AssignmentRow, cause: Cause) -> None:
-    if is_followed(connection, found.course_id):
-        for copy in copies.of_assignment(connection, found, lock=True):
-            if copy.student_id:
-                notice(connection, found, copy.student_id, cause)
-
-
 def _newest_grade(connection: Connection, found: AssignmentRow, now: StudentStanding) -> Json:
     """Receivers expect a submission in each message, so a change by staff names the newest."""
-    asked = {"assignment": found.seq, "student": now.student.id}
-    if not (rows := connection.execute(_OWN_MARKED, asked).all()):
+    asked = {"assignment": found.seq, "students": [now.student.id]}
+    if not (rows := connection.execute(_MARKED, asked).all()):
         return dict.fromkeys(("submission_id", "version", "status", "score", "max_score"))
     row = rows[-1]
     marking = row.marking and Marking(**row.marking)

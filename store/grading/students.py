@@ -1,11 +1,11 @@
 """A student is one person with several names. This finds the one that a name means."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from core.base.errors import Refusal
 from core.grading.assignment import student_name
@@ -22,6 +22,8 @@ _NAMED = (
     .where(StudentName.course_id == bindparam("course"))
     .where(StudentName.name.in_(bindparam("names", expanding=True)))
 )
+_BY_ID = select(*COLUMNS).where(Student.id == bindparam("student"))
+_CHANGE = update(Student).where(Student.id == bindparam("student"))
 _HELD = _NAMED.with_for_update(read=True, of=Student)
 
 
@@ -71,6 +73,10 @@ def find(connection: Connection, course: CourseRules, name: str) -> StudentRow:
     raise Missing("student")
 
 
+def by_id(connection: Connection, student_id: str) -> StudentRow:
+    return StudentRow(*connection.execute(_BY_ID, {"student": student_id}).one())
+
+
 def admit(connection: Connection, course: CourseRules, name: str) -> StudentRow:
     """The student of this name, held. Only a course without a roster takes in a stranger."""
     if student := matching(connection, course, [name], hold=True).get(name):
@@ -90,21 +96,42 @@ def stranger(name: str, status: str = "unlisted") -> StudentRow:
 
 def add(connection: Connection, course: CourseRules, name: str, status: str) -> StudentRow | None:
     """None if another request has just taken the name."""
-    student = stranger(name, status)
-    if not add_names(connection, course, student.id, [student.name, student.id]) - {student.id}:
-        connection.execute(delete(StudentName).filter_by(student_id=student.id))
-        return None
-    connection.execute(insert_if_new(connection, Student), vars(student) | {"key_id": course.id})
-    return student
+    return add_all(connection, course, [name], status).get(name)
 
 
-def add_names(
-    connection: Connection, course: CourseRules, student_id: str, names: Collection[str]
-) -> set[str]:
-    """Returns those of them that nobody had."""
-    rows = [{"course_id": course.id, "name": name, "student_id": student_id} for name in names]
-    added = insert_if_new(connection, StudentName).returning(StudentName.name)
-    return set(connection.scalars(added, rows)) if rows else set()
+def add_all(
+    connection: Connection, course: CourseRules, names: Iterable[str], status: str
+) -> dict[str, StudentRow]:
+    """By each of these names that nobody had."""
+    new = {name: stranger(name, status) for name in names}
+    named = give_names(connection, course, [(each.name, each.id) for each in new.values()])
+    added = {name: each for name, each in new.items() if (each.name, each.id) in named}
+    give_names(connection, course, [(each.id, each.id) for each in added.values()])
+    if rows := [vars(each) | {"key_id": course.id} for each in added.values()]:
+        connection.execute(insert_if_new(connection, Student), rows)
+    return added
+
+
+def give_names(
+    connection: Connection, course: CourseRules, pairs: Iterable[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """Each pair is a name and a student's id. Returns those whose name nobody had."""
+    rows = [{"course_id": course.id, "name": name, "student_id": own} for name, own in pairs]
+    if not rows:
+        return set()
+    added = insert_if_new(connection, StudentName)
+    added = added.returning(StudentName.name, StudentName.student_id)
+    return {(name, own) for name, own in connection.execute(added, rows)}
+
+
+def save(connection: Connection, *changed: StudentRow) -> None:
+    """Stores their names, statuses and details."""
+    rows = [
+        {"student": each.id, "name": each.name, "status": each.status, "details": each.details}
+        for each in changed
+    ]
+    if rows:
+        connection.execute(_CHANGE, rows)
 
 
 def of_course(connection: Connection, course: CourseRules) -> list[StudentRow]:

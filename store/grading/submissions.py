@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Text, bindparam, func, insert, select
 
 from core.grading import standing
-from core.grading.assignment import Terms
+from core.grading.assignment import Item, Terms
 from core.grading.jobs import GRADE, SECONDS_PER_ANSWER
 from core.grading.marking import Sheet, Task
 from core.grading.standing import Work
@@ -151,8 +151,8 @@ def submit(
         }
         _check_room(connection, found, student.id, row["answers"])
         seq = connection.execute(_ADD, row).scalar_one()
-        sheet = sheet_of(connection, found, copy, row["answers"], carried, terms.penalty(moment))
-        _queue(connection, found, sheet, (seq, 1), student.id, most_queued)
+        answered = Answered(copy, row["answers"], carried, terms.penalty(moment))
+        _queue(connection, found, {(seq, 1): answered}, student.id, most_queued)
     return submission_id
 
 
@@ -235,56 +235,72 @@ def _grade_again(connection: Connection, found: AssignmentRow, which: Any) -> in
     by_seq = {copy["seq"]: CopyRow(**copy) for copy in connection.execute(needed).mappings()}
     by_student = {copy.student_id: copy for copy in by_seq.values()}
     extensions = copies.written_extensions(connection, found)
+    again = {}
     for row in rows:
-        penalty = copies.terms_of(found, by_student[row.student], extensions).penalty(
-            row.submitted_at
+        terms = copies.terms_of(found, by_student[row.student], extensions)
+        again[row.seq, row.number + 1] = Answered(
+            by_seq[row.copy_seq], row.answers, row.carried, terms.penalty(row.submitted_at)
         )
-        sheet = sheet_of(connection, found, by_seq[row.copy_seq], row.answers, row.carried, penalty)
-        _queue(connection, found, sheet, (row.seq, row.number + 1), "", _NO_LIMIT)
+    _queue(connection, found, again, "", _NO_LIMIT)
     return len(rows)
 
 
-def sheet_of(
-    connection: Connection,
-    found: AssignmentRow,
-    copy: CopyRow,
-    given: Mapping[str, Json],
-    carried: Collection[str] = (),
-    penalty: Fraction = Fraction(0),
-) -> Sheet:
-    names, items = copy.variant_names(found), found.outline.questions
-    lenient = [names[item.id] for item in items if item.accept_earlier and item.id in given]
+class Answered(NamedTuple):
+    copy: CopyRow
+    given: Mapping[str, Json]
+    carried: Collection[str] = ()
+    penalty: Fraction = Fraction(0)
+
+
+def sheets_of(
+    connection: Connection, found: AssignmentRow, answered: Collection[Answered]
+) -> list[Sheet]:
+    items = found.outline.questions
+    named = [(each, each.copy.variant_names(found)) for each in answered]
+    asked = [(i, names[i.id]) for each, names in named for i in items if i.id in each.given]
+    lenient = {name for item, name in asked if item.accept_earlier}
     earlier = assignments.variants(connection, found, lenient, "earlier")
-    wanted = [names[item.id] for item in items if item.id in given]
-    wanted += [name for forms in earlier.values() for name in forms or ()]
+    wanted = {name for _, name in asked}.union(*filter(None, earlier.values()))
     posed = assignments.variants(connection, found, wanted, "posed")
-    tasks = [
-        Task(
+
+    def task(item: Item, name: str, each: Answered) -> Task:
+        forms = [name, *(earlier.get(name) or ())] if item.id in each.given else []
+        return Task(
             id=item.id,
             points=item.points,
-            posed=posed.get(names[item.id], ""),
-            earlier=[posed[name] for name in earlier.get(names[item.id]) or ()],
-            answer=given.get(item.id),
-            carried=item.id in carried,
+            posed=posed.get(name, "") if forms else "",
+            earlier=[posed[form] for form in forms[1:]],
+            answer=each.given.get(item.id),
+            carried=item.id in each.carried,
         )
-        for item in items
+
+    return [
+        Sheet(tasks=[task(item, names[item.id], each) for item in items], penalty=each.penalty)
+        for each, names in named
     ]
-    return Sheet(tasks=tasks, penalty=penalty)
 
 
 def _queue(
     connection: Connection,
     found: AssignmentRow,
-    sheet: Sheet,
-    grade: tuple[int, int],
+    answered: Mapping[tuple[int, int], Answered],
     party: str,
     most_queued: int,
 ) -> None:
-    """`grade` is the submission's seq and the grade's number. The job belongs to the course."""
-    job_id, seconds, params = new_id(), SECONDS_PER_ANSWER * len(sheet.tasks), sheet.model_dump()
-    job = admission.NewJob(
-        GRADE.name, GRADE.version, params, "quick", seconds, lifetime=JOB_LIFETIME, party=party
-    )
-    admission.add_jobs(connection, found.course_id, {job_id: job}, most_queued)
-    row = {"submission_seq": grade[0], "number": grade[1], "version": found.version}
-    connection.execute(_ADD_GRADE, row | {"job_id": job_id, "status": "queued"})
+    """`answered` is by the submission's seq and the grade's number. The course owns the jobs."""
+    sheets, jobs, rows = sheets_of(connection, found, answered.values()), {}, []
+    for (seq, number), sheet in zip(answered, sheets, strict=True):
+        job_id, seconds = new_id(), SECONDS_PER_ANSWER * len(sheet.tasks)
+        jobs[job_id] = admission.NewJob(
+            GRADE.name,
+            GRADE.version,
+            sheet.model_dump(),
+            "quick",
+            seconds,
+            lifetime=JOB_LIFETIME,
+            party=party,
+        )
+        row = {"submission_seq": seq, "number": number, "version": found.version}
+        rows.append(row | {"job_id": job_id, "status": "queued"})
+    admission.add_jobs(connection, found.course_id, jobs, most_queued)
+    connection.execute(_ADD_GRADE, rows)

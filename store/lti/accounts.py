@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, exists, insert, select, update
 
 from core.base.errors import Refusal
 from core.grading.lti import Person
@@ -21,6 +21,22 @@ from store.lti import links
 from store.lti.platforms import PlatformRow
 from store.lti.tables import Account, Context
 from store.tables import Key
+
+_ACCOUNT = select(Account).where(
+    Account.context_seq == bindparam("context_seq"), Account.subject == bindparam("subject")
+)
+_ADD = insert(Account).returning(*Account.__table__.c)
+_CHANGE = update(Account).where(Account.seq == bindparam("account"))
+_ON_PLATFORM = (
+    select(Account.student_id)
+    .join(Context)
+    .where(Context.platform_id == bindparam("platform"), Context.course_id == bindparam("course"))
+    .limit(1)
+)
+_EARLIER = _ON_PLATFORM.where(
+    Account.subject == bindparam("subject"), Account.student_id.is_not(None)
+)
+_TAKEN = _ON_PLATFORM.where(Account.student_id == bindparam("student"))
 
 
 @dataclass(frozen=True)
@@ -42,8 +58,8 @@ class ClassList:
 
 def _account(connection: Connection, place: Place, person: Person) -> Any:
     this = {"context_seq": place.context_seq, "subject": person.subject}
-    known = connection.execute(select(Account).filter_by(**this)).first()
-    return known or connection.execute(insert(Account).values(this).returning(Account)).one()
+    known = connection.execute(_ACCOUNT, this).first()
+    return known or connection.execute(_ADD, this).one()
 
 
 def _student(
@@ -51,23 +67,14 @@ def _student(
 ) -> StudentRow:
     """Whom this account was before, or else the roster's entry that the platform vouches for."""
     course, vouched = place.course, person.vouched(place.platform.match_by)
-    on_platform = (
-        select(Account.student_id)
-        .join(Context)
-        .where(Context.platform_id == place.platform.id, Context.course_id == course.id)
-    )
-    earlier = on_platform.where(Account.subject == person.subject, Account.student_id.is_not(None))
-    student_id = account.student_id or connection.scalar(earlier.limit(1))
-    row = connection.execute(select(*students.COLUMNS).where(Student.id == student_id)).first()
-    named = students.matching(connection, course, vouched.values())
-
-    def is_free(entry: StudentRow) -> bool:
-        return not connection.scalar(on_platform.where(Account.student_id == entry.id).limit(1))
-
+    here = {"platform": place.platform.id, "course": course.id, "subject": person.subject}
+    student_id = account.student_id or connection.scalar(_EARLIER, here)
     # One who has no address keeps their own name through a course's being connected again.
     own_name = person.own_name(place.platform.id)
-    entries = (*named.values(), *students.matching(connection, course, [own_name]).values())
-    student = StudentRow(*row) if row else next(filter(is_free, entries), None)
+    entries = students.matching(connection, course, [*vouched.values(), own_name])
+    named = {name: entries[name] for name in vouched.values() if name in entries}
+    free = (e for e in entries.values() if not connection.scalar(_TAKEN, here | {"student": e.id}))
+    student = students.by_id(connection, student_id) if student_id else next(free, None)
     unknown = [name for name in vouched.values() if name not in named]
     for name in () if student else (*unknown, own_name, new_id()):
         if student := students.add(connection, course, name, "enrolled"):
@@ -76,17 +83,16 @@ def _student(
     if twin := next((each for each in named.values() if each.id != student.id), None):
         both = f"{student.name!r} and {twin.name!r} share an address or an id"
         notes.append(f"{both}; if they are one person, merge them")
-    if students.add_names(connection, course, student.id, unknown):
+    if students.give_names(connection, course, [(name, student.id) for name in unknown]):
         _notice_extensions(connection, course, student)
     told = {kind: name for kind, name in vouched.items() if name in unknown}
     details = told | ({"name": person.name} if person.name else {}) | (student.details or {})
     status = "enrolled" if student.status == "unlisted" else student.status
-    if (details, status) != (student.details, student.status):
-        changed = update(Student).where(Student.id == student.id)
-        connection.execute(changed.values(details=details, status=status))
+    if (changed := replace(student, details=details, status=status)) != student:
+        students.save(connection, changed)
     if account.student_id != student.id:
-        connection.execute(update(Account).filter_by(seq=account.seq).values(student_id=student.id))
-    return replace(student, details=details, status=status)
+        connection.execute(_CHANGE, {"account": account.seq, "student_id": student.id})
+    return changed
 
 
 def _notice_extensions(connection: Connection, course: CourseRules, student: StudentRow) -> None:
@@ -112,11 +118,10 @@ def admit(connection: Connection, place: Place, person: Person) -> Caller:
     if not (key_id := connection.scalar(select(Key.id).where(*fits))):
         courses.revoke(connection, Key.id == account.key_id)
         name = person.name or (student.name if student else person.own_name(place.platform.id))
-        key_id = keys.add(connection, keys.caller_of(connection, course_id), name, person.role)[
-            "id"
-        ]
+        maker = keys.caller_of(connection, course_id)
+        key_id = keys.add(connection, maker, name, person.role)["id"]
         courses.join(connection, course_id, key_id, student.id if student else None)
-        connection.execute(update(Account).filter_by(seq=account.seq).values(key_id=key_id))
+        connection.execute(_CHANGE, {"account": account.seq, "key_id": key_id})
     return keys.caller_of(connection, key_id)
 
 
@@ -149,7 +154,7 @@ def enrol(
             if student.id in listed or student.status == "dropped":
                 continue
             if drop_missing:
-                _set_status(connection, student, "dropped")
+                students.save(connection, replace(student, status="dropped"))
                 done.dropped += 1
             fate = "and was dropped" if drop_missing else "and stays in the course"
             done.notes.append(f"{student.name!r} is not on the platform's list, {fate}")
@@ -173,7 +178,7 @@ def _enrol_some(
         account = _account(connection, place, person)
         student = _student(connection, place, person, account, done.notes)
         if student.status == "dropped":
-            _set_status(connection, student, "enrolled")
+            students.save(connection, replace(student, status="enrolled"))
             done.notes.append(f"{student.name!r} had been dropped, and is enrolled again")
         listed.add(student.id)
         if account.student_id is None:
@@ -181,7 +186,3 @@ def _enrol_some(
     links.catch_up(connection, course.id, joined)
     done.added += len(listed - before)
     return listed
-
-
-def _set_status(connection: Connection, student: StudentRow, status: str) -> None:
-    connection.execute(update(Student).where(Student.id == student.id).values(status=status))

@@ -67,14 +67,10 @@ def catch_up(connection: Connection, course_id: str, student_ids: Collection[str
 
 
 def _catch_up(connection: Connection, assignment_seq: int, *whose: Any) -> None:
-    holders = select(*students.COLUMNS).join(Copy, Copy.student_id == Student.id)
-    holders = holders.where(Copy.assignment_seq == assignment_seq, *whose).order_by(Copy.seq)
-    rows = connection.execute(holders.with_for_update(of=Copy)).all()
+    holders = standings.lock_holders(connection, assignment_seq, *whose)
     # Read once the copies are locked, since an edit may have withheld the grades meanwhile.
     found = assignments.by_seq(connection, assignment_seq)
-    for row in rows:
-        now = standings.of_student(connection, found, StudentRow(*row))
-        scores.notice(connection, found, row.id, now.terms, now.standing)
+    scores.notice(connection, found, standings.of_students(connection, found, holders))
 
 
 def send_again(database: Database, found: AssignmentRow) -> int:

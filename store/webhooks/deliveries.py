@@ -35,6 +35,8 @@ SCORE_SPACING_SECONDS = 1.0
 LONGEST_OUTAGE_PAUSE = 600
 """For a score, so that it arrives soon after its platform is back."""
 _IS_DUE = Delivery.next_attempt_at <= Now()
+_ADD = insert(Delivery)
+_ADD_DUE = _ADD.values(status="pending", next_attempt_at=Now())
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,13 @@ def announce(connection: Connection, key_id: str, event: endpoints.Event, data: 
             payload = {"type": event, "timestamp": moment, "data": data}
             row = {"id": f"msg_{new_id()}", "webhook_seq": webhook_seq, "payload": payload}
             fresh = {"status": "pending", "next_attempt_at": now, "attempts": []}
-            connection.execute(insert(Delivery), row | fresh)
+            connection.execute(_ADD, row | fresh)
 
 
 def renew(connection: Connection, place: Mapping[str, Any], queued: Any, score: Json) -> None:
     """Sends a score to its `place`, unless `queued`, the locked delivery there, has it already."""
     if queued is None:
-        _add(connection, place, score, status="pending", next_attempt_at=Now())
+        _add(connection, place, score)
     elif queued.status == "withheld" or not _is_same(queued.payload, score):
         start_again(connection, queued, score)
 
@@ -99,8 +101,9 @@ def start_again(connection: Connection, queued: Any, score: Json) -> None:
 
 
 def _add(connection: Connection, place: Mapping[str, Any], score: Json, **state: Any) -> None:
-    row = {"id": f"msg_{new_id()}", "payload": score, "attempts": []}
-    connection.execute(insert(Delivery).values(**row, **place, **state))
+    """Unless `state` says otherwise, it is due now."""
+    row = {"id": f"msg_{new_id()}", "payload": score, "attempts": [], **place, **state}
+    connection.execute(_ADD if state else _ADD_DUE, row)
 
 
 def _is_same(payload: Json, other: Json) -> bool:

@@ -1,7 +1,7 @@
 """A grade is written exactly once, and outlives its job."""
 
 import pytest
-from sqlalchemy import delete, select
+from sqlalchemy import delete, event, select
 
 from core.grading.assignment import AssignmentDocument, Extension
 from core.grading.jobs import POSE, PoseParams
@@ -14,7 +14,7 @@ from linsep.settings import Settings
 from store import keys, queue, upkeep, workers
 from store.database import Database
 from store.errors import Conflict, QueueFull
-from store.grading import adjustments, assignments, courses, grades, rosters, submissions
+from store.grading import adjustments, assignments, courses, grades, rosters, standings, submissions
 from store.tables import Job, JobBody
 from store.webhooks import deliveries, endpoints
 
@@ -131,3 +131,29 @@ def test_each_change_of_a_standing_is_announced_once(database, submit):
         ("extension", 1, 2),
         ("override", 0, 3),
     ]
+
+
+def test_a_larger_class_takes_no_more_statements(database, submit, monkeypatch):
+    """Apart from one for each new key."""
+    course, statements = courses.chosen(database, ADMIN, None), []
+    event.listen(database.engine, "before_cursor_execute", lambda *of: statements.append(of[2]))
+
+    def counted(names):
+        roster = {name: {"email": f"{name}@example.edu"} for name in names}
+        statements.clear()
+        rosters.enrol(database, ADMIN, course, roster, new_keys=False, drop_missing=False)
+        enrolling = len(statements) - len(names)
+        for name in names:
+            submit(f"{name}@example.edu")
+        while queue.claim(database, "quick", "doomed", 60):
+            workers.release_workers(database, ["doomed"], "by SIGKILL")
+        statements.clear()
+        assert submissions.regrade(database, ADMIN, submit.assignment) >= len(names)
+        listed = standings.of_class(database, assignments.get(database, ADMIN, submit.assignment))
+        assert [each.standing.submissions for each in listed] == [1] * len(listed)
+        return enrolling, len(statements), len(listed)
+
+    few, many = counted("ab"), counted("cdefg")
+    assert (few[:2], few[2], many[2]) == (many[:2], 2, 7)
+    monkeypatch.setattr(standings, "READ_AT_ONCE", 3)
+    assert counted("hi")[2] == 9
