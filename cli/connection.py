@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -33,16 +34,17 @@ def path_of(resource: str, item: str) -> str:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
     """Gives a function of the share done and a note. It draws only on a terminal, to stderr."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
     note = TextColumn("{task.fields[note]}", markup=False)
     columns = (label, BarColumn(), TaskProgressColumn(), note)
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=1, note="")
         yield lambda done, text: bar.update(task, completed=done, note=text)
 
@@ -51,8 +53,9 @@ def follow(client: "linsep.Client", job: "linsep.Job", title: str = "") -> "lins
     """Wait with a progress bar, and raise unless it succeeds. Ctrl-C leaves the job running."""
     where = f"{job.id} --url {shlex.quote(client.http.url)}"
     try:
-        with progress_bar(title or job.kind) as show:
-            job = client.wait(job, on_progress=lambda now: show(now.progress, _note(now)))
+        if not job.ended:
+            with progress_bar(title or job.kind) as show:
+                job = client.wait(job, on_progress=lambda now: show(now.progress, _note(now)))
     except KeyboardInterrupt:
         raise CommandError(
             f"the job goes on. Pick it up with `linsep jobs wait {where}`, "

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pydantic import ValidationError
 
-from cli.backends import LocalBackend
 from core.base.documents import read_document
 from core.base.errors import Refusal
 from core.base.values import Strict, faults_of
@@ -55,6 +54,7 @@ def read_assignment(file: Path, upload: Callable[[Path], str]) -> dict[str, Any]
 
 
 def local_assignment(file: Path, seed: str | None) -> "LocalAssignment":
+    from cli.local import LocalBackend
     from core.grading.local import LocalAssignment
 
     local = LocalBackend()

@@ -34,6 +34,8 @@ def main() -> None:
     # takes a quarter of their time. Its last sweep, at exit, frees nothing that matters.
     gc.set_threshold(10_000, 3, 3)
     atexit.register(gc.freeze)
+    # httpx imports a command line of its own, with rich and Pygments, unless that fails.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         app()
     except Exception as error:

@@ -1,5 +1,6 @@
 """Answers for people, or as JSON for scripts. Users' text never reaches the terminal as codes."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -19,7 +20,6 @@ def plain(text: object) -> str:
 
 
 def show(answer: Mapping[str, Any], as_json: bool) -> None:
-
     if as_json:
         print(codec.dumps(answer, indent=2))
         return
@@ -40,7 +40,6 @@ def field_lines(answer: Mapping[str, Any]) -> list[str]:
 
 
 def table(items: Iterable[Mapping[str, Any]], columns: Sequence[str], as_json: bool) -> None:
-
     print(codec.dumps(list(items), indent=2) if as_json else "\n".join(_tabulated(items, columns)))
 
 
@@ -99,7 +98,9 @@ def _fields(
         label = prefix + plain(name)
         if value is None or value == []:
             continue
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and value.keys() == {"value", "standard_error"}:
+            yield label, _with_error(float(value["value"]), float(value["standard_error"]))
+        elif isinstance(value, Mapping):
             yield from _fields(value, f"{label}.", whole=whole)
         elif not isinstance(value, list) or len(_text(value)) <= _WIDTH:
             yield label, _text(value)
@@ -109,6 +110,16 @@ def _fields(
             yield from ((label if at == 0 else "", _text(item)) for at, item in enumerate(value))
         else:
             yield label, f"({len(value)} entries; see --json)"
+
+
+def _with_error(value: float, error: float) -> str:
+    """An estimate, rounded to the second digit of its standard error."""
+    if not error:
+        return _text(value)
+    places = 1 - math.floor(math.log10(error))
+    about, within = (Decimal(repr(round(each, places))).normalize() for each in (value, error))
+    form = f",.{max(places, 0)}f" if abs(value) < 1e15 else "e"
+    return f"{about:{form}} ± {within:{form}}"
 
 
 def _text(value: Any) -> str:

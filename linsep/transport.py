@@ -1,5 +1,6 @@
 """HTTP for the client: retries that are safe, and problem documents as exceptions."""
 
+import ssl
 import time
 import uuid
 from collections.abc import Mapping
@@ -40,7 +41,12 @@ class Transport:
     def __init__(self, url: str, key: str, retries: int) -> None:
         self.url, self._retries = url.rstrip("/"), retries
         headers = {"Authorization": f"Bearer {key.strip()}"}
-        self._http = httpx.Client(base_url=self.url, headers=headers, timeout=TIMEOUT)
+        # Plain HTTP has no use for the authorities' certificates, which are slow to load.
+        is_plain = self.url.startswith("http://")
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True
+        self._http = httpx.Client(
+            base_url=self.url, headers=headers, timeout=TIMEOUT, verify=verify
+        )
 
     def close(self) -> None:
         self._http.close()

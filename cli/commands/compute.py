@@ -4,11 +4,12 @@ import random
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from cli import output
+from cli.backends import Backend, ServiceBackend
 from cli.errors import CommandError, Exit
 from cli.options import (
     AsJson,
@@ -24,9 +25,6 @@ from cli.options import (
 )
 from core.base.errors import Refusal
 from linsep import codec
-
-if TYPE_CHECKING:
-    from cli.backends import Backend
 
 app = typer.Typer()
 PANEL = "Computing, here or with --url"
@@ -207,15 +205,18 @@ def ledger(
 
 def _prepare(
     url: str | None, data_dir: Path | None, plot: Path | None, view: str | None
-) -> tuple["Backend", Callable[[], None]]:
+) -> tuple[Backend, Callable[[], None]]:
     """Where to run, and what draws the plot. Call that last, so that its failure loses nothing."""
-    from cli.backends import LocalBackend, ServiceBackend
-
     if view and not plot:
         raise CommandError("--view needs --plot FILE", Exit.BAD_INPUT)
     if plot and plot.suffix.lower() not in (".svg", ".png"):
         raise CommandError("--plot takes a file that ends in .svg or .png", Exit.BAD_INPUT)
-    backend: Backend = ServiceBackend(url, data_dir) if url else LocalBackend()
+    if url:
+        backend: Backend = ServiceBackend(url, data_dir)
+    else:
+        from cli.local import LocalBackend
+
+        backend = LocalBackend()
 
     def draw() -> None:
         if plot:
@@ -256,7 +257,7 @@ def _subject(function: str) -> dict[str, str]:
     return {"expression": f"x1 {function} x2" if is_gate else function}
 
 
-def _dataset(backend: "Backend", given: str, labels: Path | None, options: dict[str, Any]) -> str:
+def _dataset(backend: Backend, given: str, labels: Path | None, options: dict[str, Any]) -> str:
     """Anything that exists, or is not shaped like a name or an id, is taken for a file."""
     if re.fullmatch("[a-z0-9-]+", given) and not Path(given).is_file():
         return given
@@ -274,7 +275,6 @@ def _dataset(backend: "Backend", given: str, labels: Path | None, options: dict[
 
 
 def _value(name: str, text: str) -> Any:
-
     if name == "hidden" and not text.startswith("["):
         text = f"[{text}]"
     try:

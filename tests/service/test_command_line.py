@@ -2,11 +2,13 @@ import json
 import signal
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from cli import output
 from cli.errors import CommandError
 from tests.commands import call, environment_of, invoke, words
 from tests.harness import LINSEP, clean_environment, eventually, linsep
@@ -60,6 +62,49 @@ def test_hidden_layers_need_no_brackets(remote, api, typed, widths):
         env=remote,
     )
     assert api.get("/v1/jobs").json()["items"][0]["params"]["model"]["hidden"] == widths
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "shown"),
+    [
+        (17_791_712_345_678, 264_165_000_000, "17,790,000,000,000 ± 260,000,000,000"),
+        (0.0318712, 0.000346693, "0.03187 ± 0.00035"),
+        (1.44130531e17, 9.87e14, "1.4413e+17 ± 9.9e+14"),
+        (104, 0, "104"),
+    ],
+)
+def test_an_estimate_is_rounded_to_its_error(value, error, shown, capsys):
+    output.show({"count": {"value": value, "standard_error": error}}, as_json=False)
+    assert capsys.readouterr().out == f"count  {shown}\n"
+
+
+def test_a_command_that_uses_a_service_loads_no_slow_library(remote):
+    job = "kind: threshold.count\nparams: {n: 2}"
+    env = clean_environment() | remote | {"PYTHONPROFILEIMPORTTIME": "1"}
+    ran = subprocess.run(
+        [LINSEP, "run", "-"], input=job, env=env, capture_output=True, text=True, check=True
+    )
+    loaded = {line[-1] for line in words(ran.stderr)}
+    assert "httpx" in loaded and loaded.isdisjoint({"numpy", "rich.console"})
+
+
+def test_a_platform_is_added_and_changed(service):
+    def platforms(*arguments):
+        return call("platforms", *arguments, env=environment_of(service.admin))
+
+    site = "https://lms.example.edu"
+    given = {"issuer": site, "client_id": uuid.uuid4().hex}
+    given |= {f"{part}_url": f"{site}/{part}" for part in ("login", "token", "keys")}
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    made = platforms("add", "LMS", *options, "--deployment-id=1", "--deployment-id=2").strip()
+    added = json.loads(platforms("show", made, "--json"))
+    assert added == added | given | {"deployment_ids": ["1", "2"], "match_by": ["email"]}
+    platforms("change", made, "--name=New", "--deployment-id=3", "--match-by=none")
+    changed = added | {"name": "New", "deployment_ids": ["3"], "match_by": []}
+    assert json.loads(platforms("show", made, "--json")) == changed
+    with pytest.raises(CommandError, match="should start with https://"):
+        platforms("change", made, "--keys-url=http://lms.example.edu/keys")
+    platforms("delete", made)
 
 
 def test_steps_and_curves_are_printed_as_tables():
