@@ -10,9 +10,10 @@ import secrets
 from urllib.parse import urlencode
 
 import httpx
-from flask import Response, current_app, request
+from flask import Response, request
 from flask_openapi import APIBlueprint
 
+from api import page
 from api.auth import LAUNCH_HEADER
 from api.lti import id_tokens, pages, registration
 from api.lti.pages import AGAIN, TELL_ADMIN, Refused
@@ -171,7 +172,7 @@ def embedded_page() -> Reply:
         pages.open_to(platforms.get(database(), request.args.get("platform", "")).own_origins)
     except Missing:
         raise Refused("This platform is not registered.", TELL_ADMIN, 404) from None
-    return current_app.send_static_file("index.html")
+    return page.index()
 
 
 @blueprint.get("/lti/register/<secret>")

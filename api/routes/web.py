@@ -1,9 +1,9 @@
 """The web page, which is static and calls `/v1`, and its sign-in."""
 
-from flask import Response, current_app, request
+from flask import Response, request
 from flask_openapi import APIBlueprint
 
-from api import auth
+from api import auth, page
 from api.problems import Problem
 from api.schemas import Reply
 from api.service import database
@@ -21,8 +21,11 @@ class SignIn(Strict):
 
 
 @blueprint.get("/")
-def page() -> Reply:
-    return current_app.send_static_file("index.html")
+def index() -> Reply:
+    return page.index()
+
+
+blueprint.add_url_rule("/static-<asked_version>/<path:name>", view_func=page.file)
 
 
 @blueprint.post("/session")

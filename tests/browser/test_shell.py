@@ -15,7 +15,8 @@ def shown(page, script):
     """Puts what the script builds from the shell's modules on the page."""
     page.evaluate(
         """async (names) => {
-          const modules = names.map((name) => import(`./static/shell/${name}.js`));
+          const main = document.querySelector("script").src;
+          const modules = names.map((name) => import(new URL(`shell/${name}.js`, main)));
           const shell = Object.assign({}, ...(await Promise.all(modules)));
           shell.fill(document.querySelector("main"), shell.el("h1", {}, "Trial"), await (SCRIPT));
         }""".replace("SCRIPT", script),
