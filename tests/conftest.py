@@ -77,6 +77,9 @@ def api(service):
     """A client of the shared service, with a user key that owns nothing yet."""
     with service.key() as client:
         yield client
+        # A count that a failed test left behind would slow every later one.
+        for job in client.get("/v1/jobs?status=queued&status=running").json().get("items", ()):
+            client.post(f"/v1/jobs/{job['id']}/cancel")
 
 
 @pytest.fixture(scope="session")

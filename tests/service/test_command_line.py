@@ -246,7 +246,11 @@ def test_with_a_url_they_go_through_the_queue_and_give_the_same(remote, api, flo
 
 def test_ctrl_c_says_how_to_pick_the_job_up(remote, api):
     command = subprocess.Popen(
-        [LINSEP, "count", "10"], env=clean_environment() | remote, stderr=subprocess.PIPE, text=True
+        [LINSEP, "count", "10"],
+        env=clean_environment() | remote,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # `make test &` ignores it
     )
     job = eventually(lambda: api.get("/v1/jobs").json()["items"])[0]
     api.job(job, wait=2)
