@@ -1,4 +1,4 @@
-"""The jobs behind an assignment and a submission. Users cannot submit them by name."""
+"""The jobs behind an assignment and a submission."""
 
 from contextlib import suppress
 from typing import Any
@@ -25,21 +25,19 @@ from core.grading.roster import read_roster
 from core.grading.variants import Posed, Poser, Recipe, outline_of, pointing_at
 from core.jobs import attachments, steps
 from core.jobs.catalogue import offered_kind
-from core.jobs.kind import AnyKind, Kind
+from core.jobs.kind import AnyKind, HiddenKind
 from linsep import codec
 from linsep.codec import Json
 
 SECONDS_PER_ANSWER, SECONDS_PER_CHARACTER = 0.002, 1e-6
 
 
-class Grade(Kind[Sheet]):
+class Grade(HiddenKind[Sheet]):
     """Grades one student's answers."""
 
     name = "grade"
     params = Sheet
     results = (Marking,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: Sheet, inputs: Inputs) -> float:
         return SECONDS_PER_ANSWER * len(params.tasks)
@@ -52,14 +50,12 @@ class Readabilities(Output):
     questions: list[Readability]
 
 
-class CheckReadability(Kind[Sheet]):
+class CheckReadability(HiddenKind[Sheet]):
     """Reads one student's answers, and judges none."""
 
     name = "grade.readability"
     params = Sheet
     results = (Readabilities,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: Sheet, inputs: Inputs) -> float:
         return SECONDS_PER_ANSWER * len(params.tasks)
@@ -77,14 +73,12 @@ class Presentations(Output):
     variants: dict[str, dict[str, Any]]
 
 
-class Present(Kind[StoredVariants]):
+class Present(HiddenKind[StoredVariants]):
     """Makes the display and the form of variants that were stored without them."""
 
     name = "grade.present"
     params = StoredVariants
     results = (Presentations,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: StoredVariants, inputs: Inputs) -> float:
         return SECONDS_PER_ANSWER * len(params.posed)
@@ -108,14 +102,12 @@ class SortedAnswers(Output):
     notes: list[str]
 
 
-class ReadAnswers(Kind[AnswersFile]):
+class ReadAnswers(HiddenKind[AnswersFile]):
     """Reads a file of answers that is too long for the API to read."""
 
     name = "grade.read"
     params = AnswersFile
     results = (SortedAnswers,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: AnswersFile, inputs: Inputs) -> float:
         return SECONDS_PER_CHARACTER * len(params.text)
@@ -137,14 +129,12 @@ class ListedStudents(Output):
     notes: list[str]
 
 
-class ReadRoster(Kind[RosterFile]):
+class ReadRoster(HiddenKind[RosterFile]):
     """Reads the attached class list."""
 
     name = "grade.roster"
     params = RosterFile
     results = (ListedStudents,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: RosterFile, inputs: Inputs) -> float:
         return SECONDS_PER_CHARACTER * params.size
@@ -185,14 +175,12 @@ def checked_job(job: JobToRun) -> tuple[AnyKind, Strict]:
         return kind, kind.params.model_validate(job.params)
 
 
-class PoseQuestions(Kind[PoseParams]):
+class PoseQuestions(HiddenKind[PoseParams]):
     """Draws an assignment's variants, and checks that each can be solved."""
 
     name = "grade.pose"
     params = PoseParams
     results = (PosedVariants,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: PoseParams, inputs: Inputs) -> float:
         return 0.003 * sum(i.slots for i in outline_of(params.document, params.seed).questions)

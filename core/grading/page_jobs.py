@@ -1,11 +1,11 @@
-"""The jobs behind a sheet's editor and its typeset copy. Users cannot submit them by name."""
+"""The jobs behind a sheet's editor and its typeset copy."""
 
 from typing import Any
 
 from core.base.context import Context, Inputs
 from core.base.values import Output, Strict
 from core.grading import editing
-from core.jobs.kind import Kind
+from core.jobs.kind import HiddenKind
 from linsep import codec
 
 SECONDS_PER_CHARACTER = 1e-5
@@ -21,14 +21,12 @@ class Trees(Output):
     lines: list[Any]
 
 
-class Typeset(Kind[Texts]):
+class Typeset(HiddenKind[Texts]):
     """Typesets Markdown."""
 
     name = "grade.typeset"
     params = Texts
     results = (Trees,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: Texts, inputs: Inputs) -> float:
         return SECONDS_PER_CHARACTER * sum(map(len, (*params.blocks, *params.lines)))
@@ -56,14 +54,12 @@ class SheetParts(Output):
     """The whole, as the JSON text that `POST /v1/assignments` takes."""
 
 
-class ReadSheet(Kind[SheetText]):
+class ReadSheet(HiddenKind[SheetText]):
     """Reads an assignment's text, and does not check it."""
 
     name = "grade.sheet"
     params = SheetText
     results = (SheetParts,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: SheetText, inputs: Inputs) -> float:
         return SECONDS_PER_CHARACTER * len(params.text)
@@ -83,14 +79,12 @@ class SheetFile(Output):
     text: str
 
 
-class WriteSheet(Kind[WrittenSheet]):
+class WriteSheet(HiddenKind[WrittenSheet]):
     """Writes an assignment as YAML."""
 
     name = "grade.yaml"
     params = WrittenSheet
     results = (SheetFile,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: WrittenSheet, inputs: Inputs) -> float:
         return SECONDS_PER_CHARACTER * len(params.document)

@@ -39,7 +39,7 @@ KINDS: Mapping[str, AnyKind] = _Catalogue()
 
 
 def offered() -> list[AnyKind]:
-    """A kind without examples serves a route, and cannot be submitted."""
+    """Those that users can submit: all but the hidden ones."""
     return [kind for kind in KINDS.values() if kind.examples]
 
 

@@ -28,7 +28,7 @@ class Kind(ABC, Generic[Params]):
     examples: ClassVar[Mapping[str, Json]]
     """Parameters by title. Each must run as it stands, within a second or so."""
     slow_lane: ClassVar[Lane] = "count"
-    """Where the job goes if it is not quick. Work that a request waits for goes to `bulk`."""
+    """Where the job goes if it is not quick."""
     version: ClassVar[int] = 1
     """Raise it when results or shards change their meaning, so that old ones are not reused."""
 
@@ -54,6 +54,13 @@ class Kind(ABC, Generic[Params]):
     def reusable(self, params: Params) -> bool:
         """Whether the parameters alone decide the result, so that any key may be given it."""
         return False
+
+
+class HiddenKind(Kind[Params]):
+    """The work behind a route. It has no examples, so users cannot submit it by name."""
+
+    examples = {}
+    slow_lane = "bulk"
 
 
 class Enumeration(Kind[Params]):

@@ -1,11 +1,11 @@
-"""The work behind `GET /v1/models/{id}/model.onnx`. It cannot be submitted as a job."""
+"""The work behind `GET /v1/models/{id}/model.onnx`."""
 
 import base64
 
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Output, Strict
-from core.jobs.kind import Kind
+from core.jobs.kind import HiddenKind
 from core.learning.model import Model
 
 TYPES = ("perceptron", "mlp", "lenet")
@@ -21,14 +21,12 @@ class OnnxFile(Output):
     """In base64."""
 
 
-class ModelOnnx(Kind[OnnxParams]):
+class ModelOnnx(HiddenKind[OnnxParams]):
     """Exports a stored model as ONNX."""
 
     name = "model.onnx"
     params = OnnxParams
     results = (OnnxFile,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: OnnxParams, inputs: Inputs) -> float:
         if (summary := inputs.summary("model", params.model)) is None:

@@ -1,11 +1,11 @@
-"""The work behind `GET /v1/jobs/{id}/plot.svg` and `plot.png`. It cannot be submitted as a job."""
+"""The work behind `GET /v1/jobs/{id}/plot.svg` and `plot.png`."""
 
 import base64
 from typing import Any, Literal
 
 from core.base.context import Context, Inputs
 from core.base.values import Output, Strict
-from core.jobs.kind import Kind
+from core.jobs.kind import HiddenKind
 
 FileType = Literal["svg", "png"]
 _USUAL_SECONDS = 0.3
@@ -27,14 +27,12 @@ class PlotFile(Output):
     """In base64."""
 
 
-class Plot(Kind[PlotParams]):
+class Plot(HiddenKind[PlotParams]):
     """Draws one view of a finished job."""
 
     name = "plot"
     params = PlotParams
     results = (PlotFile,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: PlotParams, inputs: Inputs) -> float:
         return _USUAL_SECONDS

@@ -1,4 +1,4 @@
-"""The work behind `POST /v1/models/{id}/predict`. It cannot be submitted as a job."""
+"""The work behind `POST /v1/models/{id}/predict`."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from core.data.files.options import ReadOptions
 from core.data.inline import RawRows
 from core.data.matching import Unseen, values_for
 from core.jobs import attachments
-from core.jobs.kind import Kind
+from core.jobs.kind import HiddenKind
 from core.learning.images.framing import Framing
 from core.learning.learner import Session
 from core.learning.model import Model, stored_pipeline
@@ -60,14 +60,12 @@ class Predictions(Output):
     """Rows of the file that were left out, such as titles."""
 
 
-class Predict(Kind[PredictParams]):
+class Predict(HiddenKind[PredictParams]):
     """Applies a stored model to new rows."""
 
     name = "predict"
     params = PredictParams
     results = (Predictions,)
-    examples = {}
-    slow_lane = "quick"
 
     def cost(self, params: PredictParams, inputs: Inputs) -> float:
         if (summary := inputs.summary("model", params.model)) is None:

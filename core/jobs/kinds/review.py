@@ -1,9 +1,9 @@
-"""Checks a request for jobs that would take the API too long. It cannot be submitted as a job."""
+"""Checks a request for jobs that would take the API too long."""
 
 from core.base.context import Context, Inputs
 from core.base.values import Fault, Output, Strict
 from core.jobs import attachments
-from core.jobs.kind import Kind, Lane
+from core.jobs.kind import HiddenKind, Lane
 
 _BYTES_PER_SECOND = 5e6
 
@@ -39,13 +39,12 @@ class Verdict(Output):
     faults: list[Fault] = []
 
 
-class Review(Kind[ReviewParams]):
+class Review(HiddenKind[ReviewParams]):
     """Validates the jobs in a request, and estimates their cost."""
 
     name = "review"
     params = ReviewParams
     results = (Verdict,)
-    examples = {}
 
     def cost(self, params: ReviewParams, inputs: Inputs) -> float:
         return params.size / _BYTES_PER_SECOND

@@ -1,4 +1,4 @@
-"""The work behind `POST /v1/datasets`. It cannot be submitted as a job."""
+"""The work behind `POST /v1/datasets`."""
 
 from core.base.artifacts import Artifact
 from core.base.context import Context, Inputs
@@ -6,7 +6,7 @@ from core.base.values import Output, Strict
 from core.data.dataset import preview
 from core.data.files.options import ReadOptions
 from core.jobs import attachments
-from core.jobs.kind import Kind
+from core.jobs.kind import HiddenKind
 
 _BYTES_PER_SECOND = 20e6
 
@@ -24,13 +24,12 @@ class Uploaded(Output):
     dataset_id: str
 
 
-class Upload(Kind[UploadParams]):
+class Upload(HiddenKind[UploadParams]):
     """Reads a file, and stores it as a data set."""
 
     name = "upload"
     params = UploadParams
     results = (Uploaded,)
-    examples = {}
 
     def cost(self, params: UploadParams, inputs: Inputs) -> float:
         return params.size / _BYTES_PER_SECOND
