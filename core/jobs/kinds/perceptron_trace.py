@@ -8,8 +8,7 @@ from pydantic import ConfigDict, Field
 from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Output
-from core.data.cells import quoted
-from core.data.dataset import MAX_CLASSES, Label, labels_from_json
+from core.data.dataset import MAX_CLASSES, Label
 from core.data.inline import RawCell
 from core.data.source import DatasetSource, describe, load_exact
 from core.exact.reader import Exact
@@ -22,6 +21,8 @@ from core.learning.perceptron.trace import (
     Replay,
     Step,
     TraceCycle,
+    both_classes,
+    listed_classes,
     pose,
     settle,
     starting_weights,
@@ -110,7 +111,7 @@ class PerceptronTrace(Kind[TraceParams]):
 
     def cost(self, params: TraceParams, inputs: Inputs) -> float:
         data = describe(params.dataset, inputs, "dataset")
-        classes, features = _classes(params, data.classes), len(data.features)
+        classes, features = listed_classes(data.classes, params.classes), len(data.features)
         conventions = settle(params, classes, data.rows)
         start = starting_weights(params.start, conventions, features, len(classes))
         weights = len(start) * (features + 1)
@@ -129,10 +130,8 @@ class PerceptronTrace(Kind[TraceParams]):
 
     def run(self, params: TraceParams, context: Context) -> TraceResult:
         data = load_exact(params.dataset, context, "dataset", any_classes=True)
-        classes = _classes(params, data.classes)
-        names: list[Label | None] = list(classes)
-        if len(classes) == 1:
-            names.insert(not data.positive[0], _opposite(classes[0], params.labels))
+        classes = listed_classes(data.classes, params.classes)
+        names = both_classes(classes, any(data.positive), params.labels)
         indices = {label: index for index, label in enumerate(names)}
         labels = [indices[label] for label in data.labels]
         problem = pose(data.rows, labels, classes, params, params.start)
@@ -166,25 +165,6 @@ class PerceptronTrace(Kind[TraceParams]):
             points=list(points) if is_small else None,
             conventions=problem.conventions,
         )
-
-
-def _classes(params: TraceParams, found: Sequence[Label]) -> Sequence[Label]:
-    if not found:
-        raise Refusal("the labels are measurements, and a perceptron needs classes", "dataset")
-    if params.classes is None:
-        return found
-    listed = labels_from_json(params.classes)
-    if None in params.classes or len(set(listed)) < len(listed) or set(found) - set(listed):
-        raise Refusal(f"list each label once; the data set has {quoted(found)}", "classes")
-    return listed
-
-
-def _opposite(label: Label, coding: str) -> Label | None:
-    """The class that is absent from a data set with one label, if it has an evident name."""
-    if isinstance(label, bool):
-        return not label
-    opposites: dict[Label, Label] = {0: 1, -1: 1, 1: -1 if coding == "-1/1" else 0}
-    return opposites.get(label)
 
 
 def _weights_and_bias(weights: Weights, conventions: TraceConventions) -> dict[str, Any]:
