@@ -88,9 +88,8 @@ class PointsDraw(Strict):
             raise Refusal("there are not that many different points between low and high")
         points: dict[tuple[int, ...], None] = {}
         while len(points) < self.rows:
-            points[tuple(_between(random, self.low, self.high) for _ in range(self.features))] = (
-                None
-            )
+            point = tuple(_between(random, self.low, self.high) for _ in range(self.features))
+            points[point] = None
         weights = [_between(random, -3, 3) for _ in range(self.features)]
         nets = [net_input(weights, point) for point in points]
         bar = nets[_between(random, 0, self.rows - 1)]

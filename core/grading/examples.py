@@ -13,6 +13,7 @@ from core.data.inline import InlineDataset
 from core.data.source import DatasetSource, ExactDataset
 from core.grading import display, sentences, spelling
 from core.grading.question import Question, Table
+from core.jobs.local import MemoryContext
 from core.threshold.expressions import parse_expression
 from core.threshold.proofs import LabelledPoints, TableRows
 from linsep.codec import Json
@@ -45,8 +46,6 @@ def written_out(dataset: DatasetSource, context: Context, *, exact: bool) -> Jso
 
 def exact_rows(dataset: DatasetSource, *, any_classes: bool = False) -> ExactDataset:
     """Of a data set that is `written_out`, and so needs no store."""
-    from core.jobs.local import MemoryContext
-
     return source.load_exact(dataset, MemoryContext(), "dataset", any_classes=any_classes)
 
 

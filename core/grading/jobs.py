@@ -26,6 +26,7 @@ from core.grading.variants import Posed, Poser, Recipe, outline_of, pointing_at
 from core.jobs import attachments, steps
 from core.jobs.catalogue import offered_kind
 from core.jobs.kind import AnyKind, HiddenKind
+from core.jobs.local import MemoryContext, run_job
 from linsep import codec
 from linsep.codec import Json
 
@@ -208,8 +209,6 @@ class PoseQuestions(HiddenKind[PoseParams]):
 
 
 def _quick_result(job: JobToRun, context: Context) -> Json:
-    from core.jobs.local import MemoryContext, run_job
-
     class ReadOnlyContext(MemoryContext):
         """Reads the instructor's data sets, but keeps what the job lists or trains to itself."""
 

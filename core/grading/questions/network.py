@@ -94,7 +94,12 @@ class NetworkQuestion(Question):
         return self.activations or [self.conventions.activation] * (len(self.shape) - 1)
 
     @property
-    def _low(self) -> int:
+    def _low_input(self) -> int:
+        """The value of a Boolean input that is false."""
+        return -1 if self.over == "-1/1" else 0
+
+    @property
+    def _low_output(self) -> int:
         return LOW.get(self._activations[-1], 0)
 
     def settle(self, context: Context) -> Self:
@@ -110,8 +115,8 @@ class NetworkQuestion(Question):
         blocks: list[display.Block] = [expression_block(self.expression)] if self.expression else []
         if self.truth_table:
             tables = [self.truth_table] if isinstance(self.truth_table, str) else self.truth_table
-            low = -(self.over == "-1/1")
-            blocks.append(display.truth_table(self._names[0], tables, low, self._low))
+            lows = self._low_input, self._low_output
+            blocks.append(display.truth_table(self._names[0], tables, *lows))
         return blocks + display.empty_network(self._names, self._activations)
 
     def rules(self, shown: Json) -> list[str]:
@@ -171,10 +176,10 @@ class NetworkQuestion(Question):
         return circuit
 
     def _point(self, row: int) -> list[Rational]:
-        return [bit or -(self.over == "-1/1") for bit in row_inputs(row, self.shape[0])]
+        return [bit or self._low_input for bit in row_inputs(row, self.shape[0])]
 
     def _values(self, circuit: Circuit) -> list[list[Number]]:
-        axes = boolean_axes(self.shape[0], -(self.over == "-1/1"))
+        axes = boolean_axes(self.shape[0], self._low_input)
         return [column.values() for column in GridPlan(circuit, axes).run()]
 
     @cached_property
@@ -185,7 +190,7 @@ class NetworkQuestion(Question):
         tables = [given] if isinstance(given, str) else given
         if list(map(len, tables)) != [2 ** self.shape[0]] * self.shape[-1]:
             raise Refusal("should match the function's numbers of inputs and outputs", "shape")
-        return [[{"1": 1, "0": self._low}.get(bit) for bit in table] for table in tables]
+        return [[{"1": 1, "0": self._low_output}.get(bit) for bit in table] for table in tables]
 
     def _boolean_miss(self, circuit: Circuit) -> Miss | None:
         for got, wanted in zip(self._values(circuit), self._columns, strict=True):
@@ -201,7 +206,7 @@ class NetworkQuestion(Question):
         lines: list[str] = []
         if self.fires_when:
             fires = smt.condition(self.fires_when, inputs, "fires_when")
-            outputs = [f"(ite {fires} 1.0 {smt.literal(self._low)})"]
+            outputs = [f"(ite {fires} 1.0 {smt.literal(self._low_output)})"]
         else:
             lines, outputs = smt.define(self._reference, "r")
         if self.assume:
@@ -242,7 +247,7 @@ class NetworkQuestion(Question):
     def _demands(self, layers: list[list[list[str]]], row: int) -> list[str]:
         """What one row asks of the unknown weights, each unit's threshold first."""
         firing = ["true" if x == 1 else "false" for x in self._point(row)]
-        low, lines = -(self.over == "-1/1"), []
+        low, lines = self._low_input, []
         for layer, activation in zip(layers, self._activations, strict=True):
             for threshold, *weights in layer:
                 terms = zip(firing, weights, strict=True)

@@ -159,13 +159,11 @@ class NumberQuestion(OfJob, WithTolerance):
         # Whether `1,414` is refused cannot turn on the value, or guesses in that form were free.
         # Where only the exact value counts, nobody hits it by a reading that they did not mean.
         is_exact = not self.tolerance and not self.relative_tolerance
-        return [
-            [reading.quantity(cell, field, self.unit, notation) for notation in notations]
-            for field, cell in cells.items()
-            for notations in [
-                (ANSWER, _DECIMAL_COMMA) if is_exact and "," in str(cell) else (PARAMETER,)
-            ]
-        ]
+        readings = []
+        for field, cell in cells.items():
+            notations = (ANSWER, _DECIMAL_COMMA) if is_exact and "," in str(cell) else (PARAMETER,)
+            readings.append([reading.quantity(cell, field, self.unit, each) for each in notations])
+        return readings
 
     def judge(self, given: list[list[Quantity]], context: Context) -> Verdict:
         values = [

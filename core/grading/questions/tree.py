@@ -17,6 +17,7 @@ from core.data.source import DatasetSource
 from core.grading import display, forms, reading
 from core.grading.examples import written_out
 from core.grading.question import RIGHT, Question, Verdict, wrong
+from core.jobs.local import MemoryContext
 from linsep.codec import Json
 
 RowNumbers = NDArray[np.intp]
@@ -68,8 +69,6 @@ class TreeQuestion(Question):
 
     @cached_property
     def _data(self) -> Dataset:
-        from core.jobs.local import MemoryContext
-
         return source.load(self.dataset, MemoryContext(), "dataset")
 
     @cached_property
@@ -204,19 +203,13 @@ class TreeQuestion(Question):
             [(name, branches)] = node.items()
             node = {"split": name, "branches": branches}
         given = reading.fields(node, field, ["split", "branches"], ["threshold"])
-        attribute, threshold = (
-            reading.one_of(given["split"], self._names, reading.within(field, "split")),
-            None,
-        )
+        attribute = reading.one_of(given["split"], self._names, reading.within(field, "split"))
         if (self._names[attribute] in self.thresholds) != ("threshold" in given):
             raise Refusal("give a `threshold` for the attributes in `thresholds` only", field)
+        threshold = None
         if "threshold" in given:
-            threshold = (
-                number_in(
-                    str(reading.number(given["threshold"], reading.within(field, "threshold")))
-                )
-                or 0.0
-            )
+            exact = reading.number(given["threshold"], reading.within(field, "threshold"))
+            threshold = number_in(str(exact)) or 0.0
         names, field = self._branches(attribute, threshold)[0], reading.within(field, "branches")
         if not isinstance(given["branches"], dict):
             raise Refusal("should be an object with a tree for each value", field)
