@@ -190,9 +190,9 @@ class Question(Strict):
 
     def hint(self, answer: Json, given: Any, context: Context) -> str | None:
         """For a wrong answer that is right under another course's conventions."""
-        for words, neighbour in self.neighbours:
+        for words, other in self.under_other_conventions:
             with suppress(Refusal, Undecided):
-                if neighbour.judge(neighbour.read(answer, context), context).credit == 1:
+                if other.judge(other.read(answer, context), context).credit == 1:
                     return hint_at(words)
         return None
 
@@ -202,7 +202,8 @@ class Question(Strict):
         return self.read(answer, context)
 
     @cached_property
-    def neighbours(self) -> list[tuple[str, Self]]:
+    def under_other_conventions(self) -> list[tuple[str, Self]]:
+        """This question with each of its `alternatives`, and that change in words."""
         own = self.model_dump(include={"conventions"}).get("conventions", {})
         return [
             (words, self.changed(conventions=own | change))

@@ -159,11 +159,11 @@ class NetworkQuestion(Question):
         return wrong(f"On the input {listed(point)} {gives}.", failure)
 
     @cached_property
-    def neighbours(self) -> list[tuple[str, Self]]:
+    def under_other_conventions(self) -> list[tuple[str, Self]]:
         """They keep this question's targets, whatever their conventions make of a reference."""
-        found = super().neighbours
-        for _, neighbour in found if self.reference else ():
-            vars(neighbour)["_reference"] = self._reference
+        found = super().under_other_conventions
+        for _, other in found if self.reference else ():
+            vars(other)["_reference"] = self._reference
         return found
 
     @cached_property

@@ -256,10 +256,10 @@ class TraceQuestion(Question):
         return Verdict(share, reason, Failure(path=path))
 
     def hint(self, answer: Json, given: list[Run], context: Context) -> str | None:
-        """Only for the table as it stands, which must not pass as a neighbour's by losing a row."""
-        for words, neighbour in self.neighbours:
+        """Only for the table as it stands: losing a row must not make it fit other conventions."""
+        for words, other in self.under_other_conventions:
             with suppress(Refusal):
-                if neighbour._first_difference(given[0]) is None:
+                if other._first_difference(given[0]) is None:
                     return hint_at(words)
         return None
 
