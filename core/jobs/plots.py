@@ -10,6 +10,7 @@ from core.base.errors import Refusal
 from core.figures.canvas import render
 from core.jobs.catalogue import KINDS
 from core.jobs.kinds import (
+    compare_plots,
     network_plots,
     network_regions_plots,
     network_simulate_plots,
@@ -26,8 +27,8 @@ from linsep import codec
 from linsep.codec import Json
 
 _VIEWS: dict[str, Callable[[Job[Any, Any], Inputs], Iterator[View]]] = {
-    "compare": train_plots.compare_views,
-    "learning_curve": train_plots.curve_views,
+    "compare": compare_plots.compare_views,
+    "learning_curve": compare_plots.curve_views,
     "network.construct": network_plots.construct_views,
     "network.regions": network_regions_plots.views,
     "network.run": network_plots.run_views,
