@@ -13,14 +13,9 @@ from core.base.shards import Counted, Entry, Shard
 from core.base.values import Name, Output, faults_of
 from core.data import source
 from core.jobs.kind import Enumeration
-from core.jobs.training import (
-    Split,
-    TrainingParams,
-    TrainResult,
-    split_examples,
-    train_and_store,
-    training_seconds,
-)
+from core.jobs.training import train_and_store, training_seconds
+from core.jobs.training_result import TrainResult
+from core.jobs.training_split import Split, TrainingParams, split_examples
 from core.learning.folds import (
     MAX_FOLDS,
     CrossValidation,

@@ -16,7 +16,8 @@ from core.figures.space import Space, extent
 from core.figures.text import Floats, counted, decimal, drawable, label, labels, short
 from core.jobs.kinds.train import TrainParams
 from core.jobs.stored import validated
-from core.jobs.training import TrainingParams, TrainResult, resumed_split, split_examples
+from core.jobs.training_result import TrainResult
+from core.jobs.training_split import TrainingParams, resumed_split, split_examples
 from core.jobs.views import Job
 from core.learning.learner import Session, Targets
 from core.learning.model import Model, stored_pipeline

@@ -7,14 +7,9 @@ from core.base.errors import Refusal
 from core.base.values import Name
 from core.data import source
 from core.jobs.kind import Kind
-from core.jobs.training import (
-    TrainingParams,
-    TrainResult,
-    resumed_split,
-    split_examples,
-    train_and_store,
-    training_seconds,
-)
+from core.jobs.training import train_and_store, training_seconds
+from core.jobs.training_result import TrainResult
+from core.jobs.training_split import TrainingParams, resumed_split, split_examples
 from core.learning.folds import MAX_FOLDS, fold_seconds, summarised
 from core.learning.learner import Epoch
 from core.learning.pipeline import AnyLearner, Pipeline, pipeline_for
