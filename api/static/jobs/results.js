@@ -1,6 +1,6 @@
 // A finished job: its answer in a sentence, plots, proof, figures, rows and downloads.
 import { get } from "../shell/api.js";
-import { el, folded, prose, row, table } from "../shell/dom.js";
+import { el, folded, prose, row, signs, table } from "../shell/dom.js";
 import { download, fileName } from "../shell/downloads.js";
 import { paged } from "../shell/paging.js";
 import { candidateTable, scoreSentences } from "../models/scores.js";
@@ -13,7 +13,6 @@ import { traceSentences } from "./trace.js";
 
 const PAGE_ROWS = 50;
 
-const signs = (text) => text.replaceAll("<=", "≤").replaceAll(">=", "≥");
 const grouped = (count) => BigInt(count).toLocaleString("en");
 
 function answer({ kind, result }) {

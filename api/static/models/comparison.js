@@ -7,7 +7,11 @@ import { predictor } from "./predict.js";
 import { loadModel, RECORD, settingsOf } from "./record.js";
 import { SCORES, typeName } from "./scores.js";
 
-export const MOST_COMPARED = 6;
+const MOST_COMPARED = 6;
+
+export function checkSelection(ids) {
+  if (ids.length < 2 || ids.length > MOST_COMPARED) throw new Error(`Select 2 to ${MOST_COMPARED} models to compare.`);
+}
 
 const allAlike = (items, key) => new Set(items.map((item) => JSON.stringify(key(item)))).size === 1;
 
@@ -22,7 +26,7 @@ function caveat(models) {
 
 export async function modelComparison(_, { ids = "" }) {
   const wanted = [...new Set(ids.split(",").filter(Boolean))];
-  if (wanted.length < 2 || wanted.length > MOST_COMPARED) throw new Error(`Select 2 to ${MOST_COMPARED} models to compare.`);
+  checkSelection(wanted);
   const models = await Promise.all(wanted.map(loadModel));
   models.forEach((model, index) => (model.label = `${"ABCDEF"[index]}: ${typeName(model.type)}`));
   const section = (title, entries) => {

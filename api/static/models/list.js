@@ -7,7 +7,7 @@ import { go } from "../shell/router.js";
 import { kindNamed } from "../jobs/kinds.js";
 import { asAsked } from "../params/schema.js";
 import { pairs } from "../values.js";
-import { MOST_COMPARED } from "./comparison.js";
+import { checkSelection } from "./comparison.js";
 import { mainScore, modelTitle } from "./scores.js";
 
 export async function modelList(_, query) {
@@ -24,7 +24,7 @@ export async function modelList(_, query) {
     ];
   };
   const compare = () => {
-    if (selected.size < 2 || selected.size > MOST_COMPARED) throw new Error(`Select 2 to ${MOST_COMPARED} models to compare.`);
+    checkSelection([...selected]);
     go(`#/models/compare?ids=${[...selected].join()}`);
   };
   const none = soft("None yet. A job that trains a model stores it here. Start from ", link("#/data", "a data set"), " or ", link("#/new/train/0", "an example"), ".");

@@ -4,7 +4,7 @@
 // the `root` schema, the stored `datasets` and `models`, and `isUsual(path)`.
 // Controls are named by path, which puts the service's errors beside them. Those that only shape the form have
 // a # in their names. All state is in controls, and so a draft restores it.
-import { el, fill, prose, row } from "../shell/dom.js";
+import { el, fill, prose, row, signs } from "../shell/dom.js";
 import { button, checkbox, field, flag, input, select } from "../shell/forms.js";
 import { heading } from "../values.js";
 import { isObject, stringify, withDigits } from "./json.js";
@@ -16,7 +16,7 @@ const BUILT_IN = ["xor", "and-2", "or-2", "majority-11", "parity-4", "restaurant
 const NAMES_A_MODEL = ["model", "start_from"];
 const LONGEST_NAME = 200;
 
-const sentence = (description) => description?.replace(/\s+/g, " ").replaceAll(">=", "≥").replaceAll("<=", "≤");
+const sentence = (description) => description && signs(description.replace(/\s+/g, " "));
 const constant = (value, label = { true: "yes", false: "no", null: "not set" }[value] ?? String(value)) =>
   ({ label, key: stringify(value), constant: value, fits: (given) => isSame(given, value) });
 

@@ -1,10 +1,11 @@
 // JSON whose numbers keep their digits, so that 0.1 stays one tenth and 2^64 + 1 stays odd.
 
 // Text that goes into JSON as it is. It has the shape of `JSON.rawJSON`, which not every browser has.
-export const verbatim = (rawJSON) => Object.assign(Object.create(null), { rawJSON });
+// Both are frozen, unlike a user's object with a field of that name.
+export const verbatim = (rawJSON) => Object.freeze({ rawJSON });
 export const isNested = (value) => value !== null && typeof value === "object" && !isVerbatim(value);
 export const isObject = (value) => isNested(value) && !Array.isArray(value);
-export const isVerbatim = (value) => value?.rawJSON !== undefined && Object.getPrototypeOf(value) === null;
+export const isVerbatim = (value) => value?.rawJSON !== undefined && Object.isFrozen(value);
 export const isNumber = (value) => typeof value === "number" || isVerbatim(value);
 
 export const parse = (text) => JSON.parse(text, (_, value, context) => (typeof value === "number" ? verbatim(context?.source ?? String(value)) : value));

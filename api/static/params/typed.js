@@ -8,7 +8,7 @@ import { isObject, isVerbatim, spread, stringify, verbatim } from "./json.js";
 const MOST_LINES = 16;
 
 // An empty control leaves its parameter out. `tally` says under the control how its text is understood.
-export function textFormat({ fits, write, read, help, isTall, tally, suggestions, ...names }) {
+function textFormat({ fits, write, read, help, isTall, tally, suggestions, ...names }) {
   function build(place, value) {
     const text = value == null ? "" : write(value);
     const placeholder = place.default == null || !fits(place.default) || !stringify(place.default).match(/\w/) ? null : write(place.default);

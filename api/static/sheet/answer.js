@@ -1,9 +1,10 @@
 // An answer in its question's form: to fill in, to read, or blank on paper.
 import { counted, el, fill, soft, table } from "../shell/dom.js";
 import { button, field as labelled } from "../shell/forms.js";
+import { isNested } from "../params/json.js";
 import { FIELDS } from "./fields.js";
 import { layers } from "./layers.js";
-import { filled, isNested, typed, valueAt, withValue } from "./paths.js";
+import { filled, typed, valueAt, withValue } from "./paths.js";
 import { tree } from "./tree.js";
 
 const BUILDERS = { ...FIELDS, layers, tree };

@@ -1,12 +1,10 @@
 // What a question shows: the blocks of its `display`, and the figures that explain a wrong answer.
-import { el, table } from "../shell/dom.js";
+import { el, signs, table } from "../shell/dom.js";
 import { diagram } from "./diagram.js";
 import { plot } from "./plot.js";
 import { typeset } from "./typeset.js";
 
 const MOST_RUN_TOGETHER = 5;
-
-export const signs = (text) => text.replaceAll("<=", "≤").replaceAll(">=", "≥").replaceAll("->", "→");
 
 function conventions({ sentences }) {
   const all = sentences.map(signs);

@@ -3,9 +3,8 @@
 // A builder gets the field, its whole path, and the form: `form.at(path)` is what to show there, and
 // `form.reshape(path, change, focus)` changes that value and builds the form again. Each control has
 // the `path` of its value, which `form.read` collects.
-import { el, newId, row, scrolling, unseen } from "../shell/dom.js";
+import { el, newId, row, scrolling, signs, unseen } from "../shell/dom.js";
 import { button, field as labelled } from "../shell/forms.js";
-import { signs } from "./display.js";
 import { typed } from "./paths.js";
 import { typeset } from "./typeset.js";
 

@@ -1,8 +1,8 @@
 // Scores, deadlines and feedback, in words.
 import { now } from "../shell/api.js";
-import { badge, counted, el, folded, prose } from "../shell/dom.js";
+import { badge, counted, el, folded, prose, signs } from "../shell/dom.js";
 import { writtenAnswer } from "./answer.js";
-import { display, failureFigures, signs } from "./display.js";
+import { display, failureFigures } from "./display.js";
 import { typeset } from "./typeset.js";
 
 const UNSCORED = {

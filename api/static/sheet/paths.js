@@ -1,6 +1,6 @@
 // Places in an answer. A path is a list of names and indices.
+import { isNested } from "../params/json.js";
 
-export const isNested = (value) => value !== null && typeof value === "object" && !JSON.isRawJSON?.(value);
 export const valueAt = (whole, path) => path.reduce((value, step) => (isNested(value) && Object.hasOwn(value, step) ? value[step] : undefined), whole);
 
 // Changes `whole` in place, and gives it back; with an empty path, gives the value.

@@ -1,13 +1,13 @@
 // One question to answer: its form, its draft, and what became of the last answer.
 import { badge, counted, el, fill, row, soft } from "../shell/dom.js";
 import { draft } from "../shell/drafts.js";
-import { button, flag, form, unflag } from "../shell/forms.js";
+import { button, flag, form, isTick, unflag } from "../shell/forms.js";
 import { answerForm, fits, writtenAnswer } from "./answer.js";
 import { feedback, questionSection, scoreBadge, scoreText } from "./marks.js";
 import { amongBlanks, filled } from "./paths.js";
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-const nameOf = (control) => !["radio", "checkbox"].includes(control.type) && (control.getAttribute("aria-label") ?? control.labels[0]?.textContent);
+const nameOf = (control) => !isTick(control) && (control.getAttribute("aria-label") ?? control.labels[0]?.textContent);
 
 // `desk` has the `draftName` of the sheet, `check(cards)`, `handIn(cards)` and `changed()`.
 export function questionCard(question, index, desk) {

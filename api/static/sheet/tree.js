@@ -1,8 +1,8 @@
 // A decision tree: at each node, a class or an attribute to split on. See fields.js.
-import { el } from "../shell/dom.js";
-import { signs } from "./display.js";
+import { el, signs } from "../shell/dom.js";
+import { isNested } from "../params/json.js";
 import { box, group, title } from "./fields.js";
-import { isNested, typed } from "./paths.js";
+import { typed } from "./paths.js";
 
 export function tree(field, root, form) {
   if (form.isPaper) return group(title(field), el("div", { class: "room" }));

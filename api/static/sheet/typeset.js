@@ -1,14 +1,11 @@
 // Markdown that the service has typeset: text, or [tag, attributes, ...children].
-import { dressed, el, scrolling } from "../shell/dom.js";
-
-const MATHML = "http://www.w3.org/1998/Math/MathML";
+import { el, mathml, scrolling } from "../shell/dom.js";
 
 function built(tree, isMath = false) {
   if (typeof tree === "string") return tree;
   const [tag, attributes, ...children] = tree;
   isMath ||= tag === "math";
-  const node = isMath ? document.createElementNS(MATHML, tag) : document.createElement(tag);
-  dressed(node, attributes, children.map((child) => built(child, isMath)));
+  const node = (isMath ? mathml : el)(tag, attributes, children.map((child) => built(child, isMath)));
   return attributes.display === "block" || tag === "table" ? scrolling(node) : node;
 }
 

@@ -1,16 +1,18 @@
 // Everything on the page is built here, from nodes and text. No user's text is ever parsed as HTML.
 
 // A function among the attributes listens for the event of its name. False and null leave an attribute out.
-export function dressed(node, attributes, children) {
+const builder = (namespace) => (tag, attributes = {}, ...children) => {
+  const node = document.createElementNS(`http://www.w3.org/${namespace}`, tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else if (value !== false && value != null) node.setAttribute(name, value);
   }
   return fill(node, children);
-}
+};
 
-export const el = (tag, attributes = {}, ...children) => dressed(document.createElement(tag), attributes, children);
-export const svg = (tag, attributes = {}, ...children) => dressed(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const el = builder("1999/xhtml");
+export const svg = builder("2000/svg");
+export const mathml = builder("1998/Math/MathML");
 
 export function fill(node, ...children) {
   node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
@@ -44,7 +46,8 @@ export function scrolling(content) {
   return box;
 }
 
-// The service writes names between backticks.
+// The service writes its signs in ASCII, and names between backticks.
+export const signs = (text) => text.replaceAll("<=", "≤").replaceAll(">=", "≥").replaceAll("->", "→");
 export const prose = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
 export const problem = (text) => el("div", { class: "problem", role: "alert" }, text && prose(text));
 

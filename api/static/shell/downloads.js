@@ -10,7 +10,7 @@ export function fileName(parts, extension) {
 }
 
 // `content` is text or a Blob.
-export function save(content, name) {
+function save(content, name) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -12,13 +12,14 @@ export function select(name, options, chosen) {
   return el("select", { name }, options.map((each) => option([each].flat())));
 }
 
+export const isTick = (control) => ["checkbox", "radio"].includes(control.type);
+
 export function field(label, control, hint) {
   control.id ||= newId();
   const note = hint && el("div", { class: "hint", id: newId() }, typeof hint === "string" ? prose(hint) : hint);
   if (note) control.setAttribute("aria-describedby", note.id);
   const caption = el("label", { for: control.id }, label);
-  const isTick = ["checkbox", "radio"].includes(control.type);
-  return el("div", { class: isTick ? "field tick" : "field" }, isTick ? [control, caption, note] : [caption, note, control]);
+  return isTick(control) ? el("div", { class: "field tick" }, control, caption, note) : el("div", { class: "field" }, caption, note, control);
 }
 
 export const checkbox = (label, name, checked = false, hint = null) => field(label, input(name, { type: "checkbox", checked: checked && "" }), hint);
@@ -105,7 +106,6 @@ export const action = (label, act, how = {}) => form({ label, look: "plain", ...
 export const button = (label, click, attributes = {}) => el("button", { type: "button", click, ...attributes }, label);
 
 function keepDraft(node, kept) {
-  const isTick = (control) => ["checkbox", "radio"].includes(control.type);
   const keyOf = (control) => (isTick(control) ? `${control.name}=${control.value}` : control.name);
   const property = (control) => (isTick(control) ? "checked" : "value");
   const controls = () => [...node.elements].filter(({ name, type }) => name && !["password", "file", "fieldset"].includes(type));
