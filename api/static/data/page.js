@@ -1,9 +1,9 @@
 // Data sets: the list, one as it was read, and reading it again.
-import { call, get } from "../shell/api.js";
-import { announce, counted, el, folded, link, prose, row, soft, table, when } from "../shell/dom.js";
-import { action, field, form, select } from "../shell/forms.js";
+import { deletion } from "../shell/actions.js";
+import { get } from "../shell/api.js";
+import { counted, el, folded, link, prose, row, soft, table, when } from "../shell/dom.js";
+import { field, form, select } from "../shell/forms.js";
 import { paged } from "../shell/paging.js";
-import { go } from "../shell/router.js";
 import { editorAddress, startJob } from "../jobs/job.js";
 import { typeName } from "../models/scores.js";
 import { facts } from "../values.js";
@@ -60,16 +60,11 @@ export async function datasetPage({ id }) {
   const { ignored = [], notes = [], ...reading } = set.reading ?? {};
   const width = set.image_shape ? `${set.image_shape.join(" × ")} pixels` : counted(set.features.length, "feature");
   const preview = set.preview.map((cells) => cells.map((cell) => String(cell ?? "–")));
-  const remove = async () => {
-    await call("DELETE", path);
-    announce("The data set has been deleted.");
-    go("#/data");
-  };
   const question = "Delete this data set? Models that learnt from it stay. A job that is waiting for it fails.";
   return [
     el("h1", {}, set.name ?? id),
     el("p", { class: "lead" }, `${counted(set.rows, set.image_shape ? "image" : "row")} of ${width}, to learn “${set.target}”.`),
-    row(link(`#/data/${id}/again`, "Read again with other options"), action("Delete", remove, { look: "danger", confirm: question })),
+    row(link(`#/data/${id}/again`, "Read again with other options"), deletion("data set", path, "#/data", question)),
     el("h2", {}, "How it was read"),
     facts({ ...reading, separator: reading.separator && JSON.stringify(reading.separator), missing_cells: set.missing_cells, id }),
     ignored.map(({ column, reason }) => soft(`Left out “${column}”: `, prose(reason))),

@@ -1,16 +1,16 @@
 // One job: its state while it runs, and then its result.
+import { deletion, retrying } from "../shell/actions.js";
 import { call, get } from "../shell/api.js";
 import { announce, el, fill, folded, link, problem, soft } from "../shell/dom.js";
-import { action, button, field, form, input } from "../shell/forms.js";
+import { button, field, form, input } from "../shell/forms.js";
 import { whileShown } from "../shell/notice.js";
-import { go, refresh } from "../shell/router.js";
+import { refresh } from "../shell/router.js";
 import { withDigits, withDoubles } from "../params/json.js";
 import { asAsked } from "../params/schema.js";
 import { facts } from "../values.js";
 import { brief, isActive, liveStatus, managesJobs, titleOf } from "./job.js";
 import { kindNamed } from "./kinds.js";
 import { result } from "./results.js";
-import { retrying } from "./retrying.js";
 
 export async function jobPage({ id }) {
   const path = `/v1/jobs/${id}`;
@@ -20,7 +20,7 @@ export async function jobPage({ id }) {
   const status = liveStatus(job);
   const outcome = el("div", { class: "outcome" });
   const question = `Delete this job, with its result and plots?${/^(train|compare)$/.test(job.kind) ? " Its model stays." : ""}`;
-  const remove = action("Delete", () => deleteJob(path), { look: "danger", confirm: question });
+  const remove = deletion("job", path, "#/jobs", question);
 
   async function step() {
     status.update((job = await get(path)));
@@ -61,12 +61,6 @@ export async function jobPage({ id }) {
 }
 
 const failure = (error) => [error.field, error.detail].filter(Boolean).join(": ");
-
-async function deleteJob(path) {
-  await call("DELETE", path);
-  announce("The job has been deleted.");
-  go("#/jobs");
-}
 
 // A button, and the form that it opens.
 function renamer(path, name) {

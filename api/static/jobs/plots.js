@@ -1,9 +1,9 @@
 // A job's plots, and why any cannot be drawn.
+import { retrying } from "../shell/actions.js";
 import { address, get, request } from "../shell/api.js";
 import { el, fill, folded, prose, scrolling, soft } from "../shell/dom.js";
 import { download, fileName } from "../shell/downloads.js";
 import { titleOf } from "./job.js";
-import { retrying } from "./retrying.js";
 
 // In pixels. The text of a wider plot would be too small in half of the page.
 const WIDE_PLOT = 720;

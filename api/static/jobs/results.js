@@ -1,4 +1,5 @@
 // A finished job: its answer in a sentence, plots, proof, figures, rows and downloads.
+import { retrying } from "../shell/actions.js";
 import { get } from "../shell/api.js";
 import { el, folded, prose, row, signs, table } from "../shell/dom.js";
 import { download, fileName } from "../shell/downloads.js";
@@ -8,7 +9,6 @@ import { fieldsOf } from "../params/schema.js";
 import { facts, records, words } from "../values.js";
 import { titleOf } from "./job.js";
 import { plots } from "./plots.js";
-import { retrying } from "./retrying.js";
 import { traceSentences } from "./trace.js";
 
 const PAGE_ROWS = 50;

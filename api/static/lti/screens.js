@@ -1,9 +1,10 @@
 // Staff's screens for a course that is connected to a learning platform. See main.js.
+import { change } from "../shell/actions.js";
 import { call, everything, get } from "../shell/api.js";
 import { badge, counted, el, fill, link, row, soft, table, when } from "../shell/dom.js";
 import { action, checkbox, form } from "../shell/forms.js";
 import { STAFF } from "../shell/session.js";
-import { assignmentFrame, change, courseFrame, stateBadge, teaches } from "../staff/frames.js";
+import { assignmentFrame, courseFrame, stateBadge, teaches } from "../staff/frames.js";
 import { searchable } from "../staff/lists.js";
 import { launch } from "./launched.js";
 

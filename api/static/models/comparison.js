@@ -1,8 +1,8 @@
 // Stored models side by side.
+import { retrying } from "../shell/actions.js";
 import { get } from "../shell/api.js";
 import { el, link, scrolling, soft } from "../shell/dom.js";
 import { figure } from "../jobs/plots.js";
-import { retrying } from "../jobs/retrying.js";
 import { predictor } from "./predict.js";
 import { loadModel, RECORD, settingsOf } from "./record.js";
 import { SCORES, typeName } from "./scores.js";

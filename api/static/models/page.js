@@ -1,13 +1,11 @@
 // One stored model.
-import { call, get } from "../shell/api.js";
-import { announce, el, folded, link, row, soft } from "../shell/dom.js";
+import { deletion, retrying } from "../shell/actions.js";
+import { get } from "../shell/api.js";
+import { el, folded, link, row, soft } from "../shell/dom.js";
 import { download, fileName } from "../shell/downloads.js";
-import { action } from "../shell/forms.js";
 import { paged, slices } from "../shell/paging.js";
-import { go } from "../shell/router.js";
 import { editorAddress } from "../jobs/job.js";
 import { plots } from "../jobs/plots.js";
-import { retrying } from "../jobs/retrying.js";
 import { facts, records } from "../values.js";
 import { predictor } from "./predict.js";
 import { loadModel, RECORD, settingsOf } from "./record.js";
@@ -29,11 +27,6 @@ export async function modelPage({ id }) {
   const list = (entries) => el("dl", {}, Object.entries(entries).map(([name, value]) => value(model) && [el("dt", {}, name), el("dd", {}, value(model))]).filter(Boolean));
   const file = (label, name, what) => download(label, `${path}/${name}`, fileName([modelTitle(model), id.slice(-6), what], name.split(".")[1] ?? "json"));
   const epochs = async () => paged(slices((await get(`${path}/history`)).history), records);
-  const remove = async () => {
-    await call("DELETE", path);
-    announce("The model has been deleted.");
-    go("#/models");
-  };
   return [
     el("h1", {}, modelTitle(model)),
     el("p", { class: "lead" }, scoreSentences(model)),
@@ -41,7 +34,7 @@ export async function modelPage({ id }) {
       link(`#/models?with=${id}`, "Compare with others"),
       isNetwork && model.dataset && model.job && link(furtherTraining(model), "Train further"),
       model.type === "mlp" && model.settings.activation === "relu" && link(editorAddress("network.regions", { model: id }), "Count its linear regions"),
-      action("Delete", remove, { look: "danger", confirm: "Delete this model? It cannot be brought back." }),
+      deletion("model", path, "#/models", "Delete this model? It cannot be brought back."),
     ),
     el("div", { class: "halves" }, el("div", {}, el("h2", {}, "Scores"), list(SCORES)), el("div", {}, el("h2", {}, "Record"), list({ ...RECORD, Id: () => id }))),
     el(

@@ -1,10 +1,11 @@
 // One student's work on an assignment, and what staff may decide about it: scores and extensions.
+import { change, done } from "../shell/actions.js";
 import { call, get, postOnce } from "../shell/api.js";
 import { el, folded, link, prose, row, soft, table, when } from "../shell/dom.js";
 import { checkbox, field, form, input, invalid, select } from "../shell/forms.js";
 import { deadline, moment, scoreBadge } from "../sheet/marks.js";
 import { submissionList } from "../sheet/submissions.js";
-import { assignmentFrame, change, done } from "./frames.js";
+import { assignmentFrame } from "./frames.js";
 import { studentField } from "./lists.js";
 import { classOf } from "./students.js";
 import { fullTime, timeField, ZONE } from "./times.js";

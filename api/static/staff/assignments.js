@@ -1,4 +1,5 @@
 // An assignment as its staff see it: how the class is doing, and a student's view of it.
+import { change, done } from "../shell/actions.js";
 import { call, get } from "../shell/api.js";
 import { counted, el, link, row, soft, table } from "../shell/dom.js";
 import { download, fileName } from "../shell/downloads.js";
@@ -8,7 +9,7 @@ import { deadline, outOf, scoreBadge, scoreText } from "../sheet/marks.js";
 import { copyOf, otherFormats } from "../sheet/pages.js";
 import { submissionList } from "../sheet/submissions.js";
 import { trial, workOn } from "../sheet/work.js";
-import { assignmentFrame, change, done, teaches } from "./frames.js";
+import { assignmentFrame, teaches } from "./frames.js";
 import { searchable, studentField } from "./lists.js";
 import { classOf } from "./students.js";
 

@@ -1,11 +1,12 @@
 // Courses, their staff and their settings.
+import { change, done } from "../shell/actions.js";
 import { call, everything, get } from "../shell/api.js";
 import { badge, el, fill, link, row, soft, table, when } from "../shell/dom.js";
 import { action, checkbox, field, form, input, select } from "../shell/forms.js";
 import { go } from "../shell/router.js";
 import { me } from "../shell/session.js";
 import { hasPassed, rounded } from "../sheet/marks.js";
-import { change, courseFrame, done, teaches } from "./frames.js";
+import { courseFrame, teaches } from "./frames.js";
 import { newKey } from "./links.js";
 
 export async function courseList() {

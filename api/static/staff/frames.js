@@ -1,18 +1,10 @@
 // The heading and tabs that a course's screens share, and those of an assignment's.
 import { get } from "../shell/api.js";
-import { announce, badge, el, link } from "../shell/dom.js";
-import { action } from "../shell/forms.js";
-import { refresh } from "../shell/router.js";
+import { badge, el, link } from "../shell/dom.js";
 import { me, TEACHES } from "../shell/session.js";
 import { hasPassed, moment } from "../sheet/marks.js";
 
 export const teaches = () => TEACHES.includes(me.role);
-
-// Says that a change has been made, and shows its effect.
-export async function done(message) {
-  await refresh();
-  announce(message);
-}
 
 function tabs(label, home, here, entries) {
   const tab = ([path, title]) => el("a", { href: `#/${home}${path}`, "aria-current": title === here && "page" }, title);
@@ -42,6 +34,3 @@ export async function assignmentFrame(id, here) {
   ];
   return { sheet, course, frame };
 }
-
-// A button that makes one request, and then shows the screen anew.
-export const change = (label, request, message, how) => action(label, () => request().then(() => done(message)), how);

@@ -1,9 +1,9 @@
 // An admin's keys: the way in for instructors and researchers.
+import { change } from "../shell/actions.js";
 import { call, get } from "../shell/api.js";
 import { el, fill, table, when } from "../shell/dom.js";
 import { field, form, input, select } from "../shell/forms.js";
 import { paged } from "../shell/paging.js";
-import { change } from "./frames.js";
 import { newKey } from "./links.js";
 
 const ROLES = [["instructor", "Instructor: runs courses and jobs"], ["user", "User: runs jobs"], ["monitor", "Monitor: reads metrics"], ["admin", "Admin: does everything"]];

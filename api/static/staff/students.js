@@ -1,9 +1,10 @@
 // A course's students: the roster, their names and their ways in.
+import { change, done } from "../shell/actions.js";
 import { call, everything, get } from "../shell/api.js";
 import { badge, counted, el, fill, folded, later, link, row, soft, table } from "../shell/dom.js";
 import { action, checkbox, confirmed, field, form, input } from "../shell/forms.js";
 import { scoreBadge } from "../sheet/marks.js";
-import { change, courseFrame, done, teaches } from "./frames.js";
+import { courseFrame, teaches } from "./frames.js";
 import { newKey, newLinks } from "./links.js";
 import { searchable, studentField } from "./lists.js";
 
