@@ -23,7 +23,7 @@ const towards = ([x, y], [toX, toY], distance) => {
 };
 
 // The path of a link, and the place of its label. One that is delayed or skips a layer bends out of the others' way.
-function course(from, to, delay) {
+function curve(from, to, delay) {
   const [[x, y], [toX, toY]] = [from, to];
   if (from === to) return { d: `M${x - 10} ${y - 16}c-14 -28 34 -28 21 -2`, label: [x, y - 39] };
   const bend = (delay && x === toX) || Math.abs(toX - x) > 1.5 * COLUMN ? 0.32 : delay ? 0.1 : 0;
@@ -36,7 +36,7 @@ function course(from, to, delay) {
 function drawing({ nodes, links, outputs }, values) {
   const at = places(nodes);
   const drawn = links.filter(({ source, target, weight, delay }) => at.has(source) && at.has(target) && !(delay && weight === "0"));
-  const courses = drawn.map(({ source, target, delay }) => course(at.get(source), at.get(target), delay));
+  const curves = drawn.map(({ source, target, delay }) => curve(at.get(source), at.get(target), delay));
   const [width, height] = [0, 1].map((axis) => Math.max(...[...at.values()].map((place) => place[axis])) + 2 * MARGIN);
   const arrow = newId();
   const text = ([x, y], words, look) => svg("text", { x, y: y + 4, class: look }, words);
@@ -51,8 +51,8 @@ function drawing({ nodes, links, outputs }, values) {
     "svg",
     { viewBox: `${-MARGIN} ${-MARGIN - 6} ${width} ${height}`, width, role: "img", "aria-label": description },
     svg("marker", { id: arrow, viewBox: "0 -4 8 8", refX: 7, markerWidth: 6, markerHeight: 6, orient: "auto" }, svg("path", { d: "M0-4l8 4-8 4z" })),
-    courses.map(({ d }, index) => svg("path", { d, class: drawn[index].delay ? "link delayed" : "link", "marker-end": `url(#${arrow})` })),
-    drawn.length <= MOST_LABELLED && courses.map(({ label }, index) => drawn[index].weight && text(label, drawn[index].weight, "halo weight")),
+    curves.map(({ d }, index) => svg("path", { d, class: drawn[index].delay ? "link delayed" : "link", "marker-end": `url(#${arrow})` })),
+    drawn.length <= MOST_LABELLED && curves.map(({ label }, index) => drawn[index].weight && text(label, drawn[index].weight, "halo weight")),
     nodes.map(unit),
   );
   picture.style.minWidth = `${0.75 * width}px`;

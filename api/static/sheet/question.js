@@ -9,9 +9,9 @@ import { amongBlanks, filled } from "./paths.js";
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const nameOf = (control) => !isTick(control) && (control.getAttribute("aria-label") ?? control.labels[0]?.textContent);
 
-// `desk` has the `draftName` of the sheet, `check(cards)`, `handIn(cards)` and `changed()`.
-export function questionCard(question, index, desk) {
-  const kept = draft(`${desk.draftName} ${question.id}`);
+// `sheet` has `isTrial`, its `draftName`, `check(cards)`, `handIn(cards)` and `changed()`.
+export function questionCard(question, index, sheet) {
+  const kept = draft(`${sheet.draftName} ${question.id}`);
   const answer = answerForm(question.form, kept.read() ?? "");
   const [state, outcome, attempts, earlier] = [row(), el("div", { class: "outcome-of-answer", tabindex: -1 }), el("span", { class: "soft" }), el("div")];
   // What was last handed in, as the form would give it; and what the service last said.
@@ -35,7 +35,7 @@ export function questionCard(question, index, desk) {
     const countsOtherwise = standing && last && standing.submission_id && standing.score !== last.mark.score;
     fill(
       outcome,
-      last && feedback(question, last.mark, desk.isTrial ? "This answer" : "Your last answer"),
+      last && feedback(question, last.mark, sheet.isTrial ? "This answer" : "Your last answer"),
       standing?.override ? el("p", { class: "feedback" }, standing.feedback) : countsOtherwise && soft(`What counts is ${scoreText(standing)}, ${standing.submission_id === last.submission ? "since it was late" : "from an earlier answer"}.`),
     );
     fill(earlier, known.isWrittenOtherwise && [soft("You last handed in:"), writtenAnswer(question.form, last.answer)]);
@@ -58,7 +58,7 @@ export function questionCard(question, index, desk) {
       known = { standing, last, isClosed, isWrittenOtherwise: Boolean(last) && !fits(asSent, last.answer) };
       sent = asSent?.read();
       if (last && !known.isWrittenOtherwise && kept.read() === null && !hasBeenTyped) answer.show(last.answer);
-      if (last && same(answer.read(), sent) && !desk.isTrial) kept.clear();
+      if (last && same(answer.read(), sent) && !sheet.isTrial) kept.clear();
       if (isNews) showOutcome();
       showState();
     },
@@ -86,7 +86,7 @@ export function questionCard(question, index, desk) {
     kept.write(answer.read({ all: true }));
     answer.node.querySelectorAll(".pointed-at").forEach((control) => control.classList.remove("pointed-at"));
     showState();
-    desk.changed();
+    sheet.changed();
   };
   const revert = () => {
     answer.show(known.last.answer);
@@ -94,14 +94,14 @@ export function questionCard(question, index, desk) {
     answer.controlAt([])?.focus();
   };
   const undo = button("Go back to my last answer", revert, { class: "quiet" });
-  const label = desk.isTrial ? "Try it" : "Hand in";
-  const handIn = form({ label, name: `${label}: ${question.id}`, beside: [attempts, undo] }, () => desk.handIn([card]), answer.node);
+  const label = sheet.isTrial ? "Try it" : "Hand in";
+  const handIn = form({ label, name: `${label}: ${question.id}`, beside: [attempts, undo] }, () => sheet.handIn([card]), answer.node);
   answer.node.addEventListener("input", changed);
   // Leaving a question has its answer read, so that a slip is seen before the answer is sent.
   let lastChecked;
   handIn.addEventListener("focusout", ({ relatedTarget }) => {
     if (!relatedTarget || handIn.contains(relatedTarget) || !isUnsent() || same(lastChecked, (lastChecked = answer.read()))) return;
-    desk.check([card]).catch(() => (lastChecked = undefined));
+    sheet.check([card]).catch(() => (lastChecked = undefined));
   });
   card.node = questionSection(question, index, state, earlier, handIn, outcome);
   return card;

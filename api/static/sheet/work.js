@@ -107,8 +107,8 @@ export async function workOn(sheet, work) {
     handInAll.hidden = cards.length < 2 || !cards.some((card) => card.isOpen());
   }
 
-  const desk = { isTrial, draftName: `answer ${sheet.id} ${work.student ?? ""}`, check, handIn, changed: showSummary };
-  const cards = sheet.questions.map((question, index) => questionCard(question, index, desk));
+  const draftName = `answer ${sheet.id} ${work.student ?? ""}`;
+  const cards = sheet.questions.map((question, index) => questionCard(question, index, { isTrial, draftName, check, handIn, changed: showSummary }));
   const unsent = () => cards.filter((card) => card.isUnsent() && card.isOpen());
   const [score, time, waiting, note] = [el("strong"), el("span"), el("span", { class: "unsent" }), el("p", { class: "lead" })];
   const handInAll = form(isTrial ? "Try all new answers" : "Hand in all new answers", () => handIn(unsent()));
