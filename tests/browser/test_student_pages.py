@@ -57,6 +57,8 @@ def test_every_type_of_question_earns_full_marks_through_its_form(page, course):
     button(page, "Hand in all new answers").click()
     expect(page.locator(".summary")).to_contain_text(f"{len(KINDS)} of {len(KINDS)}")
     look(page, "every-type")
+    tick = question(page, "choices").get_by_role("checkbox").first.bounding_box()
+    assert tick["width"] == tick["height"]
     page.get_by_role("link", name="Sheet to print").click()
     expect(button(page, "Print")).to_be_visible()
     expect(page.locator("section")).to_have_count(len(KINDS))

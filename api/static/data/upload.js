@@ -69,12 +69,12 @@ export function uploadForm(earlier) {
     upload,
     el(
       "div",
-      { class: "options" },
+      { class: "upload" },
       fileField("File", "file", held.file, hint),
       fileField("Its labels, if they are in a second file", "labels", held.labels, "As MNIST's are."),
       optionFields(USUAL, values),
     ),
-    el("details", { class: "more", open: earlier && "" }, el("summary", {}, "If the file is misread"), el("div", { class: "options" }, optionFields(OTHERS, values))),
+    el("details", { class: "more", open: earlier && "" }, el("summary", {}, "If the file is misread"), el("div", { class: "upload" }, optionFields(OTHERS, values))),
     earlier && checkbox("Then delete the earlier reading", "replace", false, "Models that learnt from it stay, but lose the plots that show its rows."),
   );
 }
