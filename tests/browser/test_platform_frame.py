@@ -51,6 +51,7 @@ def test_from_choosing_an_assignment_to_its_score_without_cookies(strict_page, l
     frame = framed(page, link, link.login_url("teacher", "instructor", choosing=True))
     frame.get_by_label("Connection code").fill(code)
     button(frame, "Connect that course").click()
+    expect(frame.get_by_role("cell", name="Published")).to_be_visible()
     button(frame, f"Choose {MARKUP}").click()
     expect(frame.get_by_text("successfully saved in the LMS")).to_be_visible()
 

@@ -4,7 +4,7 @@ import { call, everything, get } from "../shell/api.js";
 import { badge, counted, el, fill, link, row, soft, table, when } from "../shell/dom.js";
 import { action, checkbox, form } from "../shell/forms.js";
 import { STAFF } from "../shell/session.js";
-import { assignmentFrame, courseFrame, stateBadge, teaches } from "../staff/frames.js";
+import { assignmentFrame, courseFrame, listedState, teaches } from "../staff/frames.js";
 import { searchable } from "../staff/lists.js";
 import { launch } from "./launched.js";
 
@@ -26,7 +26,7 @@ async function pick() {
     const carrier = el("form", { method: "post", action: url }, el("input", { type: "hidden", name: "JWT", value: jwt }));
     document.body.appendChild(carrier).submit();
   };
-  const line = (sheet) => [sheet.title, stateBadge(sheet), action("Choose", () => choose(sheet), { name: `Choose ${sheet.title}` })];
+  const line = (sheet) => [sheet.title, listedState(sheet), action("Choose", () => choose(sheet), { name: `Choose ${sheet.title}` })];
   return [
     el("h1", {}, "Choose an assignment"),
     sheets.length ? table(["Title", "State", "Link to it"], sheets.map(line)) : soft("This course has no assignments yet."),

@@ -1,12 +1,12 @@
 // Courses, their staff and their settings.
 import { change, done } from "../shell/actions.js";
 import { call, everything, get } from "../shell/api.js";
-import { badge, el, fill, link, row, soft, table, when } from "../shell/dom.js";
+import { el, fill, link, row, soft, table, when } from "../shell/dom.js";
 import { action, checkbox, field, form, input, select } from "../shell/forms.js";
 import { go } from "../shell/router.js";
 import { me } from "../shell/session.js";
-import { hasPassed, rounded } from "../sheet/marks.js";
-import { courseFrame, teaches } from "./frames.js";
+import { rounded } from "../sheet/marks.js";
+import { courseFrame, listedState, teaches } from "./frames.js";
 import { newKey } from "./links.js";
 
 export async function courseList() {
@@ -23,8 +23,7 @@ export async function courseList() {
 
 export async function coursePage({ id }) {
   const [{ course, frame }, sheets] = await Promise.all([courseFrame(id, "Assignments"), everything("/v1/assignments", { course: id })]);
-  const state = ({ draft, due }) => (draft ? badge("Draft", "warning") : hasPassed(due) ? badge("Past due") : badge("Published", "good"));
-  const line = (sheet) => [link(`#/assignments/${sheet.id}`, sheet.title), state(sheet), sheet.due ? when(sheet.due) : "–", rounded(sheet.max_score)];
+  const line = (sheet) => [link(`#/assignments/${sheet.id}`, sheet.title), listedState(sheet), sheet.due ? when(sheet.due) : "–", rounded(sheet.max_score)];
   return [
     frame,
     teaches() && !course.has_roster && el("p", { class: "lead" }, "There is no class list yet. ", link(`#/courses/${id}/students`, "Add your students"), ", and each gets a link to sign in with."),

@@ -17,7 +17,10 @@ export async function courseFrame(id, here) {
   return { course, frame: [el("h1", {}, course.title), tabs("Course", `courses/${id}`, here, entries)] };
 }
 
-export function stateBadge({ draft, opens, due, closes = due }) {
+// A list of assignments does not tell when each opens and closes.
+export const listedState = ({ draft, due }) => (draft ? badge("Draft", "warning") : hasPassed(due) ? badge("Past due") : badge("Published", "good"));
+
+function stateBadge({ draft, opens, due, closes }) {
   if (draft) return badge("Draft", "warning");
   if (opens && !hasPassed(opens)) return badge(`Opens ${moment(opens)}`);
   return hasPassed(closes) ? badge("Closed") : hasPassed(due) ? badge("Taking late work", "warning") : badge("Open", "good");
