@@ -1,6 +1,7 @@
 """An assignment as its instructor writes it, and the outline of it that submissions need."""
 
 import hmac
+import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ from pydantic import (
 )
 
 from core.base.values import Name, Strict
+from core.grading import spelling
 from core.grading.question import Amount, AsText, Share
 from core.grading.questions import catalogue
 from linsep import codec
@@ -66,11 +68,12 @@ QuestionType = Annotated[
 
 
 _SHARE: TypeAdapter[Fraction] = TypeAdapter(Share)
+_PLAIN_SHARE = re.compile(r"[0-9]+(/[0-9]+|(\.[0-9]+)?%?)")
 
 
 def _as_written(share: object) -> str:
-    _SHARE.validate_python(share)
-    return str(share)
+    value = _SHARE.validate_python(share)
+    return str(share) if _PLAIN_SHARE.fullmatch(str(share)) else spelling.text(value)
 
 
 WrittenShare = Annotated[
@@ -78,7 +81,8 @@ WrittenShare = Annotated[
     BeforeValidator(_as_written),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}, mode="validation"),
 ]
-"""Students are shown it, so `0.3` does not become `3/10`."""
+"""Students are shown it, so `0.3`, `30%` and `3/10` stay as they are. Any other spelling, such as
+`0,3` or `½`, becomes one of these, which are all that a page has to read."""
 
 
 class LatePolicy(Strict):

@@ -117,3 +117,20 @@ def test_an_entry_follows_its_correction_but_not_its_replacement(after, expected
 def test_with_no_service_a_right_answer_waits_for_the_deadline(rules, is_told):
     local = LocalAssignment({"title": "t", "feedback": "answer", "questions": [NUMBER], **rules})
     assert ("A right answer:" in local.grade({"q": 2})["questions"][0]["feedback"]) == is_told
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("1/3", "1/3"),
+        ("25%", "25%"),
+        ("0.30", "0.30"),
+        ("0,5", "0.5"),
+        ("⅓", "1/3"),
+        ("12,5%", "0.125"),
+        ("5e-1", "0.5"),
+    ],
+)
+def test_a_late_penalty_is_shown_in_a_spelling_that_a_page_can_read(written, shown):
+    sheet = outline(late={"until": "2999-01-01T00:00:00Z", "penalty": written})
+    assert reports.statement(sheet, None, sheet.terms(), {})["late"]["penalty"] == shown
