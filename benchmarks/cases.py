@@ -48,6 +48,9 @@ class Bench:
     def taught(self, scale: int) -> Class:
         return Class(self.service, 40 * scale)
 
+    def course(self) -> str:
+        return self.client.request("POST", "/v1/courses", json={"title": "t"})["id"]
+
     def saved(self, name: str, content: bytes | str) -> Path:
         file = self.service.folder / name
         file.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -135,7 +138,8 @@ def question(posed: Callable[[int], Any], bench: Bench, scale: int) -> Ways:
     """Handing in the right answer to it."""
     fields, answer = posed(scale)
     document = {"title": "t", "questions": [{"id": "q", **fields}]}
-    made = bench.client.request("POST", "/v1/assignments", json=document)["id"]
+    query = {"course": bench.course()}
+    made = bench.client.request("POST", "/v1/assignments", json=document, query=query)["id"]
     path = f"/v1/assignments/{made}/submissions?wait=60"
     body = {"student": "ada", "answers": {"q": answer}}
 
@@ -165,8 +169,7 @@ def reading(path: str, *words: str) -> Case:
 def enrol(bench: Bench, scale: int) -> Ways:
     """Each time into a new course."""
     file = bench.saved(f"roster-{scale}", data := roster(40 * scale))
-    made = (bench.client.request("POST", "/v1/courses", json={"title": "t"}) for _ in range(6))
-    courses, sent = [course["id"] for course in made], {"files": {"file": data}}
+    courses, sent = [bench.course() for _ in range(4)], {"files": {"file": data}}
     return Ways(
         lambda: bench.http("POST", f"/v1/roster?course={courses.pop()}", **sent)(),
         lambda: bench.client.request("POST", f"/v1/roster?course={courses.pop()}", **sent),
