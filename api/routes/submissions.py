@@ -18,12 +18,10 @@ from core.base.errors import Refusal
 from core.base.values import Name
 from core.grading import reports
 from core.grading.assignment import Level, Moment, Terms
-from core.grading.marking import (
-    Marking,
-)
 from core.grading.reports import View
 from store.grading import adjustments, assignments, students, submissions
 from store.grading.assignments import AssignmentRow
+from store.grading.marks import marking_of
 
 blueprint = APIBlueprint(
     "submissions", __name__, url_prefix="/v1", abp_tags=[{"name": "submissions"}]
@@ -217,7 +215,7 @@ def _seen(
 def _body(
     row: dict[str, Any], found: AssignmentRow, terms: Terms, view: View, *, is_present: bool = True
 ) -> Submission:
-    marking = row["marking"] and Marking(**row["marking"])
+    marking = marking_of(row["marking"])
     if marking and is_present:
         marking = marking.with_penalty(terms.penalty(row["submitted_at"]))
     cause = [f"({row['error']})"] if row["error"] and caller().role != "student" else []

@@ -14,7 +14,6 @@ from sqlalchemy.orm import aliased
 
 from core.grading import reports
 from core.grading.assignment import Terms
-from core.grading.marking import Mark, Marking
 from core.grading.standing import Overrides, Standing, Work, standing_of
 from linsep import codec
 from linsep.codec import Json
@@ -22,6 +21,7 @@ from store.database import Database
 from store.grading import copies, students
 from store.grading.assignments import AssignmentRow
 from store.grading.copies import CopyRow
+from store.grading.marks import mark_of, marking_of
 from store.grading.students import StudentRow
 from store.grading.tables import Copy, Grade, Member, Student, Submission
 from store.lti import scores as platform_scores
@@ -74,7 +74,7 @@ def unmarked_history(connection: Connection, found: AssignmentRow, student_id: s
 def _work(found: AssignmentRow, row: Any) -> Work:
     is_waiting = row.status == "queued" or row.version < found.outline.graded_from
     marks = row.marking["marks"] if row.marking and not is_waiting else ()
-    by_question = {mark["id"]: Mark(**mark) for mark in marks if mark["id"] in row.digests}
+    by_question = {mark["id"]: mark_of(mark) for mark in marks if mark["id"] in row.digests}
     return Work(row.id, row.submitted_at, row.digests, row.counted, is_waiting, by_question)
 
 
@@ -184,7 +184,7 @@ def _newest_grade(connection: Connection, found: AssignmentRow, now: StudentStan
     if not (rows := connection.execute(_MARKED, asked).all()):
         return dict.fromkeys(("submission_id", "version", "status", "score", "max_score"))
     row = rows[-1]
-    marking = row.marking and Marking(**row.marking)
+    marking = marking_of(row.marking)
     marking = marking and marking.with_penalty(now.terms.penalty(row.submitted_at))
     scores = {name: marking and getattr(marking, name) for name in ("score", "max_score")}
     return {"submission_id": row.id, "version": row.version, "status": row.status} | scores
