@@ -177,20 +177,6 @@ def enrol(bench: Bench, scale: int) -> Ways:
     )
 
 
-def edit(bench: Bench, scale: int) -> Ways:
-    taught = bench.taught(scale)
-
-    def as_command() -> None:
-        file = bench.saved("sheet.json", codec.dumps(taught.edited()))
-        bench.command("assignments", "update", taught.id, file)()
-
-    return Ways(
-        lambda: bench.http("PUT", taught.path, content=codec.dumps(taught.edited()))(),
-        lambda: taught.client.request("PUT", taught.path, json=taught.edited()),
-        as_command,
-    )
-
-
 _SHEET = "/v1/assignments/{id}"
 TEACHING: dict[str, Case] = {
     "enrol 40 students from a roster": enrol,
@@ -204,7 +190,6 @@ TEACHING: dict[str, Case] = {
     "export their gradebook": reading(
         f"{_SHEET}/gradebook.csv", "assignments", "gradebook", "{id}"
     ),
-    "edit the sheet, and regrade them": edit,
     **{
         f"grade {title}": functools.partial(question, posed)
         for title, posed in workloads.QUESTIONS.items()

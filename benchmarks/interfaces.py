@@ -2,7 +2,7 @@
 
 [.ci/with-servers] python -m benchmarks.interfaces [PART …]
 
-The parts are lectures, commands, growth, transfers, teaching, browser and routes.
+The parts are lectures, commands, growth, transfers, teaching, browser and routes, in that order.
 """
 
 import functools
@@ -13,7 +13,6 @@ from typing import Any
 
 from benchmarks import cases, class_tour, page, tour
 from benchmarks.cases import Bench, Case, command
-from benchmarks.classes import Class
 from benchmarks.measure import (
     DEPLOYMENTS,
     deployed,
@@ -101,7 +100,7 @@ def browser() -> None:
 
 
 def routes() -> None:
-    """Each operation of the OpenAPI document, the slowest first. Production has only 10×."""
+    """Each operation of the OpenAPI document, the slowest first. It uses up the classes."""
     tours = [toured(started("serve"), 1), *(toured(started(each), 10) for each in DEPLOYMENTS)]
     titles = sorted(tours[1], key=tours[1].__getitem__, reverse=True)
     rows = [[title, *(1000 * each[title] for each in tours)] for title in titles]
@@ -112,7 +111,7 @@ def toured(bench: Bench, scale: int) -> dict[str, float]:
     trip = tour.Tour(bench.service, scale)
     for part in (tour.jobs, tour.models, tour.webhooks, tour.upkeep):
         part(trip)
-    class_tour.teach(trip, Class(bench.service, 40 * scale))
+    class_tour.teach(trip, bench.taught(scale))
     trip.check_complete()
     return trip.timings
 
