@@ -40,6 +40,7 @@ DIGITS = {
     "lenet": ({"type": "lenet"}, {"deskew": True}),
 }
 OTHER = [
+    ({"type": "mlp", "hidden": [192], "batch_size": 128}, 20_000, (784,), 10),
     ({"type": "mlp", "hidden": [512, 256], "batch_size": 64}, 10_000, (784,), 10),
     ({"type": "mlp", "hidden": [100], "activation": "tanh", "batch_size": 256}, 100_000, (54,), 7),
     ({"type": "mlp", "hidden": [1024, 1024], "batch_size": 512}, 10_000, (1000,), 100),

@@ -7,7 +7,9 @@ Only the pixel that wins its window has a derivative, and only if it is positive
 lists those and so does an eighth to a quarter of a dense one's work.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from core.compiled.vectors import (
     fill,
     larger,
     load,
+    load_pieces,
     multiply_add,
     nearest_whole,
     power_of_two,
@@ -38,7 +41,7 @@ from core.learning.neural.layout import (
     Record,
     Scratch,
 )
-from core.learning.neural.products import PANELS, Left, multiply
+from core.learning.neural.products import HALF_PANELS, PANELS, Left, multiply
 
 Rows = tuple[Floats, int, int]
 """An array, a start, and the distance between rows."""
@@ -100,36 +103,46 @@ def dense_mirror_place(layer: Record, source: int) -> tuple[int, int]:
     ), SIMD_WIDTH
 
 
-@inlined
-def _window(memory: Memory, layer: Record, corner: int, panel: int) -> tuple[Any, Any]:
-    """The largest sum in a window for each filter of a panel, and where it is. The first wins."""
-    values, right, down = memory.values, layer.channels, layer.source_line
-    s0 = s1 = s2 = s3 = load(memory.weights, panel, SIMD_WIDTH)
-    for line in range(FIELD):
-        for place in range(corner + line * down, corner + line * down + FIELD * right):
-            panel += SIMD_WIDTH
-            weights = load(memory.weights, panel, SIMD_WIDTH)
-            s0 = multiply_add(weights, element(values, place), s0)
-            s1 = multiply_add(weights, element(values, place + right), s1)
-            s2 = multiply_add(weights, element(values, place + down), s2)
-            s3 = multiply_add(weights, element(values, place + down + right), s3)
-    upper, upper_place = larger(s0, s1), where_greater(s1, s0, right, 0)
-    lower, lower_place = larger(s2, s3), where_greater(s3, s2, down + right, down)
-    return larger(upper, lower), where_greater(lower, upper, lower_place, upper_place)
+@functools.cache
+def _window_of(panels: int) -> Callable[[Memory, Record, int, int, int], None]:
+    @inlined
+    def window(memory: Memory, layer: Record, corner: int, pixel: int, unit: int) -> None:
+        """For some panels of filters, a window's largest sum and where it is. The first wins."""
+        values, right, down = memory.values, layer.channels, layer.source_line
+        row, step = layer.weights + unit * (layer.fan_in + 1), SIMD_WIDTH * (layer.fan_in + 1)
+        s0 = s1 = s2 = s3 = load_pieces(memory.weights, row, step, SIMD_WIDTH, panels)
+        for line in range(FIELD):
+            for place in range(corner + line * down, corner + line * down + FIELD * right):
+                row += SIMD_WIDTH
+                weights = load_pieces(memory.weights, row, step, SIMD_WIDTH, panels)
+                s0 = multiply_add(weights, element(values, place), s0)
+                s1 = multiply_add(weights, element(values, place + right), s1)
+                s2 = multiply_add(weights, element(values, place + down), s2)
+                s3 = multiply_add(weights, element(values, place + down + right), s3)
+        upper, upper_place = larger(s0, s1), where_greater(s1, s0, right, 0)
+        lower, lower_place = larger(s2, s3), where_greater(s3, s2, down + right, down)
+        store(values, pixel + unit, larger(fill(upper, 0), larger(upper, lower)))
+        store(memory.winners, pixel + unit, where_greater(lower, upper, lower_place, upper_place))
+
+    return window
+
+
+_wide_window, _narrow_window = _window_of(HALF_PANELS), _window_of(1)
 
 
 @inlined
 def convolve(memory: Memory, layer: Record, start: int) -> None:
     """Spare columns write zeros past a pixel: on the border, or where the next will go."""
+    wide = HALF_PANELS * SIMD_WIDTH
+    in_wide = (layer.units + SIMD_WIDTH - 1) // wide * wide
     for y in range(layer.height):
         for x in range(layer.width):
             corner = start + layer.source + 2 * (y * layer.source_line + x * layer.channels)
             pixel = start + layer.target + y * layer.target_line + x * layer.units
-            for unit in range(0, layer.units, SIMD_WIDTH):
-                panel = layer.weights + unit * (layer.fan_in + 1)
-                largest, winner = _window(memory, layer, corner, panel)
-                store(memory.values, pixel + unit, larger(fill(largest, 0), largest))
-                store(memory.winners, pixel + unit, winner)
+            for unit in range(0, in_wide, wide):
+                _wide_window(memory, layer, corner, pixel, unit)
+            for unit in range(in_wide, layer.units, SIMD_WIDTH):
+                _narrow_window(memory, layer, corner, pixel, unit)
 
 
 @inlined

@@ -22,6 +22,7 @@ from core.learning.neural.layout import SIMD_WIDTH, TILE, Floats
 
 PANELS = REGISTER_BYTES // (4 * SIMD_WIDTH * (TILE + 2))
 """In a tile: 1 with AVX2, and 4 with AVX-512. Room is left for a row of each factor."""
+HALF_PANELS = max(1, PANELS // 2)
 DEPTH = 512
 """Terms that are summed in one sweep, so that their part of the panels stays in the cache."""
 SCATTERED_DEPTH = 128
@@ -85,8 +86,7 @@ def _tile_of(panels: int) -> Callable[[Left, Panels, Panels, int, int, bool], No
     return tile
 
 
-_HALF_PANELS = max(1, PANELS // 2)
-_whole_tile, _half_tile, _narrow_tile = map(_tile_of, (PANELS, _HALF_PANELS, 1))
+_whole_tile, _half_tile, _narrow_tile = map(_tile_of, (PANELS, HALF_PANELS, 1))
 
 
 @called
@@ -116,9 +116,9 @@ def multiply(
                 if panels - done >= PANELS:
                     _whole_tile(x, y, z, rows - row, min(sweep, depth - k), k == 0)
                     done += PANELS
-                elif panels - done >= _HALF_PANELS:
+                elif panels - done >= HALF_PANELS:
                     _half_tile(x, y, z, rows - row, min(sweep, depth - k), k == 0)
-                    done += _HALF_PANELS
+                    done += HALF_PANELS
                 else:
                     _narrow_tile(x, y, z, rows - row, min(sweep, depth - k), k == 0)
                     done += 1
