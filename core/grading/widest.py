@@ -31,7 +31,7 @@ def widest(
     """None if nothing separates the classes, or if a class is missing that is needed."""
     from flint import fmpq
 
-    from core.threshold.nearest_point import _descend as descend
+    from core.threshold.nearest_point import descend
 
     signed = [*positive, *([-x for x in point] for point in negative)]
     if not (signed if through_origin else positive and negative):

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.base.artifacts import Arrays, Artifact
+from core.base.context import Inputs
+from core.base.errors import Refusal
 from core.data.dataset import Values, features_from_json, features_to_json, labels_from_json
 from core.learning.encoding import Encoder, Encoding, InputLayout
 from core.learning.images.preprocess import Preprocess
@@ -159,6 +161,12 @@ def prepare(
         start.fitted if start else None,
     )
     return Prepared(encoder, target_encoder, problem, table.values)
+
+
+def stored_summary(model_id: str, inputs: Inputs, field: str = "model") -> dict[str, Json]:
+    if (summary := inputs.summary("model", model_id)) is None:
+        raise Refusal(f"there is no model {model_id!r}", field)
+    return summary
 
 
 def stored_pipeline(summary: Mapping[str, Json]) -> Pipeline:

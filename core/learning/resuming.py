@@ -13,7 +13,7 @@ from core.data.alignment import Header, column_order, matched
 from core.data.cells import quoted
 from core.data.dataset import Dataset, Feature, Origin, Target
 from core.learning.learner import Learner
-from core.learning.model import HELD_OUT, SEEN, Model, stored_pipeline
+from core.learning.model import HELD_OUT, SEEN, Model, stored_pipeline, stored_summary
 from core.learning.pipeline import LearningParams, Pipeline, check_classifier, load_test
 from core.learning.splits import RawExamples, part_size, split
 from core.learning.targets import TargetEncoder, examples_of
@@ -26,8 +26,7 @@ def resumed_pipeline(
     model_id: str, learner: Learner | None, params: LearningParams, inputs: Inputs
 ) -> Pipeline:
     """The stored model's own, with this job's rows and any new settings."""
-    if (summary := inputs.summary("model", model_id)) is None:
-        raise Refusal(f"there is no model {model_id!r}", FIELD)
+    summary = stored_summary(model_id, inputs, FIELD)
     stored, data = stored_pipeline(summary), source.describe(params.dataset, inputs, "dataset")
     if not stored.learner.resumes:
         message = f"a {stored.learner.type} cannot go on; only a perceptron or a network can"

@@ -51,7 +51,7 @@ def direction_or_zero_sum(rows: Integers, report: Report) -> Nearest:
             return Nearest(None, support, coefficients)
         if (worst := _worst_row(rows, direction, report)) is None:
             return Nearest(direction, support, [])
-        mixture = _descend(rows, {**mixture, worst: fmpq(0)}, report)
+        mixture = descend(rows, {**mixture, worst: fmpq(0)}, report)
 
 
 def propose(rows: NDArray[np.float64], report: Report) -> tuple[list[int], list[int]]:
@@ -100,7 +100,7 @@ def _first_mixture(rows: Integers, support: list[int], report: Report) -> Mixtur
         support = [row for row in support if mixture[row] > 0]
 
 
-def _descend(rows: Integers, mixture: Mixture, report: Report) -> Mixture:
+def descend(rows: Integers, mixture: Mixture, report: Report) -> Mixture:
     """Move towards the least-squares mixture, dropping each row whose coefficient reaches 0."""
     while True:
         report()

@@ -6,7 +6,7 @@ from core.base.context import Context, Inputs
 from core.base.errors import Refusal
 from core.base.values import Name, Output, Strict
 from core.jobs.kind import HiddenKind
-from core.learning.model import Model
+from core.learning.model import Model, stored_summary
 
 TYPES = ("perceptron", "mlp", "lenet")
 _USUAL_SECONDS = 0.3
@@ -29,8 +29,7 @@ class ModelOnnx(HiddenKind[OnnxParams]):
     results = (OnnxFile,)
 
     def cost(self, params: OnnxParams, inputs: Inputs) -> float:
-        if (summary := inputs.summary("model", params.model)) is None:
-            raise Refusal(f"there is no model {params.model!r}", "model")
+        summary = stored_summary(params.model, inputs)
         if summary["type"] not in TYPES:
             raise Refusal(
                 f"a {summary['type']} is not exported as ONNX, only {', '.join(TYPES)}; "

@@ -19,7 +19,7 @@ from core.exact.reader import Exact
 from core.jobs.kind import Enumeration
 from core.jobs.rows import MAX_MB, RowWriter
 from core.jobs.steps import refuse_if_too_long
-from core.learning.model import stored_pipeline
+from core.learning.model import stored_pipeline, stored_summary
 from core.learning.neural.regions import hidden_widths, model_subject
 from core.networks.description import Network, NetworkConventions
 from core.networks.regions.count import seconds_for
@@ -217,8 +217,7 @@ def _seconds(params: NetworkRegionsParams, domain: Domain) -> float:
 
 def _model_seconds(params: NetworkRegionsParams, inputs: Inputs) -> float:
     """From its layers' sizes alone. A box may hold far fewer regions, so `plan` judges that."""
-    if (summary := inputs.summary("model", params.model or "")) is None:
-        raise Refusal(f"there is no model {params.model!r}", "model")
+    summary = stored_summary(params.model or "", inputs)
     widths = hidden_widths(summary)
     names = ["s", "t"] if params.plane else stored_pipeline(summary).layout.names()
     dimension = min([len(free_coordinates(params.box, names)), *widths[: not params.box]])

@@ -18,7 +18,7 @@ from core.jobs import attachments
 from core.jobs.kind import HiddenKind
 from core.learning.images.framing import Framing
 from core.learning.learner import Session
-from core.learning.model import Model, stored_pipeline
+from core.learning.model import Model, stored_pipeline, stored_summary
 from linsep.codec import Json
 
 MAX_SECONDS = 40
@@ -68,8 +68,7 @@ class Predict(HiddenKind[PredictParams]):
     results = (Predictions,)
 
     def cost(self, params: PredictParams, inputs: Inputs) -> float:
-        if (summary := inputs.summary("model", params.model)) is None:
-            raise Refusal(f"there is no model {params.model!r}", "model")
+        summary = stored_summary(params.model, inputs)
         reading = params.size / _BYTES_PER_SECOND
         return reading + _seconds(summary, len(params.rows or ()), "rows", inputs)
 
