@@ -10,7 +10,7 @@ run: .venv/run.stamp
 test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-# With nginx, PgBouncer, promtool, TLS, a full disk and a partition. Some need root.
+# With nginx, PgBouncer, promtool, TLS, a full disk, a partition and other processors' kernels. Some need root.
 environment: .venv/dev.stamp
 	$(BIN)/pytest tests/environment $(ARGS)
 

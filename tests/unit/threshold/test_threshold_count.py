@@ -1,7 +1,5 @@
 """Known values are from OEIS A000609, A002078, A000615, A000617, A001529 and A001532."""
 
-import subprocess
-import sys
 from functools import partial
 from itertools import permutations, product
 
@@ -14,7 +12,6 @@ from core.jobs.catalogue import KINDS
 from core.jobs.local import MemoryContext, run_job
 from core.regions.cones.count import ConeCount
 from linsep.limits import Limits
-from tests.harness import clean_environment
 
 KNOWN = {
     "functions": "2 4 14 104 1882 94572 15028134 8378070864 17561539552946 144130531453121108",
@@ -79,13 +76,6 @@ def test_shards_that_overrun_hand_back_the_rest(monkeypatch):
     result = run_job("threshold.count", {"n": 6}, MemoryContext(on_progress=progress.append))
     assert result["functions"] == FUNCTIONS[6]
     assert len(progress) > 20
-
-
-def test_gives_the_same_answer_compiled_for_a_generic_processor(tmp_path):
-    code = "from core.jobs.local import run_job as r; print(r('threshold.count', {'n': 8}))"
-    env = clean_environment() | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
-    assert printed.strip() == str(count(n=8))
 
 
 def test_an_estimate_brackets_the_count_and_says_that_it_is_one():
