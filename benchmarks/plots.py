@@ -53,7 +53,7 @@ def main() -> None:
         for title, (kind, params, view) in CASES.items():
             job = api.finish(api.submit(kind, params))
             paths = (f"/v1/jobs/{job['id']}/plot.{end}?view={view}" for end in ("svg", "png"))
-            rows.append([title, *(seconds(partial(fetch, path), repeats=5) for path in paths)])
+            rows.append([title, *(seconds(partial(fetch, path), repeats=3) for path in paths)])
     print_table(["Plot", "SVG (s)", "PNG (s)"], rows)
 
 
