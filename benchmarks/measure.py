@@ -34,6 +34,12 @@ def seconds(
     return statistics.median(times)
 
 
+def in_turns(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """The median time of each. They take turns, since a machine's speed drifts."""
+    times = [[seconds(work, repeats=1, warm_up=False) for work in works] for _ in range(rounds)]
+    return list(map(statistics.median, zip(*times, strict=True)))
+
+
 def time_and_memory(service: Service, work: Callable[[], object]) -> tuple[float, int]:
     """One run's seconds, and the peak size in MB of the service's largest process."""
     processes, peak, done = service.children(), 0, threading.Event()

@@ -21,7 +21,7 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.digits import mnist
-from benchmarks.measure import print_table, seconds
+from benchmarks.measure import in_turns, print_table, seconds
 from core.data.files.options import ReadOptions
 from core.data.files.reader import read_dataset
 from core.data.source import describe
@@ -102,7 +102,7 @@ def scikit_fit(architecture, hyperparameters, problem):
     return peer.fit(problem.train.inputs, problem.train.targets)
 
 
-def epoch_row(settings, problem, threads, epochs, repeats=3):
+def epoch_row(settings, problem, threads, epochs, rounds=5):
     import torch
 
     torch.set_num_threads(threads)
@@ -118,11 +118,10 @@ def epoch_row(settings, problem, threads, epochs, repeats=3):
         partial(torch_fit, architecture, hyperparameters),
         *([] if architecture.convolves else [partial(scikit_fit, architecture, hyperparameters)]),
     ]
-    times = []
     with threadpool_limits(threads):
         for fit in fits:
             fit(Problem(problem.shape, few))
-            times.append(seconds(partial(fit, problem), repeats=repeats, warm_up=False) / epochs)
+        times = [each / epochs for each in in_turns([partial(f, problem) for f in fits], rounds)]
     inputs = "×".join(
         map(str, problem.shape.image if architecture.convolves else [architecture.inputs])
     )
