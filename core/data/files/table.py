@@ -14,7 +14,7 @@ RowReader = Callable[[], Iterator[Row]]
 
 @dataclass(frozen=True)
 class SectionText:
-    """Whole lines from the middle of a large delimited file."""
+    """Whole lines from the middle of a large delimited file, or of one written as such."""
 
     text: str
     separator: str

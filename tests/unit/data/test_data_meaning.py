@@ -1,5 +1,6 @@
 """What a column means: a measurement or classes, a feature or a row's name, a gap or a "no"."""
 
+import csv
 import gzip
 import io
 import tracemalloc
@@ -12,10 +13,12 @@ import pytest
 
 from core.base.errors import Refusal
 from core.data.alignment import matched
+from core.data.cells import stored_text
 from core.data.dataset import Target
-from core.data.files import layout
+from core.data.files import layout, parquet, scanning
 from core.data.files.new_rows import read_rows
 from core.data.files.options import ReadOptions
+from core.data.files.reader import read_dataset
 from core.data.inline import InlineDataset
 from core.data.matching import values_for
 from linsep.limits import Limits
@@ -293,6 +296,38 @@ def test_blank_rows_have_a_limit(monkeypatch):
 
 def test_an_empty_frame_has_no_rows():
     assert "has no rows of data" in refusal('{"columns": ["a", "y"], "data": []}')
+
+
+@pytest.mark.parametrize("categorical", [[], ["wild", "round"]])
+def test_parquet_in_bulk_gives_the_text_of_each_cell(categorical, monkeypatch):
+    monkeypatch.setattr(parquet, "_BATCH_CELLS", 700)
+    rng, rows = np.random.default_rng(0), 600
+    wild = rng.integers(-999, 999, 40) * 10.0 ** rng.integers(-12, 19, 40)
+    frame = pandas.DataFrame(
+        {
+            "wild": rng.choice([*(float(f"{x:.3g}") for x in wild), 0, np.nan], rows),
+            "round": rng.choice([1.234, -12.5, 999.999, 1000.125, 7], rows),
+            "single": rng.integers(-99, 99, rows).astype(np.float32) / 8,
+            "whole": pandas.array(rng.choice([-3, 5, 10**12, None], rows), "Int64"),
+            "word": rng.choice(["a,b", 'say "c"', " d", None], rows),
+            "y": rng.choice([0.5, 2.125], rows),
+        }
+    )
+    frame.loc[350, "word"] = "two\nlines"
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    sections = []
+    in_bulk = scanning.add_in_bulk
+    monkeypatch.setattr(
+        scanning, "add_in_bulk", lambda *a, **k: sections.append(in_bulk(*a, **k)) or sections[-1]
+    )
+    options = ReadOptions(categorical=categorical)
+    found, _ = read_dataset(frame.to_parquet(), options, Limits())
+    assert any(sections)
+    lines = ([stored_text(cell) for cell in record.values()] for record in records)
+    csv.writer(text := io.StringIO()).writerows([frame.columns, *lines])
+    expected, _ = read_dataset(text.getvalue().encode(), options, Limits())
+    assert (found.features, found.target.labels()) == (expected.features, expected.target.labels())
+    np.testing.assert_array_equal(found.values, expected.values)
 
 
 def test_parquet_gives_the_same_table():
