@@ -7,9 +7,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from tests.harness import Service, empty_postgresql
 
@@ -47,7 +49,9 @@ def time_and_memory(service: Service, work: Callable[[], object]) -> tuple[float
     def watch() -> None:
         nonlocal peak
         while True:
-            peak = max(peak, *(process.memory_info().rss for process in processes))
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, process.memory_info().rss)
             if done.wait(0.02):
                 return
 

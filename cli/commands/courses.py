@@ -56,7 +56,7 @@ def private_file(file: Path) -> Path:
 
 
 def _save_keys(into: Path | None, make: Callable[[], Any]) -> None:
-    from core.grading.gradebook import for_excel
+    from core.base.spreadsheets import for_excel
 
     target = into and private_file(into)
     try:

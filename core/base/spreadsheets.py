@@ -30,6 +30,12 @@ def _as_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
+def for_excel(rows: Sequence[Sequence[Json]]) -> bytes:
+    """Excel reads accents only after a byte order mark. Plain ASCII goes without one."""
+    text = csv_lines(rows)
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
+
+
 def csv_text(chunks: Iterable[Sequence[dict[str, Json]]]) -> Iterator[str]:
     """Rows that all have the first one's fields, under a header."""
     columns: list[str] = []

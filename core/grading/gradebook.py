@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from core.base.spreadsheets import csv_lines
+from core.base.spreadsheets import for_excel
 from core.grading import reports
 from core.grading.assignment import Outline
 from core.grading.marking import as_number
@@ -83,9 +83,3 @@ def as_csv(outline: Outline, lines: Sequence[Json], layout: Layout) -> bytes:
         is_excused = line["status"] == "excused" and layout == "canvas"
         rows.append([*cells[layout], "EX" if is_excused else line["score"]])
     return for_excel(rows)
-
-
-def for_excel(rows: Sequence[Sequence[Json]]) -> bytes:
-    """Excel reads accents only after a byte order mark. Plain ASCII goes without one."""
-    text = csv_lines(rows)
-    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
