@@ -194,8 +194,9 @@ def ledger(
         if is_finished:
             raise
         raise Refusal("this ledger's job had not finished; download it again once it has") from None
-    agrees = ", and add up to the job's result" if is_finished else ""
-    typer.echo(f"The {size} shards cover the work exactly once{agrees}.", err=True)
+    shards, add = (f"{size} shards cover", "add") if size > 1 else ("one shard covers", "adds")
+    agrees = f", and {add} up to the job's result" if is_finished else ""
+    typer.echo(f"The {shards} the work exactly once{agrees}.", err=True)
     for index in sorted({*(shard or []), *random.sample(range(size), min(sample, size))}):
         if not loaded.recomputes(index, MemoryContext()):
             raise CommandError(f"shard {index} gives another share than the ledger's")
