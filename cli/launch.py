@@ -1,13 +1,11 @@
 """Sets up a service's log, database and processes for an operator's commands."""
 
-import fcntl
 import logging
 import os
 import shlex
 import socket
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from pythonjsonlogger.json import JsonFormatter
@@ -20,6 +18,7 @@ from linsep.settings import Settings, usable_cores
 from store import keys, schema, sessions
 from store.database import UNAVAILABLE, Database
 from store.errors import Conflict
+from store.locks import lock_within
 from store.lti import signing
 from worker.supervisor import Supervisor
 
@@ -122,12 +121,7 @@ def _lock_data_dir(settings: Settings) -> Iterator[None]:
     except OSError as error:
         raise CommandError(f"cannot use {settings.data_dir}: {error.strerror}") from None
     with lock:
-        for _ in range(30):  # the children of a killed launcher take a moment to notice
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            time.sleep(0.1)
-        else:
+        if not lock_within(lock, 3):  # the children of a killed launcher take a moment to notice
             raise CommandError(
                 f"another `linsep serve` is already using {settings.data_dir}; "
                 "stop it, or choose another --data-dir"

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 class LocalBackend:
     def __init__(self) -> None:
-
         self.context = MemoryContext(read_settings().limits, threads=usable_cores())
         self._last: tuple[str, Json, Json] = "", None, None
 
@@ -41,7 +40,6 @@ class LocalBackend:
         return {**stored.summary, "id": dataset_id, "reading": reading.model_dump()}
 
     def run(self, kind: str, params: Json, **_: Any) -> Json:
-
         try:
             checked = offered_kind(kind).params.model_validate(params)
         except ValidationError as error:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from sqlalchemy import URL, Connection, Double, Select, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -20,6 +20,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from linsep.settings import Settings
 from store import disk
 from store.errors import Conflict
+from store.locks import lock_within
 
 LOCK_SECONDS = 10
 
@@ -161,26 +162,15 @@ class Database:
         if not self._thread_lock.acquire(timeout=LOCK_SECONDS):
             raise sqlite3.OperationalError("database is locked")
         try:
-            # The filelock package would take longer over this than a small job takes to run.
             with self._lock_file.open("ab", buffering=0) as file:
-                while not _try_lock(file):
-                    if time.monotonic() > deadline:
-                        raise sqlite3.OperationalError("database is locked")
-                    time.sleep(0.001)
+                if not lock_within(file, deadline - time.monotonic()):
+                    raise sqlite3.OperationalError("database is locked")
                 try:
                     yield
                 finally:
                     fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough after a fork
         finally:
             self._thread_lock.release()
-
-
-def _try_lock(file: IO[bytes]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 @contextmanager
